@@ -1,0 +1,44 @@
+// A tensor-product grid, cut into one block per rank.
+#pragma once
+
+#include <petscvec.h>
+
+#include "base/error.h"
+#include "base/sizes.h"
+#include "meshes/axis.h"
+
+/// A box of nodes, by global index. Values on it are stored as [component][node], with the last axis contiguous.
+typedef struct {
+  int start[HJ_MAX_AXES], count[HJ_MAX_AXES];
+} HjBox;
+
+typedef struct HjGrid_ {
+  MPI_Comm comm;
+  int dim;
+  HjAxis axes[HJ_MAX_AXES];
+  int num_blocks[HJ_MAX_AXES]; ///< Their product is below the number of ranks if the grid is too small for all.
+  int position[HJ_MAX_AXES];   ///< Of this rank's block among them.
+  HjBox block;                 ///< Every count is 0 on a rank without one.
+  size_t num_local;
+  int64_t num_global;
+} *HjGrid;
+
+/// Create a grid from `axes[dim]`, which is copied. Collective. Release with HjGridDestroy().
+PetscErrorCode HjGridCreate(MPI_Comm comm, int dim, const HjAxis axes[], HjGrid *grid);
+PetscErrorCode HjGridDestroy(HjGrid *grid);
+
+/// A vector of zeros whose local part has the shape [num_components][num_local]. Collective.
+PetscErrorCode HjGridCreateVector(HjGrid grid, int num_components, Vec *vector);
+
+HjBox HjGridGetBlock(HjGrid grid, int rank);
+
+/// The rank beyond one side of this rank's block, or MPI_PROC_NULL at a face of the grid.
+int HjGridGetNeighbour(HjGrid grid, int axis, HjSide side);
+
+size_t HjBoxGetSize(int dim, const HjBox *box);
+
+/// The global indices `index[dim]` of the node stored at `offset` in a box.
+void HjBoxGetIndex(int dim, const HjBox *box, size_t offset, int index[]);
+
+/// Where a box stores the node with the global indices `index[dim]`.
+size_t HjBoxGetOffset(int dim, const HjBox *box, const int index[]);

@@ -1,0 +1,26 @@
+// A problem's formulas, evaluated at the nodes of a grid.
+#pragma once
+
+#include "meshes/grid.h"
+#include "problem/problem.h"
+
+/// The coordinate of the problem, or its time, that an axis of the grid stands for.
+const HjCoordinate *HjAxisGetMeaning(HjProblem problem, HjGrid grid, int axis);
+
+/// Variables with a value at each node of a box.
+typedef struct {
+  int count;
+  const HjFormula *variables;
+  const double *values; ///< Shape [count][nodes of the box].
+} HjFields;
+
+/// Evaluate `formulas[count]` into `values[count][nodes of the box]`. `fields` may be NULL.
+PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const HjFields *fields, int count,
+                        const HjFormula formulas[], double values[]);
+
+/// Write "x = 0.5, y = 1" for the node stored at `offset` in a box.
+void HjDescribeNode(HjProblem problem, HjGrid grid, const HjBox *box, size_t offset, char text[], size_t size);
+
+/// Refuse `values[count][nodes of the box]` unless all are finite, naming `what` and its line in the file. Collective.
+PetscErrorCode HjRequireFinite(HjProblem problem, HjGrid grid, const HjBox *box, int count, const double values[],
+                               const char *what, int line);

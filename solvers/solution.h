@@ -1,0 +1,23 @@
+// What a solver is asked for, and what it gives back.
+#pragma once
+
+#include "meshes/grid.h"
+#include "problem/problem.h"
+
+typedef struct {
+  int order;                      ///< 1, 3 or 5.
+  int points[HJ_MAX_COORDINATES]; ///< Per coordinate; 0 takes the problem file's.
+  bool is_spacetime;
+  int time_points;      ///< 0 takes the problem file's.
+  PetscViewer progress; ///< Gets a line per grid level; may be NULL.
+} HjSettings;
+
+typedef struct {
+  HjGrid grid; ///< Its axes are the coordinates, after t in a space-time solve.
+  Vec unknowns;
+  int order;
+  int nonlinear_iterations, linear_iterations; ///< On the finest grid.
+  double solve_seconds;
+  double error_estimate; ///< In the maximum norm, from the next coarser grid; NaN without one.
+  double error_linf;     ///< Against `exact`; NaN without it.
+} HjSolution;

@@ -1,0 +1,8 @@
+// Sizes that the library and the run-time kernels share.
+#pragma once
+
+#define HJ_MAX_COORDINATES 6                 ///< Of a grid.
+#define HJ_MAX_AXES (HJ_MAX_COORDINATES + 1) ///< Time is one more axis of a space-time grid.
+#define HJ_HALO_WIDTH 3                      ///< The reach of the fifth-order stencils.
+
+typedef enum { HJ_LOWER, HJ_UPPER } HjSide;

@@ -1,0 +1,23 @@
+// Plain evaluation of formulas, without a compiler.
+#pragma once
+
+#include <stddef.h>
+
+#include "formula/graph.h"
+
+typedef struct HjEvaluator_ *HjEvaluator;
+
+/// Prepare `outputs[num_outputs]` as functions of the variables `inputs[num_inputs]`. Any other variable is NaN.
+HjEvaluator HjEvaluatorCreate(HjGraph graph, int num_inputs, const HjFormula inputs[], int num_outputs,
+                              const HjFormula outputs[]);
+void HjEvaluatorDestroy(HjEvaluator *evaluator);
+
+/// Evaluate at `count` points, one operation at a time over blocks of points. Shapes: [num_inputs][count] and
+/// [num_outputs][count].
+void HjEvaluatorRun(HjEvaluator evaluator, size_t count, const double *const inputs[], double *const outputs[]);
+
+/// Evaluate at one point. Shapes: [num_inputs] and [num_outputs].
+void HjEvaluatorRunAt(HjEvaluator evaluator, const double inputs[], double outputs[]);
+
+/// The value of a formula of numbers and parameters.
+double HjEvaluateConstant(HjGraph graph, HjFormula formula);

@@ -1,0 +1,83 @@
+// Formulas as a graph in which equal subexpressions are one node.
+#pragma once
+
+#include <stdbool.h>
+
+typedef struct HjGraph_ *HjGraph;
+
+/// The index of a node. Operands always precede their node, so a loop over indices replaces recursion.
+typedef int HjFormula;
+
+#define HJ_ZERO 0 ///< The number 0 in every graph, so zeroed memory holds zero formulas.
+#define HJ_ONE 1  ///< The number 1 in every graph.
+
+typedef enum {
+  HJ_OP_NUMBER,
+  HJ_OP_PARAMETER, ///< A constant whose value simplification ignores, so that kernels do not depend on it.
+  HJ_OP_VARIABLE,
+  // One operand.
+  HJ_OP_NEGATE,
+  HJ_OP_ABS,
+  HJ_OP_SIGN,
+  HJ_OP_SQRT,
+  HJ_OP_EXP,
+  HJ_OP_LOG,
+  HJ_OP_SIN,
+  HJ_OP_COS,
+  HJ_OP_TAN,
+  HJ_OP_ASIN,
+  HJ_OP_ACOS,
+  HJ_OP_ATAN,
+  HJ_OP_SINH,
+  HJ_OP_COSH,
+  HJ_OP_TANH,
+  HJ_OP_ASINH,
+  HJ_OP_ACOSH,
+  HJ_OP_ATANH,
+  HJ_OP_LAMBERTW,
+  HJ_OP_LAMBERTW_LOWER,
+  // Two operands.
+  HJ_OP_ADD,
+  HJ_OP_SUBTRACT,
+  HJ_OP_MULTIPLY,
+  HJ_OP_DIVIDE,
+  HJ_OP_RATIO, ///< a/b, but 0 where a is 0: the derivatives of hypot and sqrt at their tips.
+  HJ_OP_POWER,
+  HJ_OP_ATAN2,
+  HJ_OP_HYPOT,
+  HJ_OP_MIN,
+  HJ_OP_MAX,
+  HJ_OP_LESS,
+  HJ_OP_LESS_EQUAL,
+  HJ_OP_EQUAL,
+  // Three operands.
+  HJ_OP_IF, ///< The branch not taken may be non-finite.
+} HjOp;
+
+typedef struct {
+  HjOp op;
+  HjFormula operands[3];
+  double value; ///< Of a number or a parameter.
+} HjNode;
+
+/// Like every function of this folder, it aborts when memory runs out. Release with HjGraphDestroy().
+HjGraph HjGraphCreate(void);
+void HjGraphDestroy(HjGraph *graph);
+int HjGraphGetSize(HjGraph graph);
+HjNode HjGraphGetNode(HjGraph graph, HjFormula formula);
+int HjOpGetArity(HjOp op);
+
+HjFormula HjNumber(HjGraph graph, double value);
+HjFormula HjParameter(HjGraph graph, double value); ///< A new one at each call.
+HjFormula HjVariable(HjGraph graph);                ///< A new one at each call.
+
+/// These fold numbers and apply identities such as 0*x = 0 and x - x = 0, so a structural zero is HJ_ZERO.
+HjFormula HjUnary(HjGraph graph, HjOp op, HjFormula a);
+HjFormula HjBinary(HjGraph graph, HjOp op, HjFormula a, HjFormula b);
+HjFormula HjIf(HjGraph graph, HjFormula condition, HjFormula then, HjFormula otherwise);
+
+static inline HjFormula HjNegate(HjGraph graph, HjFormula a) { return HjUnary(graph, HJ_OP_NEGATE, a); }
+static inline HjFormula HjAdd(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_ADD, a, b); }
+static inline HjFormula HjSub(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_SUBTRACT, a, b); }
+static inline HjFormula HjMul(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MULTIPLY, a, b); }
+static inline HjFormula HjDiv(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_DIVIDE, a, b); }

@@ -1,0 +1,40 @@
+// Formulas as vectorised machine code: emitted as C, compiled with a stencil file, cached and loaded.
+#pragma once
+
+#include "base/error.h"
+#include "formula/graph.h"
+#include "kernel/tables.h"
+
+typedef struct HjKernel_ *HjKernel;
+
+/// A pointwise function. The stencil file declares it, and the emitted code defines it, as
+///
+///     HJ_INLINE void name(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
+///
+/// It evaluates HJ_LANES neighbours along the last axis, of which the first is at `index[HJ_DIM]` of the tables.
+typedef struct {
+  const char *name; ///< Ours, never the user's.
+  int num_inputs, num_outputs;
+  const HjFormula *inputs, *outputs;
+} HjKernelFunction;
+
+typedef struct {
+  const char *stencil_file; ///< An embedded source, by its path from the top of the repository.
+  const char *defines;      ///< Lines of `#define` for it. HJ_DIM and HJ_LANES are added.
+  int max_lanes;            ///< HJ_LANES is the CPU's vector width, halved until it is at most this.
+  int dim;
+  const HjFormula *axis_variables; ///< Shape [dim].
+  int num_functions;
+  const HjKernelFunction *functions;
+} HjKernelRecipe;
+
+/// Load the kernel from the cache, compiling it first if need be. The graph must outlive it. Collective.
+PetscErrorCode HjKernelCreate(MPI_Comm comm, HjGraph graph, const HjKernelRecipe *recipe, HjKernel *kernel);
+PetscErrorCode HjKernelDestroy(HjKernel *kernel);
+
+/// The address of an object that the stencil file exports, usually a struct of function pointers.
+PetscErrorCode HjKernelGetSymbol(HjKernel kernel, const char *name, const void **address);
+
+/// Fill the tables for the nodes `coordinates[axis][count[axis]]`. A count may be 0.
+PetscErrorCode HjTablesCreate(HjKernel kernel, const int count[], const double *const coordinates[], HjTables *tables);
+PetscErrorCode HjTablesDestroy(HjTables *tables);
