@@ -1,0 +1,25 @@
+// What a result file holds besides the values of its fields.
+#pragma once
+
+#include "meshes/grid.h"
+
+#define HJ_FORMAT_VERSION 1
+
+/// Fields that share their axes.
+typedef struct {
+  int dim;
+  bool has_time; ///< If set, it is the first axis.
+  HjAxis axes[HJ_MAX_AXES];
+  const char *axis_names[HJ_MAX_AXES];
+  int num_fields;
+  const char **field_names;
+} HjLayout;
+
+/// The run that a result came from.
+typedef struct {
+  char *problem;    ///< The text of the problem file.
+  char *parameters; ///< "a=1,b=0.5", with every value exact.
+  char *options;
+  int order;
+  bool is_spacetime;
+} HjOrigin;
