@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define HJ_MAX_STENCIL_WIDTH 8
 
@@ -29,3 +30,6 @@ HjStencil HjAxisGetValueStencil(const HjAxis *axis, double x, int width);
 
 /// Weights for the derivative of the same interpolant.
 HjStencil HjAxisGetSlopeStencil(const HjAxis *axis, double x, int width);
+
+/// Apply `stencils[count]` to `source[node][inner]`, which gives `target[count][inner]`.
+void HjStencilsApply(int count, const HjStencil stencils[], size_t inner, const double source[], double target[]);

@@ -7,6 +7,8 @@
 #include "base/sizes.h"
 #include "meshes/axis.h"
 
+#define HJ_MIN_BLOCK 8 ///< Nodes per block on an axis that is cut: halos and closures then need one block only.
+
 /// A box of nodes, by global index. Values on it are stored as [component][node], with the last axis contiguous.
 typedef struct {
   int start[HJ_MAX_AXES], count[HJ_MAX_AXES];
@@ -42,3 +44,10 @@ void HjBoxGetIndex(int dim, const HjBox *box, size_t offset, int index[]);
 
 /// Where a box stores the node with the global indices `index[dim]`.
 size_t HjBoxGetOffset(int dim, const HjBox *box, const int index[]);
+
+/// A box as [outer][count[axis]][inner]: the number of nodes in the axes before `axis`, and in those after it.
+size_t HjBoxGetOuterSize(const HjBox *box, int axis);
+size_t HjBoxGetInnerSize(int dim, const HjBox *box, int axis);
+
+/// The nodes of this rank's block that lie on a face of the grid; there may be none.
+HjBox HjGridGetFace(HjGrid grid, int axis, HjSide side);

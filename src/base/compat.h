@@ -17,3 +17,16 @@
 #else
 #define HJ_OPERATION(function) ((PetscErrorCodeFn *)(function))
 #endif
+
+/// A container's destructor is given the pointer itself, or from 3.23 on its address.
+#if PETSC_VERSION_LT(3, 23, 0)
+#define PetscContainerSetCtxDestroy PetscContainerSetUserDestroy
+#define HJ_CONTEXT_ADDRESS(argument) (&(argument))
+#else
+#define HJ_CONTEXT_ADDRESS(argument) (argument)
+#endif
+#if PETSC_VERSION_GE(3, 23, 0) && PETSC_VERSION_LT(3, 25, 0)
+typedef void **HjContextArgument;
+#else
+typedef void *HjContextArgument;
+#endif

@@ -1,0 +1,159 @@
+#include "meshes/transfer.h"
+
+#include "base/memory.h"
+
+// A linear map from one grid to another that acts on each axis by a stencil of its own.
+typedef struct {
+  HjGrid from, to;
+  int width;
+  int slope_axis; // The axis to differentiate along, or -1.
+} Map;
+
+static HjStencil GetStencil(const Map *map, int axis, int node) {
+  const HjAxis *from = &map->from->axes[axis], *to = &map->to->axes[axis];
+  const double x = HjAxisGetCoordinate(to, node);
+  if (axis == map->slope_axis) return HjAxisGetSlopeStencil(from, x, map->width);
+
+  const int64_t place = (int64_t)node * (from->num_nodes - !from->is_periodic);
+  const int num_cells = to->num_nodes - !to->is_periodic;
+  if (place % num_cells == 0) return (HjStencil){.first = (int)(place / num_cells), .width = 1, .weights = {1}};
+  return HjAxisGetValueStencil(from, x, map->width);
+}
+
+// The source nodes that a rank needs. Along a periodic axis they may lie beyond its ends.
+static HjBox GetSupport(const Map *map, int rank) {
+  const HjBox block = HjGridGetBlock(map->to, rank);
+  HjBox support = {0};
+  for (int d = 0; d < map->to->dim && block.count[d]; d++) {
+    // Stencils advance with the node, but one that is a plain copy is narrower than its neighbour's.
+    int first = INT_MAX, end = INT_MIN;
+    for (int k = 0; k < 4; k++) {
+      const int inward = PetscMin(k / 2, block.count[d] - 1);
+      const HjStencil stencil = GetStencil(map, d, block.start[d] + (k % 2 ? block.count[d] - 1 - inward : inward));
+      first = PetscMin(first, stencil.first);
+      end = PetscMax(end, stencil.first + stencil.width);
+    }
+    support.start[d] = first;
+    support.count[d] = end - first;
+  }
+  return support;
+}
+
+// The nodes that `block` holds of `support`, as they lie in the one or the other. MPI_DATATYPE_NULL if there are none.
+static PetscErrorCode CreateOverlapType(HjGrid grid, const HjBox *block, const HjBox *support, bool is_in_block,
+                                        MPI_Datatype *overlap) {
+  PetscFunctionBeginUser;
+  enum { MAX_RUNS = 5 }; // A stencil is no longer than its axis, so a support spans fewer periods than this.
+  int lengths[HJ_MAX_AXES][MAX_RUNS], places[HJ_MAX_AXES][MAX_RUNS], num_runs[HJ_MAX_AXES] = {0};
+  *overlap = MPI_DATATYPE_NULL;
+  for (int d = 0; d < grid->dim; d++) {
+    for (int period = -MAX_RUNS / 2; period <= MAX_RUNS / 2; period++) {
+      const int64_t start = block->start[d] + (int64_t)period * grid->axes[d].num_nodes;
+      const int64_t first = PetscMax(start, support->start[d]);
+      const int64_t end = PetscMin(start + block->count[d], support->start[d] + support->count[d]);
+      if (first >= end) continue;
+      places[d][num_runs[d]] = (int)(first - (is_in_block ? start : support->start[d]));
+      lengths[d][num_runs[d]++] = (int)(end - first);
+    }
+    if (!num_runs[d]) PetscFunctionReturn(PETSC_SUCCESS);
+  }
+
+  PetscCallMPI(MPI_Type_dup(MPI_DOUBLE, overlap));
+  for (int d = grid->dim - 1; d >= 0; d--) {
+    MPI_Datatype slice;
+    const size_t stride = HjBoxGetInnerSize(grid->dim, is_in_block ? block : support, d) * sizeof(double);
+    PetscCallMPI(MPI_Type_create_resized(*overlap, 0, (MPI_Aint)stride, &slice));
+    PetscCallMPI(MPI_Type_free(overlap));
+    PetscCallMPI(MPI_Type_indexed(num_runs[d], lengths[d], places[d], slice, overlap));
+    PetscCallMPI(MPI_Type_free(&slice));
+  }
+  PetscCallMPI(MPI_Type_commit(overlap));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Collect one component on this rank's support.
+static PetscErrorCode Gather(const Map *map, const double source[], const HjBox *support, double gathered[]) {
+  PetscFunctionBeginUser;
+  const HjGrid grid = map->from;
+  int num_ranks, num_requests = 0;
+  MPI_Request *requests;
+  PetscCallMPI(MPI_Comm_size(grid->comm, &num_ranks));
+  PetscCall(PetscMalloc1(2 * (size_t)num_ranks, &requests));
+  for (int rank = 0; rank < num_ranks; rank++) {
+    const HjBox their_block = HjGridGetBlock(grid, rank), their_support = GetSupport(map, rank);
+    MPI_Datatype overlap;
+    PetscCall(CreateOverlapType(grid, &their_block, support, false, &overlap));
+    if (overlap != MPI_DATATYPE_NULL) {
+      PetscCallMPI(MPI_Irecv(gathered, 1, overlap, rank, 0, grid->comm, &requests[num_requests++]));
+      PetscCallMPI(MPI_Type_free(&overlap));
+    }
+    PetscCall(CreateOverlapType(grid, &grid->block, &their_support, true, &overlap));
+    if (overlap != MPI_DATATYPE_NULL) {
+      PetscCallMPI(MPI_Isend(source, 1, overlap, rank, 0, grid->comm, &requests[num_requests++]));
+      PetscCallMPI(MPI_Type_free(&overlap));
+    }
+  }
+  PetscCallMPI(MPI_Waitall(num_requests, requests, MPI_STATUSES_IGNORE));
+  PetscCall(PetscFree(requests));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Map the values on `box` along one axis, after which the box has the target's nodes there.
+static PetscErrorCode MapAxis(const Map *map, int axis, HjBox *box, const double source[], double target[]) {
+  PetscFunctionBeginUser;
+  const int start = map->to->block.start[axis], count = map->to->block.count[axis];
+  const size_t outer = HjBoxGetOuterSize(box, axis), inner = HjBoxGetInnerSize(map->to->dim, box, axis);
+  HjStencil *stencils;
+  PetscCall(PetscMalloc1((size_t)count, &stencils));
+  for (int i = 0; i < count; i++) {
+    stencils[i] = GetStencil(map, axis, start + i);
+    stencils[i].first -= box->start[axis];
+  }
+  for (size_t o = 0; o < outer; o++)
+    HjStencilsApply(count, stencils, inner, source + o * (size_t)box->count[axis] * inner,
+                    target + o * (size_t)count * inner);
+  PetscCall(PetscFree(stencils));
+  box->start[axis] = start;
+  box->count[axis] = count;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Apply(const Map *map, Vec source, Vec target) {
+  PetscFunctionBeginUser;
+  const int dim = map->to->dim;
+  int rank;
+  PetscInt size;
+  PetscCallMPI(MPI_Comm_rank(map->to->comm, &rank));
+  PetscCall(VecGetSize(source, &size));
+  const HjBox support = GetSupport(map, rank);
+
+  // The last axis does not vectorise, so it goes first, while the array is still coarse.
+  double *stages[HJ_MAX_AXES + 1] = {NULL};
+  HjBox box = support;
+  for (int d = dim; d > 0; d--) {
+    PetscCall(HjLargeAllocate(HjBoxGetSize(dim, &box) * sizeof(double), &stages[d]));
+    box.count[d - 1] = map->to->block.count[d - 1];
+  }
+  const double *from;
+  double *to;
+  PetscCall(VecGetArrayRead(source, &from));
+  PetscCall(VecGetArrayWrite(target, &to));
+  for (size_t c = 0; c < (size_t)(size / map->from->num_global); c++) {
+    PetscCall(Gather(map, from + c * map->from->num_local, &support, stages[dim]));
+    stages[0] = to + c * map->to->num_local;
+    box = support;
+    for (int d = dim - 1; d >= 0; d--) PetscCall(MapAxis(map, d, &box, stages[d + 1], stages[d]));
+  }
+  PetscCall(VecRestoreArrayWrite(target, &to));
+  PetscCall(VecRestoreArrayRead(source, &from));
+  for (int d = dim; d > 0; d--) PetscCall(HjLargeFree(&stages[d]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjGridInterpolate(HjGrid from, Vec source, int width, HjGrid to, Vec target) {
+  return Apply(&(Map){.from = from, .to = to, .width = width, .slope_axis = -1}, source, target);
+}
+
+PetscErrorCode HjGridDifferentiate(HjGrid grid, Vec source, int axis, int width, Vec target) {
+  return Apply(&(Map){.from = grid, .to = grid, .width = width, .slope_axis = axis}, source, target);
+}

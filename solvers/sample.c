@@ -1,0 +1,84 @@
+#include "solvers/sample.h"
+
+#include "formula/evaluate.h"
+
+enum { BATCH = 1024 };
+
+const HjCoordinate *HjAxisGetMeaning(HjProblem problem, HjGrid grid, int axis) {
+  const int coordinate = axis - (grid->dim - problem->num_coordinates);
+  return coordinate < 0 ? &problem->time : &problem->coordinates[coordinate];
+}
+
+// Fill `coordinates[dim][BATCH]` for `count` nodes of a box from `offset` on.
+static void FillCoordinates(HjGrid grid, const HjBox *box, size_t offset, size_t count, double coordinates[]) {
+  int index[HJ_MAX_AXES];
+  double point[HJ_MAX_AXES];
+  HjBoxGetIndex(grid->dim, box, offset, index);
+  for (int d = 0; d < grid->dim; d++) point[d] = HjAxisGetCoordinate(&grid->axes[d], index[d]);
+  for (size_t i = 0; i < count; i++) {
+    for (int d = 0; d < grid->dim; d++) coordinates[(size_t)d * BATCH + i] = point[d];
+    for (int d = grid->dim - 1; d >= 0; d--) {
+      const bool carries = ++index[d] == box->start[d] + box->count[d];
+      if (carries) index[d] = box->start[d];
+      point[d] = HjAxisGetCoordinate(&grid->axes[d], index[d]);
+      if (!carries) break;
+    }
+  }
+}
+
+PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const HjFields *fields, int count,
+                        const HjFormula formulas[], double values[]) {
+  PetscFunctionBeginUser;
+  const int dim = grid->dim, num_fields = fields ? fields->count : 0;
+  const size_t size = HjBoxGetSize(dim, box);
+  if (!size) PetscFunctionReturn(PETSC_SUCCESS);
+
+  HjFormula *variables;
+  const double **inputs;
+  double **outputs, *coordinates;
+  PetscCall(PetscMalloc4(dim + num_fields, &variables, dim + num_fields, &inputs, count, &outputs, dim * BATCH,
+                         &coordinates));
+  for (int d = 0; d < dim; d++) {
+    variables[d] = HjAxisGetMeaning(problem, grid, d)->variable;
+    inputs[d] = coordinates + (size_t)d * BATCH;
+  }
+  for (int f = 0; f < num_fields; f++) variables[dim + f] = fields->variables[f];
+
+  HjEvaluator evaluator = HjEvaluatorCreate(problem->graph, dim + num_fields, variables, count, formulas);
+  for (size_t offset = 0; offset < size; offset += BATCH) {
+    const size_t batch = PetscMin(size - offset, (size_t)BATCH);
+    FillCoordinates(grid, box, offset, batch, coordinates);
+    for (int f = 0; f < num_fields; f++) inputs[dim + f] = fields->values + (size_t)f * size + offset;
+    for (int k = 0; k < count; k++) outputs[k] = values + (size_t)k * size + offset;
+    HjEvaluatorRun(evaluator, batch, inputs, outputs);
+  }
+  HjEvaluatorDestroy(&evaluator);
+  PetscCall(PetscFree4(variables, inputs, outputs, coordinates));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void HjDescribeNode(HjProblem problem, HjGrid grid, const HjBox *box, size_t offset, char text[], size_t size) {
+  int index[HJ_MAX_AXES];
+  HjBoxGetIndex(grid->dim, box, offset, index);
+  size_t length = 0;
+  for (int d = 0; d < grid->dim && length < size; d++)
+    length += (size_t)snprintf(text + length, size - length, "%s%s = %g", d ? ", " : "",
+                               HjAxisGetMeaning(problem, grid, d)->name, HjAxisGetCoordinate(&grid->axes[d], index[d]));
+}
+
+PetscErrorCode HjRequireFinite(HjProblem problem, HjGrid grid, const HjBox *box, int count, const double values[],
+                               const char *what, int line) {
+  PetscFunctionBeginUser;
+  const size_t size = HjBoxGetSize(grid->dim, box);
+  char message[HJ_MESSAGE_SIZE] = "";
+  for (size_t i = 0; i < size * (size_t)count && !message[0]; i++) {
+    if (isfinite(values[i])) continue;
+    char node[HJ_MESSAGE_SIZE / 2];
+    HjDescribeNode(problem, grid, box, i % size, node, sizeof node);
+    PetscCall(PetscSNPrintf(message, sizeof message,
+                            "%s:%d: %s is not finite at %s; guard the formula with max() or if(), or move the range",
+                            problem->path, line, what, node));
+  }
+  PetscCall(HjErrorShare(grid->comm, HJ_ERROR_INPUT, message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
