@@ -45,9 +45,9 @@ typedef enum {
   HJ_OP_POWER,
   HJ_OP_ATAN2,
   HJ_OP_HYPOT,
-  HJ_OP_MIN,
+  HJ_OP_MIN, ///< NaN if either operand is, as is HJ_OP_MAX.
   HJ_OP_MAX,
-  HJ_OP_LESS,
+  HJ_OP_LESS, ///< Comparisons give 1 or 0, and 0 if an operand is NaN.
   HJ_OP_LESS_EQUAL,
   HJ_OP_EQUAL,
   // Three operands.
@@ -67,14 +67,21 @@ int HjGraphGetSize(HjGraph graph);
 HjNode HjGraphGetNode(HjGraph graph, HjFormula formula);
 int HjOpGetArity(HjOp op);
 
+/// List the nodes that `roots[num_roots]` need, each once and after its operands, and return how many there are. The
+/// order depends on the structure of the formulas and not on when their nodes were made. `is_leaf` is NULL, or marks
+/// by index the nodes whose operands are not wanted. Release `*nodes` with free().
+int HjGraphSchedule(HjGraph graph, int num_roots, const HjFormula roots[], const bool is_leaf[], HjFormula **nodes);
+
 HjFormula HjNumber(HjGraph graph, double value);
 HjFormula HjParameter(HjGraph graph, double value); ///< A new one at each call.
 HjFormula HjVariable(HjGraph graph);                ///< A new one at each call.
 
 /// These fold numbers and apply identities such as 0*x = 0 and x - x = 0, so a structural zero is HJ_ZERO.
+/// Numeric factors move to the front, and small integer powers become products.
 HjFormula HjUnary(HjGraph graph, HjOp op, HjFormula a);
 HjFormula HjBinary(HjGraph graph, HjOp op, HjFormula a, HjFormula b);
 HjFormula HjIf(HjGraph graph, HjFormula condition, HjFormula then, HjFormula otherwise);
+HjFormula HjCompose(HjGraph graph, HjOp op, const HjFormula operands[]); ///< Whichever of the three fits `op`.
 
 static inline HjFormula HjNegate(HjGraph graph, HjFormula a) { return HjUnary(graph, HJ_OP_NEGATE, a); }
 static inline HjFormula HjAdd(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_ADD, a, b); }

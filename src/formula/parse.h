@@ -5,6 +5,8 @@
 
 #include "formula/graph.h"
 
+#define HJ_MAX_NESTING 200 ///< Of brackets, signs and exponents within one formula.
+
 typedef struct {
   size_t offset; ///< In bytes from the start of the text.
   char message[512];

@@ -1,0 +1,147 @@
+#include "formula/graph.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "formula/intern.h"
+#include "formula/memory.h"
+
+enum { INITIAL_CAPACITY = 256, NO_NODE = -1 };
+
+typedef struct {
+  HjNode node;
+  uint64_t shape; ///< A hash of the formula that ignores node indices and takes all parameters as alike.
+  HjFormula next; ///< In the same bucket.
+} Entry;
+
+struct HjGraph_ {
+  int size, capacity, num_variables;
+  Entry *entries;     ///< Shape [capacity].
+  HjFormula *buckets; ///< Shape [capacity].
+};
+
+static uint64_t Mix(uint64_t hash, uint64_t word) {
+  hash = (hash + word + 1) * UINT64_C(0x9e3779b97f4a7c15);
+  return hash ^ (hash >> 29);
+}
+
+static uint64_t BitsOf(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits;
+}
+
+static HjFormula *BucketOf(HjGraph graph, HjNode node) {
+  uint64_t hash = Mix(Mix(0, node.op), BitsOf(node.value));
+  for (int i = 0; i < 3; i++) hash = Mix(hash, (uint64_t)node.operands[i]);
+  return &graph->buckets[hash % (uint64_t)graph->capacity];
+}
+
+static void AddToBucket(HjGraph graph, HjFormula formula) {
+  HjFormula *bucket = BucketOf(graph, graph->entries[formula].node);
+  graph->entries[formula].next = *bucket;
+  *bucket = formula;
+}
+
+static void Reserve(HjGraph graph, int capacity) {
+  graph->capacity = capacity;
+  graph->entries = HjResizeOrAbort(graph->entries, capacity, sizeof(Entry));
+  graph->buckets = HjResizeOrAbort(graph->buckets, capacity, sizeof(HjFormula));
+  for (int i = 0; i < capacity; i++) graph->buckets[i] = NO_NODE;
+  for (HjFormula formula = 0; formula < graph->size; formula++) AddToBucket(graph, formula);
+}
+
+static HjFormula Append(HjGraph graph, HjNode node) {
+  if (graph->size == graph->capacity) Reserve(graph, 2 * graph->capacity);
+  uint64_t shape = Mix(0, node.op);
+  if (node.op == HJ_OP_NUMBER) shape = Mix(shape, BitsOf(node.value));
+  if (node.op == HJ_OP_VARIABLE) shape = Mix(shape, (uint64_t)graph->num_variables++);
+  for (int i = 0; i < HjOpGetArity(node.op); i++) shape = Mix(shape, graph->entries[node.operands[i]].shape);
+  graph->entries[graph->size] = (Entry){.node = node, .shape = shape};
+  AddToBucket(graph, graph->size);
+  return graph->size++;
+}
+
+static HjFormula FindOrAppend(HjGraph graph, HjNode node) {
+  for (HjFormula formula = *BucketOf(graph, node); formula != NO_NODE; formula = graph->entries[formula].next) {
+    const HjNode *known = &graph->entries[formula].node;
+    if (known->op == node.op && BitsOf(known->value) == BitsOf(node.value) &&
+        memcmp(known->operands, node.operands, sizeof node.operands) == 0)
+      return formula;
+  }
+  return Append(graph, node);
+}
+
+HjGraph HjGraphCreate(void) {
+  HjGraph graph = HjAllocateOrAbort(1, sizeof(struct HjGraph_));
+  Reserve(graph, INITIAL_CAPACITY);
+  HjNumber(graph, 0); // HJ_ZERO
+  HjNumber(graph, 1); // HJ_ONE
+  return graph;
+}
+
+void HjGraphDestroy(HjGraph *graph) {
+  if (!*graph) return;
+  free((*graph)->entries);
+  free((*graph)->buckets);
+  free(*graph);
+  *graph = NULL;
+}
+
+int HjGraphGetSize(HjGraph graph) { return graph->size; }
+
+HjNode HjGraphGetNode(HjGraph graph, HjFormula formula) { return graph->entries[formula].node; }
+
+int HjOpGetArity(HjOp op) { return (op >= HJ_OP_NEGATE) + (op >= HJ_OP_ADD) + (op >= HJ_OP_IF); }
+
+int HjGraphSchedule(HjGraph graph, int num_roots, const HjFormula roots[], const bool is_leaf[], HjFormula **nodes) {
+  *nodes = HjAllocateOrAbort(graph->size, sizeof(HjFormula));
+  HjFormula *path = HjAllocateOrAbort(graph->size, sizeof(HjFormula));
+  bool *is_listed = HjAllocateOrAbort(graph->size, sizeof(bool));
+  int count = 0;
+  for (int root = 0; root < num_roots; root++) {
+    int depth = 0;
+    if (!is_listed[roots[root]]) path[depth++] = roots[root];
+    while (depth > 0) {
+      const HjFormula formula = path[depth - 1];
+      const HjNode *node = &graph->entries[formula].node;
+      const int arity = is_leaf && is_leaf[formula] ? 0 : HjOpGetArity(node->op);
+      int ready = 0;
+      while (ready < arity && is_listed[node->operands[ready]]) ready++;
+      if (ready < arity) {
+        path[depth++] = node->operands[ready];
+      } else {
+        is_listed[formula] = true;
+        (*nodes)[count++] = formula;
+        depth--;
+      }
+    }
+  }
+  free(path);
+  free(is_listed);
+  return count;
+}
+
+HjFormula HjNumber(HjGraph graph, double value) {
+  // There is one zero and one NaN, whatever their signs.
+  return FindOrAppend(graph, (HjNode){.op = HJ_OP_NUMBER, .value = isnan(value) ? NAN : value + 0.0});
+}
+
+HjFormula HjParameter(HjGraph graph, double value) {
+  return Append(graph, (HjNode){.op = HJ_OP_PARAMETER, .value = value});
+}
+
+HjFormula HjVariable(HjGraph graph) { return Append(graph, (HjNode){.op = HJ_OP_VARIABLE}); }
+
+HjFormula HjIntern(HjGraph graph, HjOp op, HjFormula a, HjFormula b, HjFormula c) {
+  return FindOrAppend(graph, (HjNode){.op = op, .operands = {a, b, c}});
+}
+
+// Ordering by index alone would let the text of a parameter's value, which also makes nodes, change a kernel's source.
+bool HjPrecedes(HjGraph graph, HjFormula a, HjFormula b) {
+  const Entry *first = &graph->entries[a], *second = &graph->entries[b];
+  if (first->node.op != second->node.op) return first->node.op < second->node.op;
+  return first->shape != second->shape ? first->shape < second->shape : a < b;
+}

@@ -1,0 +1,15 @@
+// The characters of a formula, which is UTF-8: spaces, names and numbers. None of it depends on the locale.
+#pragma once
+
+#include <stddef.h>
+
+/// The length in bytes of the white space, the name or the decimal number that the text starts with; 0 if none.
+int HjScanSpace(const char *text);
+int HjScanName(const char *text);
+int HjScanNumber(const char *text);
+
+/// The value of the number that the text starts with.
+double HjReadNumber(const char *text);
+
+/// Say why the character that the text starts with has no place in any formula, and what to type instead.
+void HjDescribeStrayCharacter(const char *text, size_t size, char message[]);
