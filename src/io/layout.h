@@ -17,9 +17,21 @@ typedef struct {
 
 /// The run that a result came from.
 typedef struct {
-  char *problem;    ///< The text of the problem file.
-  char *parameters; ///< "a=1,b=0.5", with every value exact.
-  char *options;
+  const char *problem;    ///< The text of the problem file.
+  const char *parameters; ///< "a=1,b=0.5", with every value exact.
+  const char *options;
   int order;
   bool is_spacetime;
 } HjOrigin;
+
+/// The box of all nodes.
+static inline HjBox HjLayoutGetBox(const HjLayout *layout) {
+  HjBox box = {0};
+  for (int d = 0; d < layout->dim; d++) box.count[d] = layout->axes[d].num_nodes;
+  return box;
+}
+
+static inline size_t HjLayoutCountNodes(const HjLayout *layout) {
+  const HjBox box = HjLayoutGetBox(layout);
+  return HjBoxGetSize(layout->dim, &box);
+}

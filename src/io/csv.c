@@ -1,0 +1,217 @@
+#include "io/csv.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "io/cells.h"
+#include "io/text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define MAX_QUOTED_LENGTH 60 // Of a cell in a message.
+
+typedef struct {
+  const char *path;
+  int num_columns, num_optional;
+  const char *const *names;
+  char *message;
+} Request;
+
+// A row, tried as the header.
+typedef struct {
+  HjCursor rest;
+  int line, num_cells;
+  int position[HJ_MAX_AXES];    // Of each column among the cells.
+  int num_matches[HJ_MAX_AXES]; // How many cells could be it.
+  int num_missing;
+} Header;
+
+static bool IsNamed(HjCell cell, const char *name, int compare(const char *, const char *, size_t)) {
+  return (int)strlen(name) == cell.length && compare(cell.start, name, cell.length) == 0;
+}
+
+// How well a cell names a column: 2 exactly, 1 but for letter case, 0 not at all.
+static int RateMatch(const Request *request, HjCell cell, int column) {
+  if (IsNamed(cell, request->names[column], strncmp)) return 2;
+  for (int other = 0; other < request->num_columns; other++)
+    if (IsNamed(cell, request->names[other], strncasecmp) != (other == column)) return 0;
+  return 1;
+}
+
+static Header TryHeader(const Request *request, HjCursor cursor, char separator) {
+  cursor.separator = separator;
+  if (*cursor.next == '#') cursor.next++; // As NumPy writes a header.
+  Header header = {.line = cursor.line};
+  int best_rating[HJ_MAX_AXES] = {0};
+  for (HjCell cell; HjCursorNextCell(&cursor, &cell); header.num_cells++) {
+    for (int column = 0; column < request->num_columns; column++) {
+      const int rating = RateMatch(request, cell, column);
+      if (rating == 0 || rating < best_rating[column]) continue;
+      header.num_matches[column] = rating > best_rating[column] ? 1 : header.num_matches[column] + 1;
+      header.position[column] = header.num_cells;
+      best_rating[column] = rating;
+    }
+  }
+  for (int column = request->num_optional; column < request->num_columns; column++)
+    header.num_missing += header.num_matches[column] == 0;
+  header.rest = cursor;
+  return header;
+}
+
+// Keep the first row that lacks the fewest columns.
+static void SearchHeader(const Request *request, const char *text, const char *separators, Header *best) {
+  HjCursor cursor = {.next = text, .line = 1};
+  while (best->num_missing > 0 && HjCursorNextRow(&cursor)) {
+    for (const char *separator = separators; *separator; separator++) {
+      const Header header = TryHeader(request, cursor, *separator);
+      if (header.num_missing < best->num_missing) *best = header;
+    }
+    cursor.next += strcspn(cursor.next, "\r\n"); // Quotes in a title need not pair up.
+  }
+}
+
+static bool FailForMissingColumn(const Request *request, const Header *header, int column) {
+  char example[HJ_MESSAGE_SIZE] = "";
+  for (int c = request->num_optional; c < request->num_columns; c++) {
+    const size_t length = strlen(example);
+    snprintf(example + length, sizeof example - length, "%s%s", length ? "," : "", request->names[c]);
+  }
+  return HjFail(request->message, "%s:%d: no column is named '%s'; the points need a header such as '%s'",
+                request->path, header->line, request->names[column], example);
+}
+
+static bool FindHeader(const Request *request, const char *text, Header *header) {
+  *header = (Header){.line = 1, .num_missing = request->num_columns - request->num_optional};
+  // The semicolon comes first, so that a lone column may have decimal commas.
+  SearchHeader(request, text, ";,\t|", header);
+  // Spaces come last, because a title may well contain the names as words.
+  SearchHeader(request, text, " ", header);
+  for (int column = 0; column < request->num_columns; column++) {
+    if (header->num_matches[column] == 0 && column >= request->num_optional)
+      return FailForMissingColumn(request, header, column);
+    if (header->num_matches[column] > 1)
+      return HjFail(request->message, "%s:%d: more than one column is named '%s'; rename all but one", request->path,
+                    header->line, request->names[column]);
+  }
+  return true;
+}
+
+// Pick the cells of the wanted columns from a row, and tell whether it holds anything at all.
+static bool SplitRow(const Request *request, const Header *header, HjCursor *cursor, HjCell cells[], bool *is_blank) {
+  const int line = cursor->line;
+  *is_blank = true;
+  HjCell cell;
+  for (int position = 0; HjCursorNextCell(cursor, &cell); position++) {
+    if (cursor->has_open_quote)
+      return HjFail(request->message, "%s:%d: a quote is never closed; close or remove it", request->path, line);
+    if (cell.length == 0) continue;
+    if (position >= header->num_cells)
+      return HjFail(request->message,
+                    "%s:%d: the row has more cells than the %d of the header; name every column, and use decimal "
+                    "commas only between semicolons or tabs",
+                    request->path, line, header->num_cells);
+    *is_blank = false;
+    for (int column = 0; column < request->num_columns; column++)
+      if (header->num_matches[column] && header->position[column] == position) cells[column] = cell;
+  }
+  return true;
+}
+
+// `file_mark` is the decimal mark of the numbers so far. Where both marks occur, one of them groups digits.
+static bool ReadNumber(const Request *request, int line, int column, HjCell cell, char *file_mark, double *value) {
+  const char *path = request->path, *name = request->names[column];
+  const int shown = PetscMin(cell.length, MAX_QUOTED_LENGTH);
+  char mark;
+  if (cell.length == 0)
+    return HjFail(request->message, "%s:%d: the row has no value for '%s'; give one or remove the row", path, line,
+                  name);
+  if (!HjCellGetNumber(cell, value, &mark))
+    return HjFail(request->message, "%s:%d: '%.*s' in column '%s' is not a finite number; write it like -1.25e-3", path,
+                  line, shown, cell.start, name);
+  if (mark && *file_mark && mark != *file_mark)
+    return HjFail(request->message,
+                  "%s:%d: '%.*s' in column '%s' has '%c' where earlier numbers have '%c'; use one decimal mark, and do "
+                  "not group digits",
+                  path, line, shown, cell.start, name, mark, *file_mark);
+  if (mark) *file_mark = mark;
+  return true;
+}
+
+static bool ReadRows(const Request *request, const Header *header, HjTable *table) {
+  char file_mark = 0;
+  for (HjCursor cursor = header->rest; HjCursorNextRow(&cursor);) {
+    if (strncmp(cursor.next, "# ", 2) == 0) {
+      cursor.next += strcspn(cursor.next, "\r\n");
+      continue;
+    }
+    const int line = cursor.line;
+    HjCell cells[HJ_MAX_AXES] = {0};
+    bool is_blank;
+    if (!SplitRow(request, header, &cursor, cells, &is_blank)) return false;
+    if (is_blank) continue;
+    for (int column = 0; column < request->num_columns; column++) {
+      double *values = table->columns[column];
+      if (values && !ReadNumber(request, line, column, cells[column], &file_mark, &values[table->num_rows]))
+        return false;
+    }
+    table->lines[table->num_rows++] = line;
+  }
+  return true;
+}
+
+static PetscErrorCode Parse(const Request *request, const char *text, HjTable *table) {
+  PetscFunctionBeginUser;
+  if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) text += strlen(BYTE_ORDER_MARK);
+  Header header;
+  if (!FindHeader(request, text, &header)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  size_t max_rows = 1;
+  for (const char *c = text; *c; c++) max_rows += *c == '\n' || *c == '\r';
+  PetscCall(PetscMalloc1(max_rows, &table->lines));
+  for (int column = 0; column < request->num_columns; column++)
+    if (header.num_matches[column]) PetscCall(PetscMalloc1(max_rows, &table->columns[column]));
+  ReadRows(request, &header, table);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Reads up to the first zero byte, which a text in UTF-8 does not have. Release `text` with free().
+static void Load(const char *path, char **text, bool *is_text, char message[]) {
+  FILE *file = fopen(path, "rb");
+  size_t capacity = 0;
+  const ssize_t length = file ? getdelim(text, &capacity, '\0', file) : -1;
+  if (!file || (length < 0 && !feof(file)))
+    HjFail(message, "cannot read %s: %s; check the path", path, strerror(errno));
+  if (length < 0) {
+    free(*text);
+    *text = NULL;
+  }
+  *is_text = length <= 0 || (*text)[length - 1] != '\0';
+  if (file) fclose(file);
+}
+
+PetscErrorCode HjTableRead(MPI_Comm comm, const char *path, int num_columns, const char *const names[],
+                           int num_optional, HjTable *table) {
+  PetscFunctionBeginUser;
+  *table = (HjTable){0};
+  int rank;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  char message[HJ_MESSAGE_SIZE] = "", *text = NULL;
+  bool is_text = true;
+  if (rank == 0) Load(path, &text, &is_text, message);
+  PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
+
+  const Request request = {path, num_columns, num_optional, names, message};
+  if (!is_text) HjFail(message, "%s is not text in UTF-8; save it as 'CSV UTF-8'", path);
+  else if (rank == 0) PetscCall(Parse(&request, text ? text : "", table));
+  free(text);
+  PetscCall(HjErrorShare(comm, HJ_ERROR_INPUT, message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjTableDestroy(HjTable *table) {
+  PetscFunctionBeginUser;
+  for (int column = 0; column < HJ_MAX_AXES; column++) PetscCall(PetscFree(table->columns[column]));
+  PetscCall(PetscFree(table->lines));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,17 @@
+// Columns of numbers, read by name from a CSV file as people and spreadsheets save it.
+#pragma once
+
+#include "base/error.h"
+#include "base/sizes.h"
+
+typedef struct {
+  size_t num_rows;
+  double *columns[HJ_MAX_AXES]; ///< Each has the shape [num_rows]; NULL for an optional one that the file lacks.
+  int *lines;                   ///< Where each row is in the file.
+} HjTable;
+
+/// Read the columns `names[num_columns]`, of which the first `num_optional` may be missing. Rank 0 gets all the rows.
+/// Collective. Release with HjTableDestroy(), also after a failure.
+PetscErrorCode HjTableRead(MPI_Comm comm, const char *path, int num_columns, const char *const names[],
+                           int num_optional, HjTable *table);
+PetscErrorCode HjTableDestroy(HjTable *table);

@@ -1,0 +1,77 @@
+#include "io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+bool HjFailToWrite(char message[], const char *path, int error_number) {
+  const char *remedy = "choose another path";
+  if (error_number == ENOENT) remedy = "create its folder or choose another path";
+  if (error_number == ENOSPC || error_number == EDQUOT) remedy = "free some space or choose another path";
+  return HjFail(message, "cannot write %s: %s; %s", path, strerror(error_number), remedy);
+}
+
+// A rename would replace a device or a write-protected file without complaint.
+static bool FindDestination(HjDraft *draft, char message[]) {
+  if (!realpath(draft->path, draft->destination)) {
+    if (errno != ENOENT || !draft->path[0]) return HjFailToWrite(message, draft->path, errno);
+    snprintf(draft->destination, sizeof draft->destination, "%s", draft->path);
+    return true;
+  }
+  struct stat status;
+  if (stat(draft->destination, &status) || access(draft->destination, W_OK))
+    return HjFailToWrite(message, draft->path, errno);
+  if (!S_ISREG(status.st_mode))
+    return HjFail(message, "cannot write %s: it is a folder or a device; give the name of a file", draft->path);
+  return true;
+}
+
+FILE *HjDraftOpen(const char *path, HjDraft *draft, char message[]) {
+  *draft = (HjDraft){.path = path};
+  if (!FindDestination(draft, message)) return NULL;
+
+  // Not mkstemp(), whose files ignore the umask. Process numbers alone repeat between the machines of a cluster.
+  struct timespec now;
+  timespec_get(&now, TIME_UTC);
+  const int length =
+      snprintf(draft->temporary, PATH_MAX, "%s.%d-%ld.partial", draft->destination, (int)getpid(), now.tv_nsec);
+  errno = ENAMETOOLONG;
+  FILE *file = length < PATH_MAX ? fopen(draft->temporary, "wbx") : NULL;
+  if (!file) {
+    draft->temporary[0] = '\0';
+    HjFailToWrite(message, path, errno);
+  }
+  return file;
+}
+
+bool HjDraftPublish(HjDraft *draft, char message[]) {
+  if (rename(draft->temporary, draft->destination)) return HjFailToWrite(message, draft->path, errno);
+  // Some file systems cannot sync a folder. The file is whole and in place all the same.
+  (void)HjFileSync(dirname(draft->temporary));
+  draft->temporary[0] = '\0';
+  return true;
+}
+
+void HjDraftDiscard(HjDraft *draft) {
+  if (draft->temporary[0]) unlink(draft->temporary);
+  draft->temporary[0] = '\0';
+}
+
+bool HjFileClose(FILE *file, const char *path, char message[]) {
+  const bool has_failed = ferror(file);
+  if (fclose(file) || has_failed) return HjFailToWrite(message, path, errno);
+  return true;
+}
+
+int HjFileSync(const char *path) {
+  const int descriptor = open(path, O_RDONLY);
+  if (descriptor < 0) return errno;
+  const int error_number = fsync(descriptor) ? errno : 0;
+  close(descriptor);
+  return error_number;
+}

@@ -1,0 +1,32 @@
+// Files that appear whole or not at all. One rank makes these calls; for `message`, see HjFail().
+#pragma once
+
+#include <limits.h>
+#include <stdio.h>
+
+#include "io/text.h"
+
+/// A file that is written under a temporary name beside its destination.
+typedef struct {
+  const char *path;           ///< As the user gave it.
+  char destination[PATH_MAX]; ///< Where a symbolic link at `path` leads.
+  char temporary[PATH_MAX];   ///< Empty unless the file exists.
+} HjDraft;
+
+/// Create the temporary file, or return NULL. `path` must outlive the draft. Release with HjDraftDiscard().
+FILE *HjDraftOpen(const char *path, HjDraft *draft, char message[]);
+
+/// Replace the destination by the temporary file, which must be closed and on the disk.
+bool HjDraftPublish(HjDraft *draft, char message[]);
+
+/// Remove the temporary file, if there still is one.
+void HjDraftDiscard(HjDraft *draft);
+
+/// Close a stream, and fail if any write to it did.
+bool HjFileClose(FILE *file, const char *path, char message[]);
+
+/// Wait until what this machine wrote to a file or folder is on the disk. Returns 0 or an error number.
+int HjFileSync(const char *path);
+
+/// Say that `path` cannot be written, for the reason that an error number gives.
+bool HjFailToWrite(char message[], const char *path, int error_number);

@@ -1,0 +1,88 @@
+#include "io/h5.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+hid_t HjH5CreateAccess(void) {
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+  const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+  // A result never changes once it has its name, and cluster file systems often refuse locks.
+  H5Pset_file_locking(access, false, true);
+  return access;
+}
+
+bool HjH5WriteNumbers(hid_t object, const char *name, hid_t type, size_t count, const void *values) {
+  const hid_t space = count == 1 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, (hsize_t[]){count}, NULL);
+  const hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+  const bool is_written = H5Awrite(attribute, type, values) >= 0;
+  H5Sclose(space);
+  return H5Aclose(attribute) >= 0 && is_written;
+}
+
+static bool ReadAttribute(hid_t attribute, hid_t type, size_t count, void *values) {
+  const hid_t space = H5Aget_space(attribute);
+  const bool is_read = H5Sget_simple_extent_npoints(space) == (hssize_t)count && H5Aread(attribute, type, values) >= 0;
+  H5Sclose(space);
+  return is_read;
+}
+
+bool HjH5ReadNumbers(hid_t object, const char *name, hid_t type, size_t count, void *values) {
+  const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+  const bool is_read = ReadAttribute(attribute, type, count, values);
+  H5Aclose(attribute);
+  return is_read;
+}
+
+// Strings of variable length would live in the global heap, which has no checksum: damage there can crash a reader.
+static hid_t CreateTextType(size_t length) {
+  const hid_t type = H5Tcopy(H5T_C_S1);
+  H5Tset_size(type, length + 1);
+  H5Tset_cset(type, H5T_CSET_UTF8);
+  return type;
+}
+
+bool HjH5WriteText(hid_t object, const char *name, const char *text) {
+  const hid_t type = CreateTextType(strlen(text));
+  const bool is_written = HjH5WriteNumbers(object, name, type, 1, text);
+  H5Tclose(type);
+  return is_written;
+}
+
+char *HjH5ReadText(hid_t object, const char *name) {
+  const hid_t attribute = H5Aopen(object, name, H5P_DEFAULT);
+  const size_t length = H5Aget_storage_size(attribute);
+  const hid_t type = CreateTextType(length);
+  char *text = calloc(length + 1, 1);
+  if (text && !ReadAttribute(attribute, type, 1, text)) {
+    free(text);
+    text = NULL;
+  }
+  H5Tclose(type);
+  H5Aclose(attribute);
+  return text;
+}
+
+static void Widen(int dim, const int narrow[], hsize_t wide[]) {
+  for (int d = 0; d < dim; d++) wide[d] = narrow[d];
+}
+
+hid_t HjH5CreateSpace(int dim, const HjBox *box) {
+  hsize_t count[HJ_MAX_AXES];
+  Widen(dim, box->count, count);
+  return H5Screate_simple(dim, count, NULL);
+}
+
+HjH5Selection HjH5Select(hid_t dataset, int dim, const HjBox *box) {
+  hsize_t start[HJ_MAX_AXES], count[HJ_MAX_AXES];
+  Widen(dim, box->start, start);
+  Widen(dim, box->count, count);
+  const HjH5Selection selection = {.memory = HjH5CreateSpace(dim, box), .file = H5Dget_space(dataset)};
+  H5Sselect_hyperslab(selection.file, H5S_SELECT_SET, start, NULL, count, NULL); // A count of 0 selects nothing.
+  return selection;
+}
+
+void HjH5SelectionClose(HjH5Selection selection) {
+  H5Sclose(selection.memory);
+  H5Sclose(selection.file);
+}

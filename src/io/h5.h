@@ -1,0 +1,32 @@
+// Attributes and boxes in HDF5. Like HDF5's own calls, these fail harmlessly when given the handle of a failed call.
+#pragma once
+
+#include <hdf5.h>
+
+#include "meshes/grid.h"
+
+/// File access properties that keep to the format of HDF5 1.8, the first with checksums on its metadata and with
+/// attributes above 64 KB. Also turns off HDF5's tracebacks. Release with H5Pclose().
+hid_t HjH5CreateAccess(void);
+
+/// A single number is stored as a scalar.
+bool HjH5WriteNumbers(hid_t object, const char *name, hid_t type, size_t count, const void *values);
+
+/// Fails unless the attribute has exactly `count` values.
+bool HjH5ReadNumbers(hid_t object, const char *name, hid_t type, size_t count, void *values);
+
+bool HjH5WriteText(hid_t object, const char *name, const char *text);
+
+/// Returns NULL on failure. Release with free().
+char *HjH5ReadText(hid_t object, const char *name);
+
+/// The dataspaces for moving a box of a dataset, which may be empty, to or from memory.
+typedef struct {
+  hid_t memory, file;
+} HjH5Selection;
+
+HjH5Selection HjH5Select(hid_t dataset, int dim, const HjBox *box);
+void HjH5SelectionClose(HjH5Selection selection);
+
+/// A dataspace with the shape of a box. Release with H5Sclose().
+hid_t HjH5CreateSpace(int dim, const HjBox *box);

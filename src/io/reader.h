@@ -1,0 +1,20 @@
+// Reading a result file, on one rank. For `message`, see HjFail().
+#pragma once
+
+#include "io/layout.h"
+
+typedef struct HjReader_ *HjReader;
+
+/// Refuse a file that is not a finished result. `path` must outlive the reader.
+/// Release with HjReaderClose(), also after a failure.
+bool HjReaderOpen(const char *path, HjReader *reader, char message[]);
+void HjReaderClose(HjReader *reader);
+
+/// The reader owns it.
+const HjOrigin *HjReaderGetOrigin(HjReader reader);
+
+/// Fill `layout->axes` with the axes that `layout->axis_names` names.
+bool HjReaderGetAxes(HjReader reader, HjLayout *layout, char message[]);
+
+/// Read one page of a field (see checksum.h) into `values[HJ_PAGE_SIZE]`, and verify it.
+bool HjReaderGetPage(HjReader reader, const HjLayout *layout, int field, size_t page, double values[], char message[]);

@@ -1,0 +1,15 @@
+// Messages and numbers as text.
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+#define HJ_NUMBER_SIZE 32
+
+/// Work that one rank does alone cannot raise an error. It returns false and leaves the cause in a `message` of
+/// HJ_MESSAGE_SIZE bytes, for HjErrorShare(). This writes the message, unless there is one already, and returns false.
+bool HjFail(char message[], const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
+
+/// Write a number so that it reads back exactly, and 0.1 as "0.1". Returns `text`.
+const char *HjFormatNumber(double value, char text[HJ_NUMBER_SIZE]);

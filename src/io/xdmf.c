@@ -1,0 +1,121 @@
+#include "io/xdmf.h"
+
+#include <string.h>
+
+#include "io/text.h"
+
+#define NUM_MESH_AXES 3
+#define DOUBLES "numberType=\"Float\" Precision=\"8\""
+
+typedef struct {
+  FILE *file;
+  const char *result_name;
+  const HjLayout *layout;
+  int first_coordinate; // The axis after time.
+} Writer;
+
+void HjXdmfGetPath(const char *result_path, char path[], size_t size) {
+  const char *suffix = strrchr(result_path, '.');
+  const size_t length = suffix && strcmp(suffix, ".h5") == 0 ? (size_t)(suffix - result_path) : strlen(result_path);
+  snprintf(path, size, "%.*s.xdmf", (int)length, result_path);
+}
+
+bool HjXdmfCanDescribe(const HjLayout *layout) { return layout->dim - layout->has_time <= NUM_MESH_AXES; }
+
+static void WriteEscaped(FILE *file, const char *text) {
+  for (const char *c = text; *c; c++) {
+    if (strchr("&<>\"\t\r\n", *c)) fprintf(file, "&#%d;", *c);
+    else fputc(*c, file);
+  }
+}
+
+// The sizes of the axes from `first` up to `end`, after as many 1s as make `rank` numbers.
+static void WriteShape(const Writer *writer, int first, int end, int rank) {
+  for (int d = end - rank; d < end; d++)
+    fprintf(writer->file, "%d%s", d < first ? 1 : writer->layout->axes[d].num_nodes, d + 1 < end ? " " : "");
+}
+
+static void WriteMeshShape(const Writer *writer) {
+  WriteShape(writer, writer->first_coordinate, writer->layout->dim, NUM_MESH_AXES);
+}
+
+// A dataset that has the axes from `first` up to `end`.
+static void WriteDataset(const Writer *writer, const char *name, int first, int end) {
+  FILE *file = writer->file;
+  fputs("      <DataItem Format=\"HDF\" " DOUBLES " Dimensions=\"", file);
+  WriteShape(writer, first, end, end - first);
+  fputs("\">", file);
+  WriteEscaped(file, writer->result_name);
+  fputs(":/", file);
+  WriteEscaped(file, name);
+  fputs("</DataItem>\n", file);
+}
+
+// XDMF lists a shape from Z to X and the nodes from X to Z: X is the contiguous axis, which is our last.
+static void WriteMesh(const Writer *writer) {
+  const HjLayout *layout = writer->layout;
+  FILE *file = writer->file;
+  fputs("    <Topology TopologyType=\"3DRectMesh\" Dimensions=\"", file);
+  WriteMeshShape(writer);
+  fputs("\"/>\n    <Geometry GeometryType=\"VXVYVZ\">\n", file);
+  for (int d = layout->dim - 1; d >= layout->dim - NUM_MESH_AXES; d--) {
+    if (d >= writer->first_coordinate) WriteDataset(writer, layout->axis_names[d], d, d + 1);
+    else fputs("      <DataItem Format=\"XML\" " DOUBLES " Dimensions=\"1\">0</DataItem>\n", file);
+  }
+  fputs("    </Geometry>\n", file);
+}
+
+static void WriteTimeSlice(const Writer *writer, const char *name, int time_node) {
+  const int dim = writer->layout->dim;
+  FILE *file = writer->file;
+  fputs("     <DataItem ItemType=\"HyperSlab\" " DOUBLES " Dimensions=\"", file);
+  WriteMeshShape(writer);
+  // Three rows: the start, the stride and the count.
+  fprintf(file, "\">\n      <DataItem Format=\"XML\" NumberType=\"Int\" Dimensions=\"3 %d\">%d ", dim, time_node);
+  for (int d = 1; d < dim; d++) fputs("0 ", file);
+  for (int d = 0; d < dim; d++) fputs("1 ", file);
+  WriteShape(writer, 1, dim, dim);
+  fputs("</DataItem>\n", file);
+  WriteDataset(writer, name, 0, dim);
+  fputs("     </DataItem>\n", file);
+}
+
+static void WriteGrid(const Writer *writer, int time_node) {
+  const HjLayout *layout = writer->layout;
+  FILE *file = writer->file;
+  fputs("   <Grid Name=\"result\" GridType=\"Uniform\">\n", file);
+  if (layout->has_time) {
+    char time[HJ_NUMBER_SIZE];
+    fprintf(file, "    <Time Value=\"%s\"/>\n", HjFormatNumber(HjAxisGetCoordinate(layout->axes, time_node), time));
+  }
+  WriteMesh(writer);
+  for (int f = 0; f < layout->num_fields; f++) {
+    fputs("    <Attribute Name=\"", file);
+    WriteEscaped(file, layout->field_names[f]);
+    fputs("\" AttributeType=\"Scalar\" Center=\"Node\">\n", file);
+    if (layout->has_time) WriteTimeSlice(writer, layout->field_names[f], time_node);
+    else WriteDataset(writer, layout->field_names[f], 0, layout->dim);
+    fputs("    </Attribute>\n", file);
+  }
+  fputs("   </Grid>\n", file);
+}
+
+// Viewers expect the times to increase.
+static void WriteSeries(const Writer *writer) {
+  const HjAxis *time = &writer->layout->axes[0];
+  fputs("  <Grid Name=\"series\" GridType=\"Collection\" CollectionType=\"Temporal\">\n", writer->file);
+  for (int i = 0; i < time->num_nodes; i++) WriteGrid(writer, time->lower < time->upper ? i : time->num_nodes - 1 - i);
+  fputs("  </Grid>\n", writer->file);
+}
+
+void HjXdmfWrite(FILE *file, const char *result_path, const HjLayout *layout) {
+  const char *slash = strrchr(result_path, '/');
+  const Writer writer = {.file = file,
+                         .result_name = slash ? slash + 1 : result_path,
+                         .layout = layout,
+                         .first_coordinate = layout->has_time ? 1 : 0};
+  fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n <Domain>\n", file);
+  if (layout->has_time) WriteSeries(&writer);
+  else WriteGrid(&writer, 0);
+  fputs(" </Domain>\n</Xdmf>\n", file);
+}

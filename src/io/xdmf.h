@@ -1,0 +1,15 @@
+// The XDMF file through which ParaView and VisIt open a result.
+#pragma once
+
+#include <stdio.h>
+
+#include "io/layout.h"
+
+/// Write "a/b.xdmf" for "a/b.h5", and add ".xdmf" to any other path.
+void HjXdmfGetPath(const char *result_path, char path[], size_t size);
+
+/// XDMF has at most three axes besides time.
+bool HjXdmfCanDescribe(const HjLayout *layout);
+
+/// Describe a result that lies in the same folder.
+void HjXdmfWrite(FILE *file, const char *result_path, const HjLayout *layout);
