@@ -1,7 +1,5 @@
 #include "analysis/store.h"
 
-#include <sys/stat.h>
-
 #include "analysis/slopes.h"
 #include "formula/calculus.h"
 #include "io/result.h"
@@ -49,20 +47,10 @@ static PetscErrorCode FillLayout(HjProblem problem, HjGrid grid, HjLayout *layou
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static bool IsSameFile(const char *path, const char *other_path) {
-  struct stat file, other;
-  return !stat(path, &file) && !stat(other_path, &other) && file.st_dev == other.st_dev && file.st_ino == other.st_ino;
-}
-
 static PetscErrorCode Begin(Store *store, const char *options, const char *path) {
   PetscFunctionBeginUser;
   HjProblem problem = store->problem;
   HjGrid grid = store->solution->grid;
-  char message[HJ_MESSAGE_SIZE] = "";
-  if (IsSameFile(path, problem->path))
-    HjFail(message, "the result would replace the problem file %s; give it another name", path);
-  PetscCall(HjErrorShare(grid->comm, HJ_ERROR_INPUT, message));
-
   PetscCall(FillLayout(problem, grid, &store->layout));
   PetscCall(ListParameters(problem, &store->parameters));
   store->origin = (HjOrigin){.problem = problem->text,

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <unistd.h>
 
 #include "io/file.h"
 
@@ -14,21 +13,6 @@ struct HjJson_ {
   int depth;
   bool is_empty; // Whether the innermost object has no member yet.
 };
-
-PetscErrorCode HjJsonCheckPath(MPI_Comm comm, const char *path) {
-  PetscFunctionBeginUser;
-  int rank;
-  PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  char message[HJ_MESSAGE_SIZE] = "";
-  if (rank == 0) {
-    const bool is_new = access(path, F_OK) != 0;
-    FILE *file = fopen(path, is_new ? "wx" : "a");
-    if (!file) HjFailToWrite(message, path, errno);
-    else if (HjFileClose(file, path, message) && is_new) unlink(path);
-  }
-  PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static void WriteString(FILE *file, const char *text) {
   fputc('"', file);

@@ -5,9 +5,6 @@
 
 typedef struct HjJson_ *HjJson;
 
-/// Refuse a path that HjJsonOpen() could not write, without changing what is there. Collective.
-PetscErrorCode HjJsonCheckPath(MPI_Comm comm, const char *path);
-
 /// Begin the outermost object. Rank 0 writes; the calls below do nothing on the others. Collective.
 PetscErrorCode HjJsonOpen(MPI_Comm comm, const char *path, HjJson *json);
 

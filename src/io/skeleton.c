@@ -2,6 +2,7 @@
 
 #include <hdf5_hl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "io/checksum.h"
 #include "io/h5.h"
@@ -71,14 +72,15 @@ static hid_t CreateFileInMemory(void) {
   return file;
 }
 
+// H5Fget_file_image() gives only the size here: in HDF5 1.10 its copy has a wrong superblock checksum.
 static void *CopyImage(hid_t file, size_t *size) {
-  const ssize_t needed = H5Fflush(file, H5F_SCOPE_LOCAL) >= 0 ? H5Fget_file_image(file, NULL, 0) : -1;
-  if (needed <= 0) return NULL;
-  *size = needed;
-  void *image = malloc(*size);
-  if (image && H5Fget_file_image(file, image, *size) == needed) return image;
-  free(image);
-  return NULL;
+  void *memory_address;
+  if (H5Fflush(file, H5F_SCOPE_LOCAL) < 0 || H5Fget_vfd_handle(file, H5P_DEFAULT, &memory_address) < 0) return NULL;
+  const ssize_t used = H5Fget_file_image(file, NULL, 0);
+  void *image = used > 0 ? malloc(used) : NULL;
+  if (!image) return NULL;
+  *size = used;
+  return memcpy(image, *(void **)memory_address, *size);
 }
 
 void *HjSkeletonCreate(const HjLayout *layout, const HjOrigin *origin, size_t *size) {

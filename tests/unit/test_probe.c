@@ -1,0 +1,124 @@
+// Known fields, stored and probed. Interpolation with six nodes is exact for polynomials of degree five.
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "analysis/probe.h"
+#include "analysis/store.h"
+#include "io/checksum.h"
+#include "io/reader.h"
+#include "scratch.h"
+#include "solvers/sample.h"
+
+#define RESULT "result.h5"
+#define POINTS "points.csv"
+
+static const char *const scalar_problem = "parameters: {a: 1}\n"
+                                          "coordinates: {x: {range: [-1, 2]}, y: {range: [0, 1]}}\n"
+                                          "time: {range: [0, -1]}\n"
+                                          "system: {hamiltonian: (p_x^2 + p_y^2)/2}\n"
+                                          "equation: scalar\n"
+                                          "initial: {S: x^5 + x*y^4}\n"
+                                          "exact: {S: x^5 + x*y^4 + t^5*y}\n"
+                                          "outputs: {slope: a*p_y + t}\n";
+
+static const char *const section_problem = "coordinates: {x: {range: [0, 2*pi], periodic: true}}\n"
+                                           "system: {hamiltonian: p_x^2/4}\n"
+                                           "equation: section\n"
+                                           "exact: {p_x: 2 + sin(x)}\n";
+
+// Store the problem's `exact` formula as its solution.
+static void StoreExact(const char *text, const char *settings, int dim, const HjAxis axes[]) {
+  HjProblem problem;
+  HjSolution solution = {.order = 5};
+  double *values;
+  assert_int_equal(HjProblemParse(PETSC_COMM_WORLD, "problem.yaml", text, settings, &problem), 0);
+  assert_int_equal(HjGridCreate(PETSC_COMM_WORLD, dim, axes, &solution.grid), 0);
+  assert_int_equal(HjGridCreateVector(solution.grid, 1, &solution.unknowns), 0);
+  assert_int_equal(VecGetArray(solution.unknowns, &values), 0);
+  assert_int_equal(HjSample(problem, solution.grid, &solution.grid->block, NULL, 1, problem->exact.values, values), 0);
+  assert_int_equal(VecRestoreArray(solution.unknowns, &values), 0);
+  assert_int_equal(HjStoreCheck(problem, &solution, RESULT), 0);
+  assert_int_equal(CountFiles(), 0);
+  assert_int_equal(HjStoreSolution(problem, &solution, "", RESULT), 0);
+  assert_int_equal(VecDestroy(&solution.unknowns), 0);
+  assert_int_equal(HjGridDestroy(&solution.grid), 0);
+  assert_int_equal(HjProblemDestroy(&problem), 0);
+}
+
+static void StoreScalar(void) {
+  StoreExact(scalar_problem, "a=1/3", 3, (HjAxis[]){{7, 0, -1, false}, {25, -1, 2, false}, {11, 0, 1, false}});
+}
+
+static void AssertProbes(const char *points, const char *header, int count, const double expected[], double tolerance) {
+  if (GetRank() == 0) {
+    FILE *file = fopen(POINTS, "w");
+    fputs(points, file);
+    fclose(file);
+  }
+  char table[1024] = "";
+  FILE *stream = fmemopen(table, sizeof table, "w");
+  assert_int_equal(HjProbe(PETSC_COMM_WORLD, RESULT, POINTS, stream, stderr), 0);
+  fclose(stream);
+  if (GetRank() > 0) {
+    assert_string_equal(table, "");
+    return;
+  }
+  assert_memory_equal(table, header, strlen(header));
+  char *next = table + strlen(header);
+  for (int i = 0; i < count; i++) assert_true(fabs(strtod(next + 1, &next) - expected[i]) <= tolerance);
+  assert_string_equal(next, "\n");
+}
+
+static double GetS(double t, double x, double y) { return pow(x, 5) + x * pow(y, 4) + pow(t, 5) * y; }
+static double GetSlope(double t, double x, double y) { return (4 * x * pow(y, 3) + pow(t, 5)) / 3 + t; }
+
+static void PolynomialIsProbedExactly(void **state) {
+  (void)state;
+  StoreScalar();
+  const double t = -0.3, x = 1.97, y = 0.02;
+  AssertProbes("y,t,x\n0.02,-0.3,1.97\n", "t,x,y,S,slope", 5, (double[]){t, x, y, GetS(t, x, y), GetSlope(t, x, y)},
+               1e-11);
+  AssertProbes("x,y\n1.97,0.02\n", "t,x,y,S,slope", 5, (double[]){-1, x, y, GetS(-1, x, y), GetSlope(-1, x, y)}, 1e-11);
+}
+
+static void StoredOutputUsesTheGradient(void **state) {
+  (void)state;
+  StoreScalar();
+  char message[HJ_MESSAGE_SIZE] = "";
+  HjLayout layout = {
+      .dim = 3, .axis_names = {"t", "x", "y"}, .num_fields = 1, .field_names = (const char *[]){"slope"}};
+  static double values[HJ_PAGE_SIZE];
+  HjReader reader;
+  assert_true(HjReaderOpen(RESULT, &reader, message) && HjReaderGetAxes(reader, &layout, message) &&
+              HjReaderGetPage(reader, &layout, 0, 0, values, message));
+  HjReaderClose(&reader);
+  const double *value = values;
+  for (int k = 0; k < 7; k++)
+    for (int i = 0; i < 25; i++)
+      for (int j = 0; j < 11; j++) assert_true(fabs(*value++ - GetSlope(-k / 6.0, -1 + i / 8.0, j / 10.0)) < 1e-11);
+}
+
+static void PeriodicCoordinateWraps(void **state) {
+  (void)state;
+  StoreExact(section_problem, NULL, 1, (HjAxis[]){{64, 0, 2 * M_PI, true}});
+  const double near_seam = 2 + sin(6.27), far_away = 2 + sin(-1000);
+  AssertProbes("x\n6.27\n-1000\n", "x,p_x,v_x", 6,
+               (double[]){6.27, near_seam, near_seam / 2, -1000, far_away, far_away / 2}, 1e-8);
+}
+
+int main(int argc, char **argv) {
+  PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test_setup_teardown(PolynomialIsProbedExactly, EnterScratch, LeaveScratch),
+      cmocka_unit_test_setup_teardown(StoredOutputUsesTheGradient, EnterScratch, LeaveScratch),
+      cmocka_unit_test_setup_teardown(PeriodicCoordinateWraps, EnterScratch, LeaveScratch),
+  };
+  const int num_failures = cmocka_run_group_tests(tests, NULL, NULL);
+  PetscCall(PetscFinalize());
+  return num_failures;
+}
