@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# The set-up that the scripts of this folder share. Sourcing it moves to the top of the repository.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+venv=build/venv
+
+# Let Open MPI 4 and 5 run as root, as in a container, and on fewer cores than ranks.
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+
+if [[ -n ${PETSC_DIR:-} ]]; then
+  PATH=$PETSC_DIR/${PETSC_ARCH:-}/bin:$PATH
+  export PKG_CONFIG_PATH=$PETSC_DIR/${PETSC_ARCH:-}/lib/pkgconfig:$PETSC_DIR/lib/pkgconfig:${PKG_CONFIG_PATH:-}
+fi
+
+# Whether this machine has what a Debian package would give it, from whatever source.
+has() {
+  case $1 in
+    gcc) command -v "${CC:-cc}" ;;
+    openmpi-bin) command -v mpirun ;;
+    libopenmpi-dev) command -v mpicc ;;
+    libpetsc-real-dev) pkg-config --atleast-version=3.18 PETSc ;;
+    libhdf5-openmpi-dev) command -v h5pcc || [[ -n ${HDF5_ROOT:-} ]] ;;
+    libyaml-dev) pkg-config --exists yaml-0.1 ;;
+    libcmocka-dev) pkg-config --exists cmocka ;;
+    python3-venv) python3 -c 'import ensurepip, venv' ;;
+    *) command -v "$1" ;;
+  esac >/dev/null 2>&1
+}
+
+# Install those of the Debian packages that are missing, or name them and stop.
+require() {
+  local package missing=() as_root=(env)
+  for package in "$@"; do has "$package" || missing+=("$package"); done
+  ((${#missing[@]})) || return 0
+
+  echo "Missing: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo env)
+  if ! has apt-get || ! "${as_root[@]}" true 2>/dev/null; then
+    echo "Installing them needs apt-get and root or sudo. Load modules that provide these Debian packages," \
+      "or ask for them: ${missing[*]}. See docs/install.md." >&2
+    exit 1
+  fi
+  echo "Installing with apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Configure build/. The arguments are further packages to require.
+configure() {
+  require gcc make cmake pkg-config openmpi-bin libopenmpi-dev libpetsc-real-dev libhdf5-openmpi-dev libyaml-dev "$@"
+  cmake -S . -B build --log-level=WARNING ${HAMJAC_WERROR:+"-DHAMJAC_WERROR=$HAMJAC_WERROR"}
+}
+
+# Build a target. Eight jobs at most, since a login node is shared.
+build() {
+  local cores
+  cores=$(nproc)
+  cmake --build build --parallel $((cores < 8 ? cores : 8)) --target "$1"
+}
+
+# Put the Python packages of tests/requirements.txt into $venv, unless that list is installed already.
+install_python_tools() {
+  cmp -s tests/requirements.txt $venv/requirements.txt && return 0
+  echo "Installing with pip into $venv: the packages of tests/requirements.txt"
+  python3 -m venv $venv
+  $venv/bin/python -m pip install --quiet --requirement tests/requirements.txt
+  cp tests/requirements.txt $venv/
+}
