@@ -1,0 +1,87 @@
+// The operations of formula/operations.c on vectors, for generated functions. This file is compiled at run time only.
+#pragma once
+
+#include "formula/lambert.h"
+#include "kernel/lanes.h"
+
+HJ_INLINE Lanes HjIndicator(Mask mask) { return Select(mask, Broadcast(1), Broadcast(0)); }
+HJ_INLINE Lanes HjSign(Lanes a) { return Select(a > 0, Broadcast(1), Select(a < 0, Broadcast(-1), a)); }
+HJ_INLINE Lanes HjRatio(Lanes a, Lanes b) { return Select(a == 0, Broadcast(0), a / b); }
+
+// NOLINTBEGIN(misc-redundant-expression): a != a finds NaN.
+HJ_INLINE Lanes HjLeast(Lanes a, Lanes b) { return Select(a != a, a, Min(a, b)); }
+HJ_INLINE Lanes HjGreatest(Lanes a, Lanes b) { return Select(a != a, a, Max(a, b)); }
+// NOLINTEND(misc-redundant-expression)
+
+HJ_INLINE Lanes HjHypot(Lanes a, Lanes b) {
+  const Lanes square = a * a + b * b;
+  const Mask is_tiny = square<0x1p-900, is_huge = square> 0x1p900;
+  if (__builtin_expect(!Any(is_tiny | is_huge), true)) return Sqrt(square);
+  const Lanes scale = Select(is_tiny, Broadcast(0x1p600), Select(is_huge, Broadcast(0x1p-600), Broadcast(1)));
+  a *= scale;
+  b *= scale;
+  return Sqrt(a * a + b * b) / scale;
+}
+
+// HJ_BY_LANE defines a function that calls a scalar one for each lane. HJ_BY_LIBMVEC calls its vector form in glibc,
+// which is named by the x86 vector function ABI.
+#define HJ_BY_LANE_1(name, scalar)                                                                                     \
+  static inline Lanes name(Lanes a) {                                                                                  \
+    for (int lane = 0; lane < HJ_LANES; lane++) a[lane] = scalar(a[lane]);                                             \
+    return a;                                                                                                          \
+  }
+#define HJ_BY_LANE_2(name, scalar)                                                                                     \
+  static inline Lanes name(Lanes a, Lanes b) {                                                                         \
+    for (int lane = 0; lane < HJ_LANES; lane++) a[lane] = scalar(a[lane], b[lane]);                                    \
+    return a;                                                                                                          \
+  }
+#define HJ_BY_LIBMVEC_1(name, scalar) __attribute__((const)) Lanes name(Lanes a) __asm__(HJ_VECTOR_ABI "v_" #scalar);
+#define HJ_BY_LIBMVEC_2(name, scalar)                                                                                  \
+  __attribute__((const)) Lanes name(Lanes a, Lanes b) __asm__(HJ_VECTOR_ABI "vv_" #scalar);
+
+#if HJ_LANES == 8
+#define HJ_VECTOR_ABI "_ZGVeN8"
+#elif HJ_LANES == 4 && defined(__AVX2__)
+#define HJ_VECTOR_ABI "_ZGVdN4"
+#elif HJ_LANES == 4
+#define HJ_VECTOR_ABI "_ZGVcN4"
+#else
+#define HJ_VECTOR_ABI "_ZGVbN2"
+#endif
+
+#if defined(__GLIBC__) && defined(__x86_64__) && HJ_LANES > 1
+#define HJ_LIBMVEC_VERSION (100 * __GLIBC__ + __GLIBC_MINOR__)
+#else
+#define HJ_LIBMVEC_VERSION 0
+#endif
+
+#if HJ_LIBMVEC_VERSION >= 222
+#define HJ_COMMON_FUNCTION(arity, name, scalar) HJ_BY_LIBMVEC_##arity(name, scalar)
+#else
+#define HJ_COMMON_FUNCTION(arity, name, scalar) HJ_BY_LANE_##arity(name, scalar)
+#endif
+
+#if HJ_LIBMVEC_VERSION >= 235
+#define HJ_RARE_FUNCTION(arity, name, scalar) HJ_BY_LIBMVEC_##arity(name, scalar)
+#else
+#define HJ_RARE_FUNCTION(arity, name, scalar) HJ_BY_LANE_##arity(name, scalar)
+#endif
+
+HJ_COMMON_FUNCTION(1, HjExp, exp)
+HJ_COMMON_FUNCTION(1, HjLog, log)
+HJ_COMMON_FUNCTION(1, HjSin, sin)
+HJ_COMMON_FUNCTION(1, HjCos, cos)
+HJ_COMMON_FUNCTION(2, HjPower, pow)
+HJ_RARE_FUNCTION(1, HjTan, tan)
+HJ_RARE_FUNCTION(1, HjAsin, asin)
+HJ_RARE_FUNCTION(1, HjAcos, acos)
+HJ_RARE_FUNCTION(1, HjAtan, atan)
+HJ_RARE_FUNCTION(1, HjSinh, sinh)
+HJ_RARE_FUNCTION(1, HjCosh, cosh)
+HJ_RARE_FUNCTION(1, HjTanh, tanh)
+HJ_RARE_FUNCTION(1, HjAsinh, asinh)
+HJ_RARE_FUNCTION(1, HjAcosh, acosh)
+HJ_RARE_FUNCTION(1, HjAtanh, atanh)
+HJ_RARE_FUNCTION(2, HjAtan2, atan2)
+HJ_BY_LANE_1(HjLambertWLanes, HjLambertW)
+HJ_BY_LANE_1(HjLambertWLowerLanes, HjLambertWLower)

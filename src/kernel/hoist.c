@@ -1,0 +1,122 @@
+#include "kernel/hoist.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "formula/calculus.h"
+#include "formula/evaluate.h"
+
+enum {
+  MAX_ROOT_POWER = 16, ///< Half-integer powers up to this one cost less as products than by pow().
+  TABLE_PADDING = 8,   ///< The widest vector, which may start at the last node.
+};
+
+/// Give `axis_of` for every node of the graph. Release with PetscFree().
+static PetscErrorCode FindAxes(const HjHoisted *hoisted, const HjKernelFunction *function, int **axis_of) {
+  PetscFunctionBeginUser;
+  const int size = HjGraphGetSize(hoisted->graph);
+  int *axes;
+  PetscCall(PetscMalloc1(size, &axes));
+  for (HjFormula formula = 0; formula < size; formula++) axes[formula] = HJ_CONSTANT;
+  for (int axis = 0; axis < hoisted->dim; axis++) axes[hoisted->axis_variables[axis]] = axis;
+  for (int i = 0; i < function->num_inputs; i++) axes[function->inputs[i]] = HJ_IN_LOOP;
+  for (HjFormula formula = 0; formula < size; formula++) {
+    const HjNode node = HjGraphGetNode(hoisted->graph, formula);
+    for (int i = 0; i < HjOpGetArity(node.op); i++) {
+      const int axis = axes[node.operands[i]];
+      if (axis != HJ_CONSTANT && axis != axes[formula])
+        axes[formula] = axes[formula] == HJ_CONSTANT ? axis : HJ_IN_LOOP;
+    }
+  }
+  *axis_of = axes;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// In the loop, multiply by the reciprocal of a divisor that can be hoisted, and take x^1.5 as x sqrt(x).
+static HjFormula Cheapen(HjGraph graph, HjFormula formula, const HjFormula operands[], const void *context) {
+  const int *axis_of = context;
+  const HjNode node = HjGraphGetNode(graph, formula);
+  if (axis_of[formula] != HJ_IN_LOOP || node.op == HJ_OP_VARIABLE) return formula;
+  if (node.op == HJ_OP_DIVIDE && axis_of[node.operands[1]] != HJ_IN_LOOP)
+    return HjMul(graph, operands[0], HjDiv(graph, HJ_ONE, operands[1]));
+
+  const HjNode exponent = HjGraphGetNode(graph, operands[1]);
+  const double size = fabs(exponent.value);
+  if (node.op == HJ_OP_POWER && exponent.op == HJ_OP_NUMBER && size < MAX_ROOT_POWER && size - floor(size) == 0.5) {
+    const HjFormula whole = HjBinary(graph, HJ_OP_POWER, operands[0], HjNumber(graph, floor(size)));
+    const HjFormula power = HjMul(graph, whole, HjUnary(graph, HJ_OP_SQRT, operands[0]));
+    return exponent.value > 0 ? power : HjDiv(graph, HJ_ONE, power);
+  }
+  return HjCompose(graph, node.op, operands);
+}
+
+PetscErrorCode HjLoopBodyCreate(const HjHoisted *hoisted, const HjKernelFunction *function, HjLoopBody *body) {
+  PetscFunctionBeginUser;
+  int *axis_of;
+  PetscCall(FindAxes(hoisted, function, &axis_of));
+  PetscCall(PetscMalloc1(function->num_outputs, &body->outputs));
+  HjRewrite(hoisted->graph, Cheapen, axis_of, function->num_outputs, function->outputs, body->outputs);
+  PetscCall(PetscFree(axis_of));
+
+  PetscCall(FindAxes(hoisted, function, &body->axis_of));
+  const int size = HjGraphGetSize(hoisted->graph);
+  bool *is_hoisted;
+  PetscCall(PetscMalloc1(size, &is_hoisted));
+  for (HjFormula formula = 0; formula < size; formula++) is_hoisted[formula] = body->axis_of[formula] != HJ_IN_LOOP;
+  body->num_nodes = HjGraphSchedule(hoisted->graph, function->num_outputs, body->outputs, is_hoisted, &body->nodes);
+  PetscCall(PetscFree(is_hoisted));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLoopBodyDestroy(HjLoopBody *body) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(body->outputs));
+  PetscCall(PetscFree(body->axis_of));
+  free(body->nodes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjHoistedGetRow(HjHoisted *hoisted, int axis, HjFormula formula, int *row) {
+  PetscFunctionBeginUser;
+  HjFormulaList *list = axis == HJ_CONSTANT ? &hoisted->constants : &hoisted->along[axis];
+  for (*row = 0; *row < list->count; ++*row)
+    if (list->formulas[*row] == formula) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscRealloc((list->count + 1) * sizeof(HjFormula), &list->formulas));
+  list->formulas[list->count++] = formula;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/// Tabulate formulas of `num_variables` variables, which is 0 or 1, at `count` nodes.
+static PetscErrorCode Tabulate(HjGraph graph, const HjFormulaList *list, int num_variables, const HjFormula *variable,
+                               size_t count, const double *nodes, double **table) {
+  PetscFunctionBeginUser;
+  double **rows;
+  PetscCall(PetscCalloc1(list->count * count + TABLE_PADDING, table));
+  PetscCall(PetscMalloc1(list->count, &rows));
+  for (int row = 0; row < list->count; row++) rows[row] = *table + row * count;
+  HjEvaluator evaluator = HjEvaluatorCreate(graph, num_variables, variable, list->count, list->formulas);
+  HjEvaluatorRun(evaluator, count, &nodes, rows);
+  HjEvaluatorDestroy(&evaluator);
+  PetscCall(PetscFree(rows));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjHoistedEvaluate(const HjHoisted *hoisted, const int count[], const double *const coordinates[],
+                                 HjTables *tables) {
+  PetscFunctionBeginUser;
+  *tables = (HjTables){0};
+  PetscCall(Tabulate(hoisted->graph, &hoisted->constants, 0, NULL, 1, NULL, &tables->constants));
+  for (int axis = 0; axis < hoisted->dim; axis++) {
+    tables->count[axis] = count[axis];
+    PetscCall(Tabulate(hoisted->graph, &hoisted->along[axis], 1, &hoisted->axis_variables[axis], count[axis],
+                       coordinates[axis], &tables->along[axis]));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjHoistedDestroy(HjHoisted *hoisted) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(hoisted->constants.formulas));
+  for (int axis = 0; axis < hoisted->dim; axis++) PetscCall(PetscFree(hoisted->along[axis].formulas));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,42 @@
+// What a kernel leaves to its tables: each largest subexpression that depends on no input and on at most one axis.
+#pragma once
+
+#include <stdbool.h>
+
+#include "kernel/kernel.h"
+
+typedef struct {
+  int count;
+  HjFormula *formulas;
+} HjFormulaList;
+
+/// The subexpressions that the functions of one kernel read from HjTables, in the order of its rows.
+typedef struct {
+  HjGraph graph;
+  int dim;
+  HjFormula axis_variables[HJ_MAX_AXES];
+  HjFormulaList constants, along[HJ_MAX_AXES];
+} HjHoisted;
+
+#define HJ_CONSTANT (-1) ///< In place of an axis: it depends on none.
+#define HJ_IN_LOOP (-2)  ///< In place of an axis: it depends on an input, or on several axes.
+
+/// A function as it is emitted.
+typedef struct {
+  HjFormula *outputs; ///< Equal to those of the function, in a form that is cheaper in the loop.
+  int *axis_of;       ///< By node: the one axis that it depends on, HJ_CONSTANT or HJ_IN_LOOP.
+  int num_nodes;
+  HjFormula *nodes; ///< Those of the loop and those that it reads from the tables, operands first.
+} HjLoopBody;
+
+/// Split a function between the loop and the tables. Release with HjLoopBodyDestroy().
+PetscErrorCode HjLoopBodyCreate(const HjHoisted *hoisted, const HjKernelFunction *function, HjLoopBody *body);
+PetscErrorCode HjLoopBodyDestroy(HjLoopBody *body);
+
+/// The row of a formula in the table of `axis`, which may be HJ_CONSTANT. It is added if it is new.
+PetscErrorCode HjHoistedGetRow(HjHoisted *hoisted, int axis, HjFormula formula, int *row);
+
+/// As HjTablesCreate().
+PetscErrorCode HjHoistedEvaluate(const HjHoisted *hoisted, const int count[], const double *const coordinates[],
+                                 HjTables *tables);
+PetscErrorCode HjHoistedDestroy(HjHoisted *hoisted);

@@ -1,0 +1,97 @@
+// Vectors of doubles for stencils and generated functions, on the vector extensions of GCC and Clang.
+// The usual operators work on them, also with a double on one side. This file is compiled at run time only.
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+
+#define HJ_INLINE static inline __attribute__((always_inline))
+
+#ifndef HJ_MAX_LANES
+#define HJ_MAX_LANES 8
+#endif
+
+// HJ_X86(name) is the intrinsic for this width, where there is one.
+#if HJ_MAX_LANES >= 8 && defined(__AVX512F__)
+#define HJ_LANES 8
+#define HJ_X86(name) _mm512_##name
+#elif HJ_MAX_LANES >= 4 && defined(__AVX__)
+#define HJ_LANES 4
+#define HJ_X86(name) _mm256_##name
+#elif HJ_MAX_LANES >= 2 && defined(__SSE2__)
+#define HJ_LANES 2
+#define HJ_X86(name) _mm_##name
+#elif HJ_MAX_LANES >= 2
+#define HJ_LANES 2
+#else
+#define HJ_LANES 1
+#endif
+
+#ifdef HJ_X86
+#include <immintrin.h>
+#endif
+
+typedef double Lanes __attribute__((vector_size(HJ_LANES * sizeof(double))));
+
+/// What comparing Lanes gives: every bit is set in the lanes where the comparison holds. Combine with &, | and ~.
+typedef __typeof__((Lanes){0} < (Lanes){0}) Mask;
+
+// Unlike memcpy(), a store through these tells the compiler that no pointer or index has changed.
+typedef double UnalignedLanes __attribute__((vector_size(sizeof(Lanes)), aligned(sizeof(double))));
+typedef float UnalignedFloats __attribute__((vector_size(HJ_LANES * sizeof(float)), aligned(sizeof(float))));
+
+HJ_INLINE Lanes Broadcast(double value) { return value - (Lanes){0}; }
+HJ_INLINE Lanes Load(const double *source) { return *(const UnalignedLanes *)source; }
+HJ_INLINE void Store(double *target, Lanes value) { *(UnalignedLanes *)target = value; }
+
+HJ_INLINE Lanes LoadFloats(const float *source) {
+#if HJ_LANES >= 4
+  return HJ_X86(cvtps_pd)(*(const UnalignedFloats *)source); // GCC 12 would convert each half by itself.
+#else
+  return __builtin_convertvector(*(const UnalignedFloats *)source, Lanes);
+#endif
+}
+
+HJ_INLINE void StoreFloats(float *target, Lanes value) {
+  *(UnalignedFloats *)target = __builtin_convertvector(value, UnalignedFloats);
+}
+
+// GCC 12 makes one blend of this, but not of the same with ~mask.
+HJ_INLINE Lanes Select(Mask mask, Lanes then, Lanes otherwise) {
+  return (Lanes)((mask & (Mask)then) | ((mask == 0) & (Mask)otherwise));
+}
+
+HJ_INLINE Lanes Abs(Lanes a) { return (Lanes)((Mask)a & ~(Mask)Broadcast(-0.0)); }
+
+// Min and Max give b where either operand is NaN.
+#ifdef HJ_X86
+
+HJ_INLINE Lanes Min(Lanes a, Lanes b) { return HJ_X86(min_pd)(a, b); }
+HJ_INLINE Lanes Max(Lanes a, Lanes b) { return HJ_X86(max_pd)(a, b); }
+HJ_INLINE Lanes Sqrt(Lanes a) { return HJ_X86(sqrt_pd)(a); }
+
+HJ_INLINE bool Any(Mask mask) {
+#if HJ_LANES == 8
+  return _mm512_test_epi64_mask((__m512i)mask, (__m512i)mask) != 0;
+#else
+  return HJ_X86(movemask_pd)((Lanes)mask) != 0;
+#endif
+}
+
+#else
+
+HJ_INLINE Lanes Min(Lanes a, Lanes b) { return Select(a < b, a, b); }
+HJ_INLINE Lanes Max(Lanes a, Lanes b) { return Select(a > b, a, b); }
+
+HJ_INLINE Lanes Sqrt(Lanes a) {
+  for (int lane = 0; lane < HJ_LANES; lane++) a[lane] = sqrt(a[lane]);
+  return a;
+}
+
+HJ_INLINE bool Any(Mask mask) {
+  bool is_set = false;
+  for (int lane = 0; lane < HJ_LANES; lane++) is_set |= mask[lane] != 0;
+  return is_set;
+}
+
+#endif
