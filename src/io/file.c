@@ -18,17 +18,15 @@ bool HjFailToWrite(char message[], const char *path, int error_number) {
 
 // A rename would replace a device or a write-protected file without complaint.
 static bool FindDestination(HjDraft *draft, char message[]) {
-  if (!realpath(draft->path, draft->destination)) {
-    if (errno != ENOENT || !draft->path[0]) return HjFailToWrite(message, draft->path, errno);
-    snprintf(draft->destination, sizeof draft->destination, "%s", draft->path);
-    return true;
-  }
   struct stat status;
-  if (stat(draft->destination, &status) || access(draft->destination, W_OK))
-    return HjFailToWrite(message, draft->path, errno);
+  if (!draft->path[0]) return HjFail(message, "the path of the result is empty; give the name of a file");
+  const bool is_link = lstat(draft->path, &status) == 0 && S_ISLNK(status.st_mode);
+  if (!is_link || !realpath(draft->path, draft->destination))
+    snprintf(draft->destination, sizeof draft->destination, "%s", draft->path);
+  if (stat(draft->destination, &status)) return errno == ENOENT || HjFailToWrite(message, draft->path, errno);
   if (!S_ISREG(status.st_mode))
     return HjFail(message, "cannot write %s: it is a folder or a device; give the name of a file", draft->path);
-  return true;
+  return access(draft->destination, W_OK) == 0 || HjFailToWrite(message, draft->path, errno);
 }
 
 FILE *HjDraftOpen(const char *path, HjDraft *draft, char message[]) {

@@ -15,6 +15,9 @@
 // Room for the metadata that HDF5 adds to an object when it gets its last attribute.
 #define SPARE_BYTES_PER_OBJECT 8192
 
+// Open MPI 4.1 aborts on opening a file whose path, with a suffix of its own, overflows a buffer of 256 bytes.
+#define MAX_MPI_PATH_LENGTH 235
+
 struct HjResult_ {
   MPI_Comm comm;
   int rank, num_ranks;
@@ -67,6 +70,9 @@ static PetscErrorCode OpenInParallel(HjResult self) {
   PetscFunctionBeginUser;
   PetscCall(PetscStrncpy(self->temporary, self->draft.temporary, sizeof self->temporary));
   PetscCallMPI(MPI_Bcast(self->temporary, sizeof self->temporary, MPI_CHAR, 0, self->comm));
+  PetscCheck(strlen(self->temporary) <= MAX_MPI_PATH_LENGTH, self->comm, HJ_ERROR_FILE,
+             "cannot write %s: the path is too long for MPI-IO; run from its folder, or choose a shorter one",
+             self->path);
   // A collective open that fails on only some ranks hangs.
   PetscCall(RequireOnAllRanks(self, access(self->temporary, W_OK) == 0, "not every rank can reach it"));
   const hid_t properties = HjH5CreateAccess();

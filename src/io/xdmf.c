@@ -39,11 +39,11 @@ static void WriteMeshShape(const Writer *writer) {
   WriteShape(writer, writer->first_coordinate, writer->layout->dim, NUM_MESH_AXES);
 }
 
-// A dataset that has the axes from `first` up to `end`.
-static void WriteDataset(const Writer *writer, const char *name, int first, int end) {
+// A dataset that has the axes from `first` up to `end`, presented with `rank` axes.
+static void WriteDataset(const Writer *writer, const char *name, int first, int end, int rank) {
   FILE *file = writer->file;
   fputs("      <DataItem Format=\"HDF\" " DOUBLES " Dimensions=\"", file);
-  WriteShape(writer, first, end, end - first);
+  WriteShape(writer, first, end, rank);
   fputs("\">", file);
   WriteEscaped(file, writer->result_name);
   fputs(":/", file);
@@ -59,7 +59,7 @@ static void WriteMesh(const Writer *writer) {
   WriteMeshShape(writer);
   fputs("\"/>\n    <Geometry GeometryType=\"VXVYVZ\">\n", file);
   for (int d = layout->dim - 1; d >= layout->dim - NUM_MESH_AXES; d--) {
-    if (d >= writer->first_coordinate) WriteDataset(writer, layout->axis_names[d], d, d + 1);
+    if (d >= writer->first_coordinate) WriteDataset(writer, layout->axis_names[d], d, d + 1, 1);
     else fputs("      <DataItem Format=\"XML\" " DOUBLES " Dimensions=\"1\">0</DataItem>\n", file);
   }
   fputs("    </Geometry>\n", file);
@@ -76,7 +76,7 @@ static void WriteTimeSlice(const Writer *writer, const char *name, int time_node
   for (int d = 0; d < dim; d++) fputs("1 ", file);
   WriteShape(writer, 1, dim, dim);
   fputs("</DataItem>\n", file);
-  WriteDataset(writer, name, 0, dim);
+  WriteDataset(writer, name, 0, dim, dim);
   fputs("     </DataItem>\n", file);
 }
 
@@ -94,7 +94,7 @@ static void WriteGrid(const Writer *writer, int time_node) {
     WriteEscaped(file, layout->field_names[f]);
     fputs("\" AttributeType=\"Scalar\" Center=\"Node\">\n", file);
     if (layout->has_time) WriteTimeSlice(writer, layout->field_names[f], time_node);
-    else WriteDataset(writer, layout->field_names[f], 0, layout->dim);
+    else WriteDataset(writer, layout->field_names[f], 0, layout->dim, NUM_MESH_AXES);
     fputs("    </Attribute>\n", file);
   }
   fputs("   </Grid>\n", file);
