@@ -16,21 +16,22 @@
 extern char **environ; // NOLINT(readability-redundant-declaration): only some feature macros declare it.
 
 // Never -ffast-math, which would lose the NaNs that reveal bad input.
-static const char *const flags[] = {"-std=gnu11",
-                                    "-O2",
-                                    "-fno-math-errno",
-                                    "-fno-trapping-math",
-                                    "-ffp-contract=fast",
-                                    "-fPIC",
-                                    "-shared",
-                                    "-pipe",
+static const char *const flags[] = {
+    "-std=gnu11",
+    "-O2",
+    "-fno-math-errno",
+    "-ffp-contract=fast",
+    "-fPIC",
+    "-shared",
+    "-pipe",
 #if defined(__x86_64__)
-                                    "-march=native",
-                                    "-mprefer-vector-width=512",
+    "-march=native",
+    "-mprefer-vector-width=512",
 #elif defined(__aarch64__) || defined(__powerpc64__)
-                                     "-mcpu=native",
+    "-mcpu=native",
 #endif
-                                    NULL};
+    NULL,
+};
 
 enum { NUM_FLAGS = sizeof flags / sizeof *flags - 1 };
 

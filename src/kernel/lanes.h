@@ -56,9 +56,9 @@ HJ_INLINE void StoreFloats(float *target, Lanes value) {
   *(UnalignedFloats *)target = __builtin_convertvector(value, UnalignedFloats);
 }
 
-// GCC 12 makes one blend of this, but not of the same with ~mask.
+// GCC 12 makes one blend of this, but not of the same with | in place of +.
 HJ_INLINE Lanes Select(Mask mask, Lanes then, Lanes otherwise) {
-  return (Lanes)((mask & (Mask)then) | ((mask == 0) & (Mask)otherwise));
+  return (Lanes)((mask & (Mask)then) + (~mask & (Mask)otherwise));
 }
 
 HJ_INLINE Lanes Abs(Lanes a) { return (Lanes)((Mask)a & ~(Mask)Broadcast(-0.0)); }

@@ -12,6 +12,7 @@
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
 #include "kernel/kernel.h"
+#include "kernel/sources.h"
 
 #define OK(call) assert_int_equal((call), PETSC_SUCCESS)
 
@@ -202,16 +203,24 @@ static void CheckHoistingCase(double mass) {
   HjGraphDestroy(&self.graph);
 }
 
+static void Locate(const char *name, char path[PATH_MAX]) { (void)snprintf(path, PATH_MAX, "%s/%s", sandbox, name); }
+
+static void MakeFolder(const char *name, mode_t mode) {
+  char path[PATH_MAX];
+  Locate(name, path);
+  if (rank == 0) assert_int_equal(mkdir(path, mode) || chmod(path, mode), 0);
+}
+
 /// Point a variable of the environment at a path within the sandbox.
 static void SetPath(const char *variable, const char *name) {
   char path[PATH_MAX];
-  (void)snprintf(path, sizeof path, "%s/%s", sandbox, name);
+  Locate(name, path);
   setenv(variable, path, 1);
 }
 
 /// Count the files that match a pattern within the sandbox, and give the path of the first.
 static size_t FindFiles(const char *pattern, char first[PATH_MAX]) {
-  (void)snprintf(first, PATH_MAX, "%s/%s", sandbox, pattern);
+  Locate(pattern, first);
   glob_t found = {0};
   if (glob(first, 0, NULL, &found) == 0) (void)snprintf(first, PATH_MAX, "%s", found.gl_pathv[0]);
   const size_t count = found.gl_pathc;
@@ -259,6 +268,23 @@ static void NewParametersReuseTheEntry(void **state) {
   assert_int_equal(FindFiles("new/nested/*", path), 2);
 }
 
+static void AWarmStartNeedsNoCompiler(void **state) {
+  (void)state;
+  SetPath("HAMJAC_CACHE", "warm");
+  char compiler[PATH_MAX];
+  Locate("compiler", compiler);
+  setenv("HAMJAC_CC", compiler, 1);
+  if (rank == 0) {
+    FILE *script = fopen(compiler, "w");
+    (void)fprintf(script, "#!/bin/sh\nexec '%s' \"$@\"\n", hj_build_compiler);
+    assert_int_equal(fclose(script) || chmod(compiler, 0700), 0);
+  }
+  CheckHoistingCase(2);
+  if (rank == 0) assert_int_equal(unlink(compiler), 0);
+  CheckHoistingCase(3);
+  unsetenv("HAMJAC_CC");
+}
+
 static void DamagedEntriesAreRebuilt(void **state) {
   (void)state;
   SetPath("HAMJAC_CACHE", "damaged");
@@ -279,10 +305,8 @@ static void UnusableCachesLeaveNothingBehind(void **state) {
   (void)state;
   SetPath("TMPDIR", "temporary");
   SetPath("HAMJAC_CACHE", "public");
-  if (rank == 0) {
-    assert_int_equal(mkdir(getenv("TMPDIR"), 0700) | mkdir(getenv("HAMJAC_CACHE"), 0700), 0);
-    assert_int_equal(chmod(getenv("HAMJAC_CACHE"), 0777), 0);
-  }
+  MakeFolder("temporary", 0700);
+  MakeFolder("public", 0777);
   CheckHoistingCase(2);
   setenv("HAMJAC_CACHE", "/dev/null/cache", 1);
   CheckHoistingCase(2);
@@ -330,8 +354,8 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(EveryOperationAgreesAtEveryWidth), cmocka_unit_test(RandomFormulasAgreeAtEveryWidth),
       cmocka_unit_test(HoistedWorkStaysOutOfTheSource),   cmocka_unit_test(NewParametersReuseTheEntry),
-      cmocka_unit_test(DamagedEntriesAreRebuilt),         cmocka_unit_test(UnusableCachesLeaveNothingBehind),
-      cmocka_unit_test(BadCompilersFailOnEveryRank),
+      cmocka_unit_test(AWarmStartNeedsNoCompiler),        cmocka_unit_test(DamagedEntriesAreRebuilt),
+      cmocka_unit_test(UnusableCachesLeaveNothingBehind), cmocka_unit_test(BadCompilersFailOnEveryRank),
   };
   const int num_failures = cmocka_run_group_tests(tests, NULL, NULL);
   if (rank == 0) PetscCall(PetscRMTree(sandbox));
