@@ -1,0 +1,7 @@
+#include "analysis/probe.h"
+#include "hamjac.h"
+
+PetscErrorCode HjProbeResult(MPI_Comm comm, const char *result_path, const char *points_path, FILE *table,
+                             FILE *warnings) {
+  return HjProbe(comm, result_path, points_path, table, warnings);
+}

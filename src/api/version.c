@@ -1,0 +1,3 @@
+#include "hamjac.h"
+
+const char *HjGetVersion(void) { return HAMJAC_VERSION; }

@@ -1,0 +1,132 @@
+#include "options.h"
+
+#include "failure.h"
+
+// PETSc reads these when it finishes, or only notes them.
+static const char *const final_options[] = {"-citations",    "-get_total_flops",
+                                            "-log",          "-log_view_memory",
+                                            "-malloc_dump",  "-malloc_view",
+                                            "-memory_view",  "-mpidump",
+                                            "-nox",          "-nox_warning",
+                                            "-options_left", "-options_view",
+                                            "-x_virtual",    NULL};
+
+// An option with one of these in its name may be read during the solve, as is -sub_pc_type.
+static const char *const solver_marks[] = {"snes_", "ksp_", "pc_", "mat", "vec_", "sf_", "viewer_", "draw_", NULL};
+
+// Offered for a near miss.
+static const char *const common_options[] = {"-ksp_atol",
+                                             "-ksp_converged_reason",
+                                             "-ksp_gmres_restart",
+                                             "-ksp_max_it",
+                                             "-ksp_monitor",
+                                             "-ksp_rtol",
+                                             "-ksp_type",
+                                             "-ksp_view",
+                                             "-log_view",
+                                             "-memory_view",
+                                             "-options_file",
+                                             "-options_left",
+                                             "-pc_type",
+                                             "-snes_atol",
+                                             "-snes_converged_reason",
+                                             "-snes_max_it",
+                                             "-snes_monitor",
+                                             "-snes_rtol",
+                                             "-snes_stol",
+                                             "-snes_type",
+                                             "-snes_view",
+                                             "-sub_ksp_type",
+                                             "-sub_pc_type",
+                                             NULL};
+
+static const char *const unavailable_options[] = {
+    "-checkpoint", "-checkpoint_seconds", "-checkpoint_steps", "-dry_run", "-guess", "-max_steps",
+    "-ranks",      "-snapshots",          "-walltime",         NULL};
+
+PetscErrorCode OptionGetText(const char *name, const char **text) {
+  *text = NULL;
+  return PetscOptionsFindPair(NULL, NULL, name, text, NULL);
+}
+
+PetscErrorCode OptionGetCounts(const char *name, int capacity, int counts[], int *num_counts) {
+  PetscFunctionBeginUser;
+  const char *text;
+  double values[MAX_COUNTS];
+  *num_counts = 0;
+  PetscCall(OptionGetText(name, &text));
+  if (text) PetscCall(HjEvaluateList(PETSC_COMM_WORLD, name, text, capacity, values, num_counts));
+  for (int i = 0; i < *num_counts; i++) {
+    const double nearest = round(values[i]);
+    const bool is_whole = fabs(values[i] - nearest) <= 1e-12 * nearest; // Let 1/0.1 pass.
+    if (!is_whole || nearest < 1 || nearest > INT_MAX)
+      PetscFunctionReturn(
+          FailureRefuse("%s %s: expected a whole number from 1 to %d, not %g", name, text, INT_MAX, values[i]));
+    counts[i] = (int)nearest;
+  }
+  PetscFunctionReturn(0);
+}
+
+static const char *FindNearMiss(const Command *command, const char *word) {
+  const char *names[MAX_OPTIONS + sizeof common_options / sizeof *common_options];
+  int count = 0;
+  for (const Option *option = command->options; option->name; option++) names[count++] = option->name;
+  for (const char *const *name = common_options; *name; name++) names[count++] = *name;
+  if (WordIsAmong(word, common_options)) return NULL;
+
+  char bare[PETSC_MAX_OPTION_NAME]; // --order=3 stands for -order.
+  if (word[1] == '-') word++;
+  (void)snprintf(bare, sizeof bare, "%.*s", (int)strcspn(word, "="), word);
+  return HjSuggestName(bare, count, names);
+}
+
+static bool IsForSolver(const char *word) {
+  for (const char *const *mark = solver_marks; *mark; mark++)
+    if (strstr(word, *mark)) return true;
+  return false;
+}
+
+// The outer SNES and KSP have read their common options by now, so a word that resembles one is a slip.
+static bool MayBeReadInSolve(const Command *command, const char *word) {
+  const bool is_outer = strstr(word, "-snes_") == word || strstr(word, "-ksp_") == word;
+  return IsForSolver(word) && !(is_outer && FindNearMiss(command, word));
+}
+
+static PetscErrorCode Refuse(const Command *command, const char *word) {
+  const char *near_miss = FindNearMiss(command, word);
+  if (WordIsAmong(word, unavailable_options))
+    return FailureRefuse("%s is not available in version %s; leave it out", word, HjGetVersion());
+  if (near_miss) return FailureRefuse("unknown option %s; did you mean %s?", word, near_miss);
+  if (IsForSolver(word) && command->petsc_help)
+    return FailureRefuse("option %s is unknown, or does not apply to the solvers in use; -snes_view shows them", word);
+  return FailureRefuse("option %s is unknown, or does not apply to %s; see 'hamjac %s -help'", word, command->name,
+                       command->name);
+}
+
+// Only words that the user gave to this run count: a .petscrc may hold options for other programs.
+static PetscErrorCode FindUnused(const Invocation *invocation, bool is_solve_ahead, int *index) {
+  PetscFunctionBeginUser;
+  PetscInt num_left;
+  char **names, **values;
+  PetscCall(PetscOptionsLeftGet(NULL, &num_left, &names, &values));
+  *index = -1;
+  for (int i = 0; i < invocation->words.count && *index < 0; i++) {
+    const char *word = invocation->words.items[i];
+    if (invocation->roles[i] != ROLE_PETSC_OPTION || WordIsAmong(word, final_options)) continue;
+    if (is_solve_ahead && MayBeReadInSolve(invocation->command, word)) continue;
+    for (PetscInt left = 0; left < num_left; left++)
+      if (strcasecmp(word + 1, names[left]) == 0) *index = i;
+  }
+  PetscCall(PetscOptionsLeftRestore(NULL, &num_left, &names, &values));
+  PetscFunctionReturn(0);
+}
+
+PetscErrorCode OptionsRefuseUnused(const Invocation *invocation, bool is_solve_ahead) {
+  PetscFunctionBeginUser;
+  int index;
+  PetscCall(FindUnused(invocation, is_solve_ahead, &index));
+  // Rank 0 decides, since a rank without nodes may never read an option of its block's solver.
+  PetscCallMPI(MPI_Bcast(&index, 1, MPI_INT, 0, PETSC_COMM_WORLD));
+  if (index >= 0) PetscCall(Refuse(invocation->command, invocation->words.items[index]));
+  PetscFunctionReturn(0);
+}

@@ -1,0 +1,17 @@
+// Reading PETSc's database of options, and refusing what nothing has read from it.
+#pragma once
+
+#include "invocation.h"
+
+#define MAX_COUNTS 16
+
+/// The value of an option in PETSc's database, or NULL.
+PetscErrorCode OptionGetText(const char *name, const char **text);
+
+/// The positive whole numbers that an option gives as formulas, in `counts[capacity]`, at most MAX_COUNTS.
+/// An absent one gives none.
+PetscErrorCode OptionGetCounts(const char *name, int capacity, int counts[], int *num_counts);
+
+/// Refuse an option that the user gave and nothing has read. With `is_solve_ahead`, those that PETSc's solvers may
+/// still read are let through. Collective.
+PetscErrorCode OptionsRefuseUnused(const Invocation *invocation, bool is_solve_ahead);
