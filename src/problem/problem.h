@@ -51,7 +51,8 @@ typedef struct HjProblem_ {
     HjNamedFormula *velocities; ///< `v_a` for each free direction, shape [num_unknowns].
   } section;
 
-  /// [dS/dt] + hamiltonian = 0, where it holds the drift, k S and the energy and is a formula in t, q, S and `gradient`.
+  /// [dS/dt] + hamiltonian = 0, where it holds the drift, k S and the energy and is a formula in t, q, S and
+  /// `gradient`.
   struct {
     HjFormula *gradient; ///< Variables for dS/dq^i, shape [num_coordinates].
     HjFormula hamiltonian;
@@ -62,7 +63,9 @@ typedef struct HjProblem_ {
 
   int num_outputs;
   HjNamedFormula *outputs; ///< Formulas in t, q, the unknowns and, in a scalar problem, `gradient`.
-} *HjProblem;
+
+  struct HjArena_ *arena; ///< Holds every string and array above.
+} * HjProblem;
 
 /// Read the file on one rank and parse it on all. `settings` is NULL or "a=1,b=2*pi", which overrides parameters; the
 /// last value of a name wins. Collective. Release with HjProblemDestroy().

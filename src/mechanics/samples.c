@@ -1,0 +1,107 @@
+#include "mechanics/samples.h"
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "formula/calculus.h"
+#include "formula/evaluate.h"
+
+enum { NUM_POINTS = 512 };
+
+// Far above the rounding error of double precision, so that ranks with different maths libraries agree.
+static const double TOLERANCE = 1e-12;
+
+void HjSamplesAdd(HjSamples *samples, HjFormula variable, double start, double end) {
+  samples->ranges[samples->count][0] = start;
+  samples->ranges[samples->count][1] = end;
+  samples->variables[samples->count++] = variable;
+}
+
+// A number in (0, 1), from the mixing function of SplitMix64.
+static double Uniform(uint64_t counter) {
+  uint64_t bits = (counter + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+  return ((double)(bits >> 12) + 0.5) * 0x1p-52;
+}
+
+static void GetPoint(const HjSamples *samples, int index, double point[]) {
+  for (int i = 0; i < samples->count; i++) {
+    const double uniform = Uniform((uint64_t)index * HJ_MAX_SAMPLED + i), centred = 2 * uniform - 1;
+    const double start = samples->ranges[i][0], end = samples->ranges[i][1];
+    point[i] = start == end ? copysign(0.01 * pow(1e4, fabs(centred)), centred) : start + uniform * (end - start);
+  }
+}
+
+// The rounding error of a node in units of the machine precision, given that of its operands. It is the scale against
+// which a value is small or not, whatever units the user has chosen.
+static HjFormula RoundingError(HjGraph graph, HjFormula formula, const HjFormula errors[], const void *context) {
+  (void)context;
+  const HjNode node = HjGraphGetNode(graph, formula);
+  const HjFormula size = HjUnary(graph, HJ_OP_ABS, formula);
+  const HjFormula a = node.operands[0], b = node.operands[1];
+  const HjFormula size_a = HjUnary(graph, HJ_OP_ABS, a), size_b = HjUnary(graph, HJ_OP_ABS, b);
+  switch (node.op) {
+  case HJ_OP_NEGATE:
+  case HJ_OP_ABS: return errors[0];
+  case HJ_OP_SIN:
+  case HJ_OP_COS: return HjAdd(graph, size, errors[0]);
+  case HJ_OP_ADD:
+  case HJ_OP_SUBTRACT: return HjAdd(graph, errors[0], errors[1]);
+  case HJ_OP_MULTIPLY: return HjAdd(graph, HjMul(graph, errors[0], size_b), HjMul(graph, size_a, errors[1]));
+  case HJ_OP_DIVIDE:
+  case HJ_OP_RATIO: return HjBinary(graph, node.op, HjAdd(graph, errors[0], HjMul(graph, size, errors[1])), size_b);
+  case HJ_OP_POWER: return HjBinary(graph, HJ_OP_RATIO, HjMul(graph, size, errors[0]), size_a);
+  case HJ_OP_IF: return HjIf(graph, a, errors[1], errors[2]);
+  default: return size;
+  }
+}
+
+int HjSamplesGetSigns(const HjSamples *samples, HjFormula formula) {
+  if (formula == HJ_ZERO) return HJ_SIGN_ZERO;
+  HjFormula outputs[2] = {formula};
+  HjRewrite(samples->graph, RoundingError, NULL, 1, &formula, &outputs[1]);
+  HjEvaluator evaluator = HjEvaluatorCreate(samples->graph, samples->count, samples->variables, 2, outputs);
+  int signs = 0;
+  for (int index = 0; index < NUM_POINTS; index++) {
+    double point[HJ_MAX_SAMPLED], results[2];
+    GetPoint(samples, index, point);
+    HjEvaluatorRunAt(evaluator, point, results);
+    const double value = results[0], error = results[1];
+    if (!isfinite(value) || !isfinite(error)) continue;
+    if (fabs(value) <= TOLERANCE * error) signs |= HJ_SIGN_ZERO;
+    else signs |= value > 0 ? HJ_SIGN_POSITIVE : HJ_SIGN_NEGATIVE;
+  }
+  HjEvaluatorDestroy(&evaluator);
+  return signs;
+}
+
+HjFormula HjSamplesFreeze(const HjSamples *samples, HjFormula formula) {
+  HjEvaluator evaluator = HjEvaluatorCreate(samples->graph, samples->count, samples->variables, 1, &formula);
+  double point[HJ_MAX_SAMPLED], value = NAN;
+  for (int index = 0; index < NUM_POINTS && !isfinite(value); index++) {
+    GetPoint(samples, index, point);
+    HjEvaluatorRunAt(evaluator, point, &value);
+  }
+  HjEvaluatorDestroy(&evaluator);
+
+  HjFormula numbers[HJ_MAX_SAMPLED];
+  for (int i = 0; i < samples->count; i++) numbers[i] = HjNumber(samples->graph, point[i]);
+  return HjSubstitute(samples->graph, formula, samples->count, samples->variables, numbers);
+}
+
+bool HjSplitAffine(const HjSamples *samples, HjFormula formula, int count, const HjFormula variables[],
+                   HjFormula slopes[], HjFormula *offset) {
+  HjGraph graph = samples->graph;
+  // The slopes are taken away from the origin, where a formula such as hypot(u, v)^2 hides its second derivatives.
+  HjFormula zeros[HJ_MAX_RANK] = {HJ_ZERO}, ones[HJ_MAX_RANK];
+  for (int a = 0; a < HJ_MAX_RANK; a++) ones[a] = HJ_ONE;
+
+  HjFormula affine = *offset = HjSubstitute(graph, formula, count, variables, zeros);
+  for (int a = 0; a < count; a++) {
+    slopes[a] = HjSubstitute(graph, HjDerivative(graph, formula, variables[a]), count, variables, ones);
+    affine = HjAdd(graph, affine, HjMul(graph, slopes[a], variables[a]));
+  }
+  return HjVanishes(samples, HjSub(graph, formula, affine));
+}

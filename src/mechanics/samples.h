@@ -1,0 +1,34 @@
+// Questions about formulas that simplification cannot settle, decided at points that are the same in every run.
+#pragma once
+
+#include "formula/graph.h"
+
+#define HJ_MAX_RANK 32 ///< The most directions, and the most coordinates, that a system may have.
+
+enum { HJ_MAX_SAMPLED = 3 * HJ_MAX_RANK + 2 }; ///< Coordinates, momenta, velocities, t and S.
+
+/// Where each variable is sampled. Points at which a formula is not finite are left out of every decision.
+typedef struct {
+  HjGraph graph;
+  int count;
+  HjFormula variables[HJ_MAX_SAMPLED];
+  double ranges[HJ_MAX_SAMPLED][2];
+} HjSamples;
+
+/// Sample a variable strictly between two ends. If they are equal, it takes both signs and sizes from 0.01 to 100.
+void HjSamplesAdd(HjSamples *samples, HjFormula variable, double start, double end);
+
+/// The signs that a formula takes, as a set of bits. A value that is lost in its own rounding error counts as zero.
+enum { HJ_SIGN_NEGATIVE = 1, HJ_SIGN_ZERO = 2, HJ_SIGN_POSITIVE = 4 };
+int HjSamplesGetSigns(const HjSamples *samples, HjFormula formula);
+
+static inline bool HjVanishes(const HjSamples *samples, HjFormula formula) {
+  return HjSamplesGetSigns(samples, formula) == HJ_SIGN_ZERO;
+}
+
+/// The formula with every variable fixed at one of the points, which leaves a formula in the parameters.
+HjFormula HjSamplesFreeze(const HjSamples *samples, HjFormula formula);
+
+/// Write a formula as `*offset` + `slopes[count]` . `variables[count]`, or return false if it is not affine in them.
+bool HjSplitAffine(const HjSamples *samples, HjFormula formula, int count, const HjFormula variables[],
+                   HjFormula slopes[], HjFormula *offset);

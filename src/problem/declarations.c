@@ -1,0 +1,55 @@
+// The names of a problem: those that it declares, and those that come with its time, equation and directions.
+#include "formula/parse.h"
+#include "problem/reader.h"
+
+static PetscErrorCode DeclareKeys(HjReader *reader, const char *key, const char *example, HjNameKind kind) {
+  PetscFunctionBeginUser;
+  const HjEntry entry = HjItemFind(reader->root, key);
+  PetscCall(HjEntryRequireMapping(entry, example));
+  PetscCall(HjNamesDeclare(&reader->names, entry.value, kind));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode DeclareDirections(HjReader *reader) {
+  PetscFunctionBeginUser;
+  const HjEntry frame = HjItemFind(reader->system_entry.value, "frame");
+  PetscCall(HjEntryRequireMapping(frame, "{e1: {x: 1}, e2: {y: 1}}"));
+  const HjItem *directions = frame.key ? frame.value : HjItemFind(reader->root, "coordinates").value;
+  HjRequire(directions->count > 0, directions, "the system has no direction to move in; give it %s",
+            frame.key ? "some under 'frame'" : "'coordinates'");
+  HjRequire(directions->count <= HJ_MAX_RANK, directions, "more than %d directions; reduce the system", HJ_MAX_RANK);
+
+  HjArena *arena = &reader->names.document->arena;
+  reader->system.algebroid.rank = directions->count;
+  for (int a = 0; a < directions->count; a++) {
+    const HjItem *key = directions->entries[a].key;
+    reader->directions[a] = key->text;
+    reader->momenta[a] = HjArenaPrint(arena, "p_%s", key->text);
+    reader->velocities[a] = HjArenaPrint(arena, "v_%s", key->text);
+    HjRequire(HjIsName(reader->momenta[a]) && strcmp(key->text, "drift") != 0, key,
+              "'%s' cannot name a direction; use letters, digits and '_', and not the word drift", key->text);
+    reader->system.momenta[a] = HjNamesReserve(&reader->names, reader->momenta[a], HJ_NAME_MOMENTUM);
+    reader->system.velocities[a] = HjNamesReserve(&reader->names, reader->velocities[a], HJ_NAME_VELOCITY);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjReadDeclarations(HjReader *reader) {
+  PetscFunctionBeginUser;
+  HjNames *names = &reader->names;
+  HjNamesReserve(names, "t", HJ_NAME_TIME);
+  HjNamesReserve(names, "S", HJ_NAME_ACTION);
+  HjNamesReserve(names, "H", HJ_NAME_DEFINITION);
+  PetscCall(DeclareKeys(reader, "coordinates", "{x: {range: [0, 1], points: 65}}", HJ_NAME_COORDINATE));
+  PetscCall(DeclareKeys(reader, "parameters", "{m: 1, g: 9.81}", HJ_NAME_PARAMETER));
+  PetscCall(DeclareKeys(reader, "definitions", "{U: m*g*x}", HJ_NAME_DEFINITION));
+  PetscCall(DeclareDirections(reader));
+  PetscCall(HjNamesSeal(names));
+
+  HjNamesFind(names, "H")->objection = "'H' can be used only in outputs and conserved; write a definition instead";
+  if (!reader->problem->has_time)
+    HjNamesFind(names, "t")->objection = "a steady problem has no 't'; remove it, or add time: {range: [0, 1]}";
+  if (reader->problem->equation != HJ_EQUATION_SCALAR)
+    HjNamesFind(names, "S")->objection = "a section has no 'S'; use the momenta, or equation: scalar";
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

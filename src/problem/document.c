@@ -1,0 +1,117 @@
+#include "problem/document.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+
+#include "problem/spelling.h"
+
+const char *HjItemDescribe(const HjItem *item, const char *format, ...) {
+  char message[HJ_MESSAGE_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(message, sizeof message, format, arguments);
+  va_end(arguments);
+  for (char *c = message; *c; c++)
+    if (iscntrl((unsigned char)*c)) *c = ' ';
+
+  HjDocument *document = item->document;
+  if (item->line == 0) return HjArenaPrint(&document->arena, "%s with -set: %s", document->path, message);
+  return HjArenaPrint(&document->arena, "%s:%d:%d: %s", document->path, item->line, item->column, message);
+}
+
+HjItem *HjItemCreate(HjDocument *document, int line, int column) {
+  HjItem *item = HjArenaAllocate(&document->arena, 1, sizeof *item);
+  *item = (HjItem){.document = document, .line = line, .column = column, .kind = HJ_ITEM_EMPTY, .text = ""};
+  return item;
+}
+
+// Move past one byte of the file. Columns count characters, not the bytes of their UTF-8 encoding.
+static void Advance(const char **source, HjItem *place) {
+  const char passed = *(*source)++, next = **source;
+  if (passed == '\n' || (passed == '\r' && next != '\n')) {
+    place->line++;
+    place->column = 1;
+  } else if (((unsigned char)next & 0xC0) != 0x80) place->column++;
+}
+
+const HjItem *HjDocumentPointAt(HjDocument *document, size_t offset) {
+  HjItem *place = HjItemCreate(document, 1, 1);
+  for (const char *source = document->text; *source && source < document->text + offset;) Advance(&source, place);
+  return place;
+}
+
+const char *HjItemGetSource(const HjItem *item) {
+  HjItem place = {.line = 1, .column = 1};
+  const char *source = item->document->text;
+  while (*source && (place.line < item->line || place.column < item->column)) Advance(&source, &place);
+  return source;
+}
+
+// Quotes and folded lines make the text differ from the file, but its visible characters come in the same order.
+const HjItem *HjItemPointAt(const HjItem *item, size_t offset) {
+  if (item->line == 0) return item;
+  HjItem *place = HjItemCreate(item->document, item->line, item->column);
+  const char *source = HjItemGetSource(item);
+  for (size_t i = 0; i <= offset && item->text[i]; i++) {
+    if (isspace((unsigned char)item->text[i])) continue;
+    while (*source && *source != item->text[i]) Advance(&source, place);
+    if (!*source) return item;
+    if (i < offset) Advance(&source, place);
+  }
+  return place;
+}
+
+const HjItem *HjItemWithText(const HjItem *item, const char *text, size_t length) {
+  for (; length > 0 && isspace((unsigned char)*text); length--) text++;
+  while (length > 0 && isspace((unsigned char)text[length - 1])) length--;
+  HjItem *part = HjItemCreate(item->document, item->line, item->column);
+  part->kind = HJ_ITEM_TEXT;
+  part->text = HjArenaPrint(&item->document->arena, "%.*s", (int)length, text);
+  return part;
+}
+
+HjEntry HjItemFind(const HjItem *mapping, const char *key) {
+  for (int i = 0; mapping->kind == HJ_ITEM_MAPPING && i < mapping->count; i++)
+    if (strcmp(mapping->entries[i].key->text, key) == 0) return mapping->entries[i];
+  return (HjEntry){.value = HjItemCreate(mapping->document, mapping->line, mapping->column)};
+}
+
+PetscErrorCode HjEntryRequireMapping(HjEntry entry, const char *example) {
+  PetscFunctionBeginUser;
+  HjRequire(entry.value->kind == HJ_ITEM_MAPPING || entry.value->kind == HJ_ITEM_EMPTY, entry.value,
+            "'%s' takes keys with values; write it as in %s: %s", entry.key->text, entry.key->text, example);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjItemChoose(const HjItem *item, const char *noun, int count, const char *const words[], int *index) {
+  PetscFunctionBeginUser;
+  for (int i = 0; i < count; i++) {
+    if (strcmp(item->text, words[i]) != 0) continue;
+    if (index) *index = i;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  HjRequire(count > 0, item, "unknown %s '%s'; the problem has none, so remove it", noun, item->text);
+  const int meant = HjFindNearMiss(item->text, count, words);
+  HjRequire(meant < 0, item, "unknown %s '%s'; did you mean '%s'?", noun, item->text, words[meant]);
+
+  enum { MAX_LISTED = 24 };
+  const char *list = words[0];
+  for (int i = 1; i < count && i < MAX_LISTED; i++)
+    list = HjArenaPrint(&item->document->arena, "%s, %s", list, words[i]);
+  HjRefuse(item, "unknown %s '%s'; use one of %s%s", noun, item->text, list, count > MAX_LISTED ? ", ..." : "");
+}
+
+PetscErrorCode HjItemRequireKeys(const HjItem *mapping, int count, const char *const keys[]) {
+  PetscFunctionBeginUser;
+  for (int i = 0; i < mapping->count; i++) PetscCall(HjItemChoose(mapping->entries[i].key, "key", count, keys, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjItemRefuseUnsupported(const HjItem *mapping, int count, const char *const keys[]) {
+  PetscFunctionBeginUser;
+  for (int i = 0; i < count; i++) {
+    const HjItem *key = HjItemFind(mapping, keys[i]).key;
+    HjRequire(!key, key, "'%s' is not supported yet; state the problem without it", keys[i]);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,65 @@
+// The items of a YAML file, and refusals that point at one of them.
+#pragma once
+
+#include "base/error.h"
+#include "problem/arena.h"
+
+/// Every rank holds the same document, so that every rank refuses it with the same message.
+typedef struct {
+  MPI_Comm comm;
+  const char *path, *text;
+  HjArena arena; ///< For all that is needed only while the file is being read.
+} HjDocument;
+
+typedef struct HjItem HjItem;
+
+typedef struct {
+  const HjItem *key, *value; ///< A key is always text. The entries of a list have none.
+} HjEntry;
+
+struct HjItem {
+  HjDocument *document;
+  int line, column; ///< From 1. Line 0 marks an item from the command line.
+  enum { HJ_ITEM_TEXT, HJ_ITEM_EMPTY, HJ_ITEM_LIST, HJ_ITEM_MAPPING } kind;
+  const char *text; ///< Never NULL.
+  int count;
+  HjEntry *entries;
+};
+
+/// Refuse the file unless the condition holds, with a message that starts at the item's place.
+#define HjRequire(condition, item, ...)                                                                                \
+  PetscCheck(condition, (item)->document->comm, HJ_ERROR_INPUT, "%s", HjItemDescribe(item, __VA_ARGS__))
+#define HjRefuse(item, ...) SETERRQ((item)->document->comm, HJ_ERROR_INPUT, "%s", HjItemDescribe(item, __VA_ARGS__))
+
+/// "path:line:column: message", on one line.
+__attribute__((format(printf, 2, 3))) const char *HjItemDescribe(const HjItem *item, const char *format, ...);
+
+/// An empty item.
+HjItem *HjItemCreate(HjDocument *document, int line, int column);
+
+/// The text of the document from the item's place on.
+const char *HjItemGetSource(const HjItem *item);
+
+/// An item that stands for the place `offset` bytes into the text of the document, or of an item.
+const HjItem *HjDocumentPointAt(HjDocument *document, size_t offset);
+const HjItem *HjItemPointAt(const HjItem *item, size_t offset);
+
+/// An item at the same place, whose text is `text[length]` without the blanks around it.
+const HjItem *HjItemWithText(const HjItem *item, const char *text, size_t length);
+
+/// The entry under a key of a mapping. One that is absent has a NULL key and an empty value at the mapping's place.
+HjEntry HjItemFind(const HjItem *mapping, const char *key);
+
+/// Refuse a value that is neither a mapping nor empty. `example` shows the user what is expected.
+PetscErrorCode HjEntryRequireMapping(HjEntry entry, const char *example);
+
+/// Find the item's text among `words[count]`, or refuse it as an unknown `noun`. `index` may be NULL.
+PetscErrorCode HjItemChoose(const HjItem *item, const char *noun, int count, const char *const words[], int *index);
+
+/// Refuse any key of a mapping that is not among `keys[count]`.
+PetscErrorCode HjItemRequireKeys(const HjItem *mapping, int count, const char *const keys[]);
+
+/// Refuse a mapping that has any of `keys[count]`, which belong to the file format but which no solver acts on.
+PetscErrorCode HjItemRefuseUnsupported(const HjItem *mapping, int count, const char *const keys[]);
+
+#define HJ_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))

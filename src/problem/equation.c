@@ -1,0 +1,77 @@
+// From Hamilton's equations to the partial differential equation that a problem asks for.
+#include "mechanics/scalar.h"
+#include "problem/reader.h"
+
+static PetscErrorCode StateSection(HjReader *reader) {
+  PetscFunctionBeginUser;
+  const HjItem *energy = HjItemFind(reader->root, "energy").key;
+  HjRequire(!energy, energy, "a section has no 'energy'; remove it, or use equation: scalar");
+
+  HjProblem problem = reader->problem;
+  const HjMotion *motion = &reader->motion;
+  problem->section.flow = HjReaderAllocate(reader, problem->num_coordinates, sizeof(HjFormula));
+  for (int i = 0; i < problem->num_coordinates; i++) problem->section.flow[i] = motion->flow[i];
+
+  problem->num_unknowns = motion->num_free;
+  problem->unknowns = HjReaderAllocate(reader, motion->num_free, sizeof(HjNamedFormula));
+  problem->section.velocities = HjReaderAllocate(reader, motion->num_free, sizeof(HjNamedFormula));
+  problem->section.force = HjReaderAllocate(reader, motion->num_free, sizeof(HjFormula));
+  for (int a = 0; a < motion->num_free; a++) {
+    const int direction = motion->directions[a];
+    problem->unknowns[a].name = HjReaderKeep(reader, reader->momenta[direction]);
+    problem->unknowns[a].formula = motion->momenta[a];
+    problem->section.velocities[a].name = HjReaderKeep(reader, reader->velocities[direction]);
+    problem->section.velocities[a].formula = motion->velocity.components[direction];
+    problem->section.force[a] = motion->force[a];
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadEnergy(HjReader *reader, HjFormula *energy) {
+  PetscFunctionBeginUser;
+  const HjEntry entry = HjItemFind(reader->root, "energy");
+  *energy = HJ_ZERO;
+  if (!entry.key) PetscFunctionReturn(PETSC_SUCCESS);
+  HjRequire(strcmp(entry.value->text, "solve") != 0, entry.value,
+            "'energy: solve' is not supported yet; give a constant");
+  // The value is only checked: the formula keeps its parameters, so that changing one needs no new kernel.
+  double value;
+  PetscCall(HjNamesReadNumber(&reader->names, entry.value, "the energy", &value));
+  PetscCall(HjNamesReadFormula(&reader->names, entry.value, "the energy", HJ_CONSTANT, energy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode StateScalar(HjReader *reader) {
+  PetscFunctionBeginUser;
+  const HjMotion *motion = &reader->motion;
+  const HjItem *system = reader->system_entry.value;
+  const int broken = HjScalarFindNonholonomic(&reader->system, motion, &reader->samples);
+  HjRequire(broken < 0, HjItemFind(HjItemFind(system, "constraints").value, reader->velocities[broken]).key,
+            "the constraint on '%s' is not integrable, so the scalar equation would give shortest paths and not the "
+            "mechanical motion; use equation: section",
+            reader->velocities[broken]);
+  HjFormula friction, energy;
+  HjRequire(
+      HjScalarFindFriction(motion, &reader->samples, &friction), HjItemFind(system, "forces").value,
+      "the scalar equation needs forces -k*p_a on every free direction, with one constant k; use equation: section");
+  PetscCall(ReadEnergy(reader, &energy));
+
+  HjProblem problem = reader->problem;
+  HjGraph graph = problem->graph;
+  const HjFormula action = HjNamesFind(&reader->names, "S")->formula;
+  problem->num_unknowns = 1;
+  problem->unknowns = HjReaderAllocate(reader, 1, sizeof(HjNamedFormula));
+  problem->unknowns[0] = (HjNamedFormula){.name = HjReaderKeep(reader, "S"), .formula = action};
+  HjFormula *gradient = problem->scalar.gradient = HjReaderAllocate(reader, problem->num_coordinates, sizeof *gradient);
+  for (int i = 0; i < problem->num_coordinates; i++) gradient[i] = HjVariable(graph);
+
+  const HjAlgebroid *algebroid = &reader->system.algebroid;
+  HjFormula sum = HjScalarEliminateMomenta(algebroid, motion, gradient, motion->hamiltonian);
+  sum = HjAdd(graph, sum, HjScalarSlope(algebroid, &motion->origin, gradient));
+  problem->scalar.hamiltonian = HjAdd(graph, sum, HjSub(graph, HjMul(graph, friction, action), energy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjReadEquation(HjReader *reader) {
+  return reader->problem->equation == HJ_EQUATION_SCALAR ? StateScalar(reader) : StateSection(reader);
+}

@@ -1,0 +1,200 @@
+#include "problem/names.h"
+
+#include "formula/calculus.h"
+#include "formula/evaluate.h"
+#include "formula/parse.h"
+#include "problem/spelling.h"
+
+static HjFormula Add(HjNames *names, HjName name) {
+  if (name.kind & HJ_ANY_VARIABLE) name.formula = HjVariable(names->graph);
+  names->names = HjArenaGrow(&names->document->arena, names->names, names->count, sizeof name);
+  names->names[names->count++] = name;
+  return name.formula;
+}
+
+HjFormula HjNamesReserve(HjNames *names, const char *text, HjNameKind kind) {
+  return Add(names, (HjName){.text = text, .kind = kind});
+}
+
+PetscErrorCode HjRequireName(const HjItem *key) {
+  PetscFunctionBeginUser;
+  HjRequire(HjIsName(key->text), key, "'%s' is not a name; use letters, digits and '_', and start with a letter",
+            key->text);
+  HjRequire(!HjIsBuiltIn(key->text) && strcmp(key->text, "drift") != 0, key, "'%s' is reserved; choose another name",
+            key->text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjNamesDeclare(HjNames *names, const HjItem *mapping, HjNameKind kind) {
+  PetscFunctionBeginUser;
+  for (int i = 0; i < mapping->count; i++) {
+    const HjEntry entry = mapping->entries[i];
+    PetscCall(HjRequireName(entry.key));
+    const HjItem *value = kind == HJ_NAME_COORDINATE ? NULL : entry.value;
+    Add(names, (HjName){.text = entry.key->text, .kind = kind, .key = entry.key, .value = value});
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static int CompareTexts(const void *a, const void *b) {
+  return strcmp(((const HjName *)a)->text, ((const HjName *)b)->text);
+}
+
+static int GetLine(const HjName *name) { return name->key ? name->key->line : 0; }
+
+static int CompareTextsThenLines(const void *a, const void *b) {
+  const int order = CompareTexts(a, b);
+  return order ? order : GetLine(a) - GetLine(b);
+}
+
+PetscErrorCode HjNamesSeal(HjNames *names) {
+  PetscFunctionBeginUser;
+  qsort(names->names, names->count, sizeof(HjName), CompareTextsThenLines);
+  for (int i = 1; i < names->count; i++) {
+    const HjName *earlier = &names->names[i - 1], *name = &names->names[i];
+    if (CompareTexts(earlier, name) != 0) continue;
+    HjRequire(earlier->key, name->key, "'%s' is reserved; choose another name", name->text);
+    HjRefuse(name->key, "'%s' is already defined on line %d; rename one of the two", name->text, GetLine(earlier));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+HjName *HjNamesFind(const HjNames *names, const char *text) {
+  return bsearch(&(HjName){.text = text}, names->names, names->count, sizeof(HjName), CompareTexts);
+}
+
+/// The names that wait to be read, the last one first. A stack of our own lets chains of definitions have any length.
+typedef struct {
+  HjNames *names;
+  HjName *current;
+  HjFormula stand_in;
+  struct Waiting {
+    HjName *name;
+    struct Waiting *next;
+  } * top;
+} Agenda;
+
+static void Push(Agenda *agenda, HjName *name) {
+  struct Waiting *waiting = HjArenaAllocate(&agenda->names->document->arena, 1, sizeof *waiting);
+  *waiting = (struct Waiting){name, agenda->top};
+  agenda->top = waiting;
+}
+
+static const char *ExplainUnknown(const HjNames *names, const char *text) {
+  HjArena *arena = &names->document->arena;
+  const char **known = (const char **)HjArenaAllocate(arena, names->count, sizeof(char *));
+  int count = 0;
+  for (int i = 0; i < names->count; i++)
+    if (!names->names[i].objection) known[count++] = names->names[i].text;
+  const int meant = HjFindNearMiss(text, count, known);
+  if (meant >= 0) return HjArenaPrint(arena, "unknown name '%s'; did you mean '%s'?", text, known[meant]);
+  return HjArenaPrint(arena, "unknown name '%s'; add it under parameters or definitions", text);
+}
+
+static const char *ExplainCycle(const Agenda *agenda, const HjName *name) {
+  HjArena *arena = &agenda->names->document->arena;
+  if (name == agenda->current) return HjArenaPrint(arena, "'%s' is defined by itself; break the cycle", name->text);
+  return HjArenaPrint(arena, "'%s' and '%s' are defined by each other; break the cycle", agenda->current->text,
+                      name->text);
+}
+
+// A name that has not been read goes on the agenda, and a variable stands in for it until the formula is parsed again.
+static bool Resolve(void *context, const char *text, HjFormula *formula, HjParseError *error) {
+  Agenda *agenda = context;
+  HjName *name = HjNamesFind(agenda->names, text);
+  if (!name || name->objection || name->is_being_read) {
+    const char *message = !name ? ExplainUnknown(agenda->names, text) : name->objection;
+    (void)snprintf(error->message, sizeof error->message, "%s", message ? message : ExplainCycle(agenda, name));
+    return false;
+  }
+  if (name->value) Push(agenda, name);
+  *formula = name->value ? agenda->stand_in : name->formula;
+  return true;
+}
+
+static const char *DescribeAllowed(const HjNames *names, int allowed) {
+  const bool has_time = (allowed & HJ_NAME_TIME) && !HjNamesFind(names, "t")->objection;
+  return HjArenaPrint(&names->document->arena, "numbers%s%s%s%s and parameters", has_time ? ", t" : "",
+                      allowed & HJ_NAME_COORDINATE ? ", coordinates" : "",
+                      allowed & HJ_NAME_MOMENTUM ? ", momenta" : "", allowed & HJ_NAME_VELOCITY ? ", velocities" : "");
+}
+
+static PetscErrorCode RequireAllowed(const HjNames *names, const HjItem *item, const char *what, int allowed,
+                                     HjFormula formula) {
+  PetscFunctionBeginUser;
+  if (HjGraphGetNode(names->graph, formula).op == HJ_OP_NUMBER) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int i = 0; i < names->count; i++) {
+    const HjName *name = &names->names[i];
+    if (!(name->kind & HJ_ANY_VARIABLE & ~allowed)) continue;
+    HjRequire(!HjDependsOn(names->graph, formula, 1, &name->formula), item, "%s cannot depend on '%s'; write it in %s",
+              what, name->text, DescribeAllowed(names, allowed));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Evaluate(const HjNames *names, const HjItem *item, const char *what, HjFormula formula,
+                               double *value) {
+  PetscFunctionBeginUser;
+  PetscCall(RequireAllowed(names, item, what, HJ_CONSTANT, formula));
+  *value = HjEvaluateConstant(names->graph, formula);
+  HjRequire(isfinite(*value), item,
+            "%s is not finite; look for a division by zero, or a root or log of a negative number", what);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Finish(HjNames *names, HjName *name, HjFormula formula) {
+  PetscFunctionBeginUser;
+  if (name->kind == HJ_NAME_PARAMETER) {
+    double value;
+    const char *what = HjArenaPrint(&names->document->arena, "parameter '%s'", name->text);
+    PetscCall(Evaluate(names, name->value, what, formula, &value));
+    formula = HjParameter(names->graph, value);
+  }
+  name->formula = formula;
+  name->value = NULL;
+  name->is_being_read = false;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjNamesDefine(HjNames *names, HjName *name) {
+  PetscFunctionBeginUser;
+  Agenda agenda = {.names = names, .stand_in = HjNamesFind(names, "t")->formula};
+  Push(&agenda, name);
+  while (agenda.top) {
+    const struct Waiting *waiting = agenda.top;
+    const HjItem *item = waiting->name->value;
+    if (!item) {
+      agenda.top = waiting->next;
+      continue;
+    }
+    HjRequire(item->kind != HJ_ITEM_EMPTY, item, "a value is missing; write a number or a formula");
+    HjRequire(item->kind == HJ_ITEM_TEXT, item, "[...] and {...} cannot stand here; write one number or formula");
+    agenda.current = waiting->name;
+    agenda.current->is_being_read = true;
+    HjFormula formula;
+    HjParseError error;
+    const bool is_parsed = HjParse(names->graph, item->text, Resolve, &agenda, &formula, &error);
+    if (agenda.top != waiting) continue;
+    HjRequire(is_parsed, HjItemPointAt(item, error.offset), "%s", error.message);
+    PetscCall(Finish(names, agenda.current, formula));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjNamesReadFormula(HjNames *names, const HjItem *item, const char *what, int allowed,
+                                  HjFormula *formula) {
+  PetscFunctionBeginUser;
+  HjName nameless = {.text = what, .kind = HJ_NAME_DEFINITION, .value = item};
+  PetscCall(HjNamesDefine(names, &nameless));
+  PetscCall(RequireAllowed(names, item, what, allowed, nameless.formula));
+  *formula = nameless.formula;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjNamesReadNumber(HjNames *names, const HjItem *item, const char *what, double *value) {
+  PetscFunctionBeginUser;
+  HjFormula formula;
+  PetscCall(HjNamesReadFormula(names, item, what, HJ_ANY_VARIABLE, &formula));
+  PetscCall(Evaluate(names, item, what, formula, value));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,129 @@
+#include "problem/problem.h"
+
+#include <errno.h>
+
+#include "problem/load.h"
+#include "problem/reader.h"
+
+enum { MAX_MEGABYTES = 4, MAX_BYTES = MAX_MEGABYTES << 20 };
+
+// The top level, as far as it decides how the rest is read.
+static PetscErrorCode ReadOutline(HjReader *reader) {
+  PetscFunctionBeginUser;
+  static const char *const keys[] = {"description", "parameters", "definitions", "coordinates", "time",
+                                     "system",      "equation",   "energy",      "initial",     "boundary",
+                                     "exact",       "outputs",    "conserved"};
+  static const char *const unsupported[] = {"fields", "sources", "obstacles", "bounds", "tube"};
+  static const char *const equations[] = {[HJ_EQUATION_SECTION] = "section", [HJ_EQUATION_SCALAR] = "scalar"};
+  const HjItem *root = reader->root;
+  HjRequire(root->kind == HJ_ITEM_MAPPING, root,
+            "the file holds no problem; write the keys 'coordinates:', 'system:' and 'equation:', each on a new line");
+  PetscCall(HjItemRefuseUnsupported(root, HJ_COUNT(unsupported), unsupported));
+  PetscCall(HjItemRequireKeys(root, HJ_COUNT(keys), keys));
+
+  HjProblem problem = reader->problem;
+  const HjItem *description = HjItemFind(root, "description").value;
+  HjRequire(description->count == 0, description, "the description must be text; put it in quotes");
+  problem->description = HjReaderKeep(reader, description->text);
+  problem->has_time = HjItemFind(root, "time").key;
+
+  reader->system_entry = HjItemFind(root, "system");
+  HjRequire(reader->system_entry.key, root, "'system' is missing; add it with a 'hamiltonian' or a 'lagrangian'");
+  PetscCall(HjEntryRequireMapping(reader->system_entry, "{hamiltonian: p_x^2/2}"));
+  problem->system_line = reader->system_entry.key->line;
+
+  const HjEntry equation = HjItemFind(root, "equation");
+  HjRequire(*equation.value->text, equation.value, "no equation is named; write equation: section or equation: scalar");
+  int index;
+  PetscCall(HjItemChoose(equation.value, "equation", HJ_COUNT(equations), equations, &index));
+  problem->equation = (HjEquation)index;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ReadDocument(HjDocument *document, const char *settings, HjProblem problem) {
+  PetscFunctionBeginUser;
+  HjReader *reader = HjArenaAllocate(&document->arena, 1, sizeof *reader);
+  reader->problem = problem;
+  reader->names.document = document;
+  reader->names.graph = reader->samples.graph = reader->system.algebroid.graph = problem->graph;
+  PetscCall(HjDocumentLoad(document, &reader->root));
+  PetscCall(ReadOutline(reader));
+  PetscCall(HjReadDeclarations(reader));
+  PetscCall(HjReadParameters(reader, settings));
+  PetscCall(HjReadDomain(reader));
+  PetscCall(HjReadSystem(reader));
+  PetscCall(HjReadEquation(reader));
+  PetscCall(HjReadData(reader));
+  PetscCall(HjReadOutputs(reader));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjProblemParse(MPI_Comm comm, const char *path, const char *text, const char *settings,
+                              HjProblem *problem) {
+  PetscFunctionBeginUser;
+  HjArena arena = NULL;
+  HjProblem self = HjArenaAllocate(&arena, 1, sizeof *self);
+  self->arena = arena;
+  self->path = HjArenaPrint(&self->arena, "%s", path);
+  self->text = HjArenaPrint(&self->arena, "%s", text);
+  self->graph = HjGraphCreate();
+
+  HjDocument document = {.comm = comm, .path = path, .text = text};
+  const PetscErrorCode status = ReadDocument(&document, settings, self);
+  HjArenaDestroy(&document.arena);
+  if (status) PetscCall(HjProblemDestroy(&self));
+  *problem = self;
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Fill `text[MAX_BYTES + 1]`, which is zeroed, and return its length; or say in `message` why not.
+static int ReadFile(const char *path, char text[], char message[HJ_MESSAGE_SIZE]) {
+  FILE *file = fopen(path, "rb");
+  const size_t length = file ? fread(text, 1, MAX_BYTES + 1, file) : 0;
+  if (!file || ferror(file))
+    (void)snprintf(message, HJ_MESSAGE_SIZE, "%s: cannot read the problem file (%s); check the path", path,
+                   strerror(errno));
+  else if (memchr(text, 0, length))
+    (void)snprintf(message, HJ_MESSAGE_SIZE, "%s: the file is binary or in UTF-16; give a problem as text in UTF-8",
+                   path);
+  else if (length > MAX_BYTES)
+    (void)snprintf(message, HJ_MESSAGE_SIZE, "%s: the file is larger than %d MB; move repeated parts into definitions",
+                   path, MAX_MEGABYTES);
+  if (file) (void)fclose(file);
+  return (int)length;
+}
+
+static PetscErrorCode ShareFile(MPI_Comm comm, const char *path, char text[]) {
+  PetscFunctionBeginUser;
+  int rank;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  char message[HJ_MESSAGE_SIZE] = "";
+  int length = rank == 0 ? ReadFile(path, text, message) : 0;
+  PetscCall(HjErrorShare(comm, HJ_ERROR_INPUT, message));
+  PetscCallMPI(MPI_Bcast(&length, 1, MPI_INT, 0, comm));
+  PetscCallMPI(MPI_Bcast(text, length, MPI_CHAR, 0, comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjProblemRead(MPI_Comm comm, const char *path, const char *settings, HjProblem *problem) {
+  PetscFunctionBeginUser;
+  *problem = NULL;
+  HjArena arena = NULL;
+  char *text = HjArenaAllocate(&arena, MAX_BYTES + 1, 1);
+  PetscErrorCode status = ShareFile(comm, path, text);
+  if (!status) status = HjProblemParse(comm, path, text, settings, problem);
+  HjArenaDestroy(&arena);
+  PetscCall(status);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjProblemDestroy(HjProblem *problem) {
+  PetscFunctionBeginUser;
+  if (!*problem) PetscFunctionReturn(PETSC_SUCCESS);
+  HjGraphDestroy(&(*problem)->graph);
+  HjArena arena = (*problem)->arena; // A copy, because the problem itself lives there.
+  HjArenaDestroy(&arena);
+  *problem = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,47 @@
+// The state that the steps of reading a problem share, and those steps in their order.
+#pragma once
+
+#include "mechanics/motion.h"
+#include "problem/names.h"
+#include "problem/problem.h"
+
+typedef struct {
+  HjProblem problem;
+  const HjItem *root;
+  HjEntry system_entry;
+  HjNames names;
+  HjSamples samples;
+  const char *coordinates[HJ_MAX_RANK], *directions[HJ_MAX_RANK];
+  const char *momenta[HJ_MAX_RANK], *velocities[HJ_MAX_RANK]; ///< "p_a" and "v_a" of every direction.
+  HjSystem system;
+  HjMotion motion;
+} HjReader;
+
+/// Memory, and a copy of a text, that last as long as the problem.
+static inline void *HjReaderAllocate(const HjReader *reader, size_t count, size_t size) {
+  return HjArenaAllocate(&reader->problem->arena, count, size);
+}
+static inline char *HjReaderKeep(const HjReader *reader, const char *text) {
+  return HjArenaPrint(&reader->problem->arena, "%s", text);
+}
+
+/// Every name, so that the order of the file does not matter. (declarations.c)
+PetscErrorCode HjReadDeclarations(HjReader *reader);
+
+/// `parameters`, with the settings of HjProblemRead(). (parameters.c)
+PetscErrorCode HjReadParameters(HjReader *reader, const char *settings);
+
+/// `coordinates` and `time`. (domain.c)
+PetscErrorCode HjReadDomain(HjReader *reader);
+
+/// `system`, up to Hamilton's equations. (system.c)
+PetscErrorCode HjReadSystem(HjReader *reader);
+
+/// The unknowns and the equation for them, with `energy`. (equation.c)
+PetscErrorCode HjReadEquation(HjReader *reader);
+
+/// `initial`, `boundary` and `exact`. (data.c)
+PetscErrorCode HjReadData(HjReader *reader);
+
+/// `outputs`, `conserved` and the definitions that nothing has used. (outputs.c)
+PetscErrorCode HjReadOutputs(HjReader *reader);
