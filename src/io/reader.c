@@ -130,7 +130,7 @@ static HjBox GetRun(int dim, const HjBox *whole, size_t offset, size_t limit) {
   for (int d = dim - 1; d >= 0; d--) {
     run.count[d] = spans_later_axes ? (int)PetscMin(limit, (size_t)(whole->count[d] - run.start[d])) : 1;
     spans_later_axes = spans_later_axes && run.count[d] == whole->count[d];
-    limit /= run.count[d];
+    if (spans_later_axes) limit /= whole->count[d];
   }
   return run;
 }
