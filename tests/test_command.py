@@ -253,7 +253,7 @@ def test_failed_run_keeps_the_earlier_result_but_not_its_summary(hamjac, solve, 
 
 
 def test_rank_that_runs_out_of_memory_alone_ends_the_job(tmp_path, kernel_cache):
-    solve = [COMMAND, "solve", "coasting.yaml", "-points", "6000"]
+    solve = [COMMAND, "solve", "coasting.yaml", "-points", "3000"]
     starved = ["sh", "-c", 'ulimit -d 200000 && exec "$@"', "sh", *solve]
     command = [*LAUNCHER, "-x", f"HAMJAC_CACHE={kernel_cache}", "-n", "1", *solve, ":", "-n", "1", *starved]
     process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
