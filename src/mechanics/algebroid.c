@@ -30,26 +30,31 @@ HjFormula HjDerivativeAlong(const HjAlgebroid *algebroid, const HjVector *vector
   return sum;
 }
 
-HjVector HjBracket(const HjAlgebroid *algebroid, const HjVector *x, const HjVector *y) {
+void HjBracketTerms(const HjAlgebroid *algebroid, const HjVector *x, const HjVector *y, HjVector terms[]) {
   HjGraph graph = algebroid->graph;
   const int rank = algebroid->rank;
-  HjVector bracket = {.has_drift = false};
-  for (int a = 0; a < rank; a++)
-    bracket.components[a] = HjSub(graph, HjDerivativeAlong(algebroid, x, y->components[a]),
-                                  HjDerivativeAlong(algebroid, y, x->components[a]));
+  memset(terms, 0, HJ_BRACKET_TERMS * sizeof *terms);
+  HjFormula *structure = terms[2].components;
   for (int a = 0; a < rank; a++) {
-    if (x->has_drift)
-      HjAddMultiple(graph, rank, y->components[a], algebroid->brackets[HJ_DRIFT][a], bracket.components);
-    if (y->has_drift)
-      HjAddMultiple(graph, rank, x->components[a], algebroid->brackets[a][HJ_DRIFT], bracket.components);
+    terms[0].components[a] = HjDerivativeAlong(algebroid, x, y->components[a]);
+    terms[1].components[a] = HjNegate(graph, HjDerivativeAlong(algebroid, y, x->components[a]));
+    if (x->has_drift) HjAddMultiple(graph, rank, y->components[a], algebroid->brackets[HJ_DRIFT][a], structure);
+    if (y->has_drift) HjAddMultiple(graph, rank, x->components[a], algebroid->brackets[a][HJ_DRIFT], structure);
     // Each pair once, so that the terms which skew symmetry cancels never enter the formula.
     for (int b = 0; b < a; b++) {
       const HjFormula area = HjSub(graph, HjMul(graph, x->components[a], y->components[b]),
                                    HjMul(graph, x->components[b], y->components[a]));
-      HjAddMultiple(graph, rank, area, algebroid->brackets[a][b], bracket.components);
+      HjAddMultiple(graph, rank, area, algebroid->brackets[a][b], structure);
     }
   }
-  return bracket;
+}
+
+HjVector HjBracket(const HjAlgebroid *algebroid, const HjVector *x, const HjVector *y) {
+  HjVector terms[HJ_BRACKET_TERMS], sum = {.has_drift = false};
+  HjBracketTerms(algebroid, x, y, terms);
+  for (int k = 0; k < HJ_BRACKET_TERMS; k++)
+    HjAddMultiple(algebroid->graph, algebroid->rank, HJ_ONE, terms[k].components, sum.components);
+  return sum;
 }
 
 void HjAlgebroidSetBracket(HjAlgebroid *algebroid, int a, int b, const HjFormula components[]) {
@@ -59,21 +64,22 @@ void HjAlgebroidSetBracket(HjAlgebroid *algebroid, int a, int b, const HjFormula
   }
 }
 
-static void Commutator(const HjAlgebroid *algebroid, int a, int b, HjFormula field[]) {
-  const HjVector e_a = HjDirection(a), e_b = HjDirection(b);
-  for (int i = 0; i < algebroid->dim; i++)
-    field[i] = HjSub(algebroid->graph, HjDerivativeAlong(algebroid, &e_a, algebroid->anchors[b][i]),
-                     HjDerivativeAlong(algebroid, &e_b, algebroid->anchors[a][i]));
+// rho_a(rho_b^i), which is one half of a commutator.
+static HjFormula DifferentiateAnchor(const HjAlgebroid *algebroid, int a, int b, int i) {
+  const HjVector e_a = HjDirection(a);
+  return HjDerivativeAlong(algebroid, &e_a, algebroid->anchors[b][i]);
 }
 
 bool HjAlgebroidBracketFits(const HjAlgebroid *algebroid, const HjSamples *samples, int a, int b) {
   HjVector bracket = {.has_drift = false};
   memcpy(bracket.components, algebroid->brackets[a][b], sizeof bracket.components);
-  HjFormula anchor[HJ_MAX_RANK], commutator[HJ_MAX_RANK];
+  HjFormula anchor[HJ_MAX_RANK];
   HjAnchor(algebroid, &bracket, anchor);
-  Commutator(algebroid, a, b, commutator);
-  for (int i = 0; i < algebroid->dim; i++)
-    if (!HjVanishes(samples, HjSub(algebroid->graph, commutator[i], anchor[i]))) return false;
+  for (int i = 0; i < algebroid->dim; i++) {
+    const HjFormula terms[] = {HjNegate(algebroid->graph, DifferentiateAnchor(algebroid, a, b, i)),
+                               DifferentiateAnchor(algebroid, b, a, i), anchor[i]};
+    if (!HjSumVanishes(samples, 3, terms)) return false;
+  }
   return true;
 }
 
@@ -94,7 +100,9 @@ bool HjAlgebroidDeriveBrackets(HjAlgebroid *algebroid, const HjSamples *samples)
       if (HjAlgebroidBracketFits(algebroid, samples, a, b)) continue; // They commute.
       if (!is_basis) return false;
       HjFormula commutator[HJ_MAX_RANK], components[HJ_MAX_RANK];
-      Commutator(algebroid, a, b, commutator);
+      for (int i = 0; i < algebroid->dim; i++)
+        commutator[i] =
+            HjSub(algebroid->graph, DifferentiateAnchor(algebroid, a, b, i), DifferentiateAnchor(algebroid, b, a, i));
       HjFactorsSolve(&frame, commutator, components);
       HjAlgebroidSetBracket(algebroid, a, b, components);
     }

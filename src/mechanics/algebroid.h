@@ -40,5 +40,7 @@ void HjAnchor(const HjAlgebroid *algebroid, const HjVector *vector, HjFormula fi
 /// The derivative of a formula along a vector's anchor, with every variable but t and q held fixed.
 HjFormula HjDerivativeAlong(const HjAlgebroid *algebroid, const HjVector *vector, HjFormula formula);
 
-/// The bracket of two vectors.
+/// The bracket of two vectors is a sum of three: x(y), -y(x), and the part that the structure functions give.
+enum { HJ_BRACKET_TERMS = 3 };
+void HjBracketTerms(const HjAlgebroid *algebroid, const HjVector *x, const HjVector *y, HjVector terms[]);
 HjVector HjBracket(const HjAlgebroid *algebroid, const HjVector *x, const HjVector *y);

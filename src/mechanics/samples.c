@@ -77,6 +77,16 @@ int HjSamplesGetSigns(const HjSamples *samples, HjFormula formula) {
   return signs;
 }
 
+bool HjSumVanishes(const HjSamples *samples, int count, const HjFormula terms[]) {
+  HjGraph graph = samples->graph;
+  HjFormula sum = HJ_ZERO;
+  for (int i = 0; i < count; i++) {
+    // Each term gets a factor 1 of its own, which simplification does not see through.
+    if (terms[i] != HJ_ZERO) sum = HjAdd(graph, sum, HjMul(graph, HjParameter(graph, 1), terms[i]));
+  }
+  return HjSamplesGetSigns(samples, sum) == HJ_SIGN_ZERO;
+}
+
 HjFormula HjSamplesFreeze(const HjSamples *samples, HjFormula formula) {
   HjEvaluator evaluator = HjEvaluatorCreate(samples->graph, samples->count, samples->variables, 1, &formula);
   double point[HJ_MAX_SAMPLED], value = NAN;
@@ -103,5 +113,5 @@ bool HjSplitAffine(const HjSamples *samples, HjFormula formula, int count, const
     slopes[a] = HjSubstitute(graph, HjDerivative(graph, formula, variables[a]), count, variables, ones);
     affine = HjAdd(graph, affine, HjMul(graph, slopes[a], variables[a]));
   }
-  return HjVanishes(samples, HjSub(graph, formula, affine));
+  return HjSumVanishes(samples, 2, (HjFormula[]){formula, HjNegate(graph, affine)});
 }

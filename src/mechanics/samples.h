@@ -22,9 +22,9 @@ void HjSamplesAdd(HjSamples *samples, HjFormula variable, double start, double e
 enum { HJ_SIGN_NEGATIVE = 1, HJ_SIGN_ZERO = 2, HJ_SIGN_POSITIVE = 4 };
 int HjSamplesGetSigns(const HjSamples *samples, HjFormula formula);
 
-static inline bool HjVanishes(const HjSamples *samples, HjFormula formula) {
-  return HjSamplesGetSigns(samples, formula) == HJ_SIGN_ZERO;
-}
+/// Whether `terms[count]` add up to zero. Pass apart the terms that should cancel: simplification would turn
+/// 3*0.1*x - 0.3*x into 5.6e-17*x, which no longer shows that it is a rounding error.
+bool HjSumVanishes(const HjSamples *samples, int count, const HjFormula terms[]);
 
 /// The formula with every variable fixed at one of the points, which leaves a formula in the parameters.
 HjFormula HjSamplesFreeze(const HjSamples *samples, HjFormula formula);

@@ -7,31 +7,33 @@ bool HjScalarFindFriction(const HjMotion *motion, const HjSamples *samples, HjFo
   HjGraph graph = samples->graph;
   *k = HjNegate(graph, HjSamplesFreeze(samples, HjDerivative(graph, motion->applied[0], motion->momenta[0])));
   for (int a = 0; a < motion->num_free; a++)
-    if (!HjVanishes(samples, HjAdd(graph, motion->applied[a], HjMul(graph, *k, motion->momenta[a])))) return false;
+    if (!HjSumVanishes(samples, 2, (HjFormula[]){motion->applied[a], HjMul(graph, *k, motion->momenta[a])}))
+      return false;
   return true;
 }
 
-// A dependent direction in which the vector differs from the allowed one with the same free components, or -1.
-static int FindBrokenConstraint(const HjSystem *system, const HjMotion *motion, const HjSamples *samples,
-                                const HjVector *vector) {
-  const int rank = system->algebroid.rank;
-  HjFormula allowed[HJ_MAX_RANK] = {HJ_ZERO};
-  for (int a = 0; a < motion->num_free; a++)
-    HjAddMultiple(samples->graph, rank, vector->components[motion->directions[a]], motion->basis[a].components,
-                  allowed);
-  for (int direction = 0; direction < rank; direction++)
-    if (!HjVanishes(samples, HjSub(samples->graph, vector->components[direction], allowed[direction])))
-      return direction;
-  return -1;
+// Whether a sum of vectors has, in a dependent direction, the component that its free ones call for.
+static bool KeepsConstraint(const HjMotion *motion, const HjSamples *samples, const HjVector vectors[], int direction) {
+  HjGraph graph = samples->graph;
+  HjFormula terms[HJ_BRACKET_TERMS * (HJ_MAX_RANK + 1)];
+  int count = 0;
+  for (int k = 0; k < HJ_BRACKET_TERMS; k++) {
+    const HjFormula *components = vectors[k].components;
+    terms[count++] = HjNegate(graph, components[direction]);
+    for (int a = 0; a < motion->num_free; a++)
+      terms[count++] = HjMul(graph, components[motion->directions[a]], motion->basis[a].components[direction]);
+  }
+  return HjSumVanishes(samples, count, terms);
 }
 
 int HjScalarFindNonholonomic(const HjSystem *system, const HjMotion *motion, const HjSamples *samples) {
   for (int b = 0; b < motion->num_free; b++) {
     for (int a = 0; a <= b; a++) {
       const HjVector *other = a == b ? &motion->origin : &motion->basis[a];
-      const HjVector bracket = HjBracket(&system->algebroid, other, &motion->basis[b]);
-      const int direction = FindBrokenConstraint(system, motion, samples, &bracket);
-      if (direction >= 0) return direction;
+      HjVector terms[HJ_BRACKET_TERMS];
+      HjBracketTerms(&system->algebroid, other, &motion->basis[b], terms);
+      for (int direction = 0; direction < system->algebroid.rank; direction++)
+        if (system->is_dependent[direction] && !KeepsConstraint(motion, samples, terms, direction)) return direction;
     }
   }
   return -1;
