@@ -175,19 +175,20 @@ static PetscErrorCode Parse(const Request *request, const char *text, HjTable *t
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Reads up to the first zero byte, which a text in UTF-8 does not have. Release `text` with free().
-static void Load(const char *path, char **text, bool *is_text, char message[]) {
+// Returns NULL for an empty file, too. Release with free().
+static char *Load(const char *path, char message[]) {
   FILE *file = fopen(path, "rb");
+  char *text = NULL;
   size_t capacity = 0;
-  const ssize_t length = file ? getdelim(text, &capacity, '\0', file) : -1;
+  const ssize_t length = file ? getdelim(&text, &capacity, '\0', file) : -1;
   if (!file || (length < 0 && !feof(file)))
-    HjFail(message, "cannot read %s: %s; check the path", path, strerror(errno));
-  if (length < 0) {
-    free(*text);
-    *text = NULL;
-  }
-  *is_text = length <= 0 || (*text)[length - 1] != '\0';
+    HjFail(message, "%s: cannot read the points (%s); check the path", path, strerror(errno));
+  if (length > 0 && text[length - 1] == '\0')
+    HjFail(message, "%s: the file is binary or in UTF-16; save the points as 'CSV UTF-8'", path);
   if (file) fclose(file);
+  if (length > 0) return text;
+  free(text);
+  return NULL;
 }
 
 PetscErrorCode HjTableRead(MPI_Comm comm, const char *path, int num_columns, const char *const names[],
@@ -196,14 +197,10 @@ PetscErrorCode HjTableRead(MPI_Comm comm, const char *path, int num_columns, con
   *table = (HjTable){0};
   int rank;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
-  char message[HJ_MESSAGE_SIZE] = "", *text = NULL;
-  bool is_text = true;
-  if (rank == 0) Load(path, &text, &is_text, message);
-  PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
-
+  char message[HJ_MESSAGE_SIZE] = "";
+  char *text = rank == 0 ? Load(path, message) : NULL;
   const Request request = {path, num_columns, num_optional, names, message};
-  if (!is_text) HjFail(message, "%s is not text in UTF-8; save it as 'CSV UTF-8'", path);
-  else if (rank == 0) PetscCall(Parse(&request, text ? text : "", table));
+  if (rank == 0 && !message[0]) PetscCall(Parse(&request, text ? text : "", table));
   free(text);
   PetscCall(HjErrorShare(comm, HJ_ERROR_INPUT, message));
   PetscFunctionReturn(PETSC_SUCCESS);
