@@ -126,11 +126,12 @@ static bool HasShape(hid_t dataset, int dim, const HjBox *whole) {
 static HjBox GetRun(int dim, const HjBox *whole, size_t offset, size_t limit) {
   HjBox run;
   HjBoxGetIndex(dim, whole, offset, run.start);
-  bool spans_later_axes = true;
-  for (int d = dim - 1; d >= 0; d--) {
-    run.count[d] = spans_later_axes ? (int)PetscMin(limit, (size_t)(whole->count[d] - run.start[d])) : 1;
-    spans_later_axes = spans_later_axes && run.count[d] == whole->count[d];
-    if (spans_later_axes) limit /= whole->count[d];
+  for (int d = 0; d < dim; d++) run.count[d] = 1;
+  size_t stride = 1;
+  for (int d = dim - 1; d >= 0 && stride <= limit; d--) {
+    run.count[d] = (int)PetscMin(limit / stride, (size_t)(whole->count[d] - run.start[d]));
+    if (run.count[d] < whole->count[d]) break;
+    stride *= whole->count[d];
   }
   return run;
 }
