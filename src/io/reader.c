@@ -129,6 +129,7 @@ static HjBox GetRun(int dim, const HjBox *whole, size_t offset, size_t limit) {
   for (int d = 0; d < dim; d++) run.count[d] = 1;
   size_t stride = 1;
   for (int d = dim - 1; d >= 0 && stride <= limit; d--) {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): ReadAxis() refuses an axis without nodes.
     run.count[d] = (int)PetscMin(limit / stride, (size_t)(whole->count[d] - run.start[d]));
     if (run.count[d] < whole->count[d]) break;
     stride *= whole->count[d];
