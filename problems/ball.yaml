@@ -1,5 +1,5 @@
 # A homogeneous ball of mass m, radius r and radius of gyration k rolls without slipping on a table that turns at the
-# rate Omega(t). (q1, q2) is the point of contact, and v_w1, v_w2, v_w3 is the angular velocity in fixed axes. Rolling
+# rate Omega(t). (q1, q2) is the point of contact, and (v_w1, v_w2, v_w3) the angular velocity in fixed axes. Rolling
 # is an affine nonholonomic constraint, and the kinetic energy is that in the laboratory.
 #
 # Equation: the time-dependent section equation. The momenta p_w1, p_w2, p_w3 are the angular momentum about the point
@@ -9,8 +9,7 @@
 # Run: mpirun -n 2 hamjac solve problems/ball.yaml -spacetime -o ball.h5
 #
 # Look for: the balls spread outward, so no face needs data, and the pattern of spin p_w3 stretches with them. On a
-# steady table each centre follows a circle at k^2/(k^2 + r^2) = 2/7 of the table's rate. With -set rate=1 the table
-# speeds up.
+# steady table each centre follows a circle at k^2/(k^2 + r^2) = 2/7 of the table's rate.
 description: A homogeneous ball rolling on a rotating table.
 parameters: {m: 1, r: 1, k: sqrt(2/5), Omega0: 1.5, rate: 0}
 definitions:

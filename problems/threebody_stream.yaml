@@ -8,7 +8,8 @@
 #
 # Run: mpirun -n 2 hamjac solve problems/threebody_stream.yaml -o stream.h5
 #
-# Look for: the stream fans out through the sides and the top, and gravity and drag slow it as it climbs.
+# Look for: the stream fans out through the sides and the top, so only the bottom needs data, and the Coriolis force
+# bends it to the right.
 description: A stream of dust passing two orbiting masses, with drag that varies in space.
 parameters: {mu: 0.1, body_radius: 0.02}
 definitions:

@@ -40,12 +40,15 @@ static HjFormula Eliminate(HjGraph graph, HjMatrix *matrix, int unknown, int row
 }
 
 int HjFactorDefinite(const HjSamples *samples, const HjMatrix *matrix, HjFactors *factors) {
-  HjMatrix rest = *matrix;
-  factors->graph = samples->graph;
+  HjGraph graph = factors->graph = samples->graph;
   factors->size = matrix->size;
+  HjMatrix rest = *matrix;
   for (int k = 0; k < matrix->size; k++) {
-    const HjFormula pivot = Eliminate(samples->graph, &rest, k, k, &factors->steps[k]);
-    if (HjSamplesGetSigns(samples, pivot) != HJ_SIGN_POSITIVE) return k;
+    const HjFormula pivot = Eliminate(graph, &rest, k, k, &factors->steps[k]);
+    // A pivot's error is a few roundings of its diagonal entry. The general bound would grow with every step.
+    const HjFormula noise = HjMul(graph, HjNumber(graph, HJ_ROUNDING), matrix->entries[k][k]);
+    if (HjSamplesGetSigns(samples, HjUnary(graph, HJ_OP_SIGN, HjSub(graph, pivot, noise))) != HJ_SIGN_POSITIVE)
+      return k;
   }
   return -1;
 }
@@ -85,7 +88,7 @@ bool HjFactorRegular(const HjSamples *samples, const HjMatrix *matrix, HjFactors
 void HjFactorsSolve(const HjFactors *factors, const HjFormula right_side[], HjFormula solution[]) {
   HjGraph graph = factors->graph;
   const int size = factors->size;
-  HjFormula rest[HJ_MAX_RANK], combined[HJ_MAX_RANK];
+  HjFormula rest[HJ_MAX_RANK], combined[HJ_MAX_RANK] = {HJ_ZERO};
   memcpy(rest, right_side, size * sizeof *rest);
   for (int k = 0; k < size; k++) {
     const Step *step = &factors->steps[k];

@@ -9,9 +9,6 @@
 
 enum { NUM_POINTS = 512 };
 
-// Far above the rounding error of double precision, so that ranks with different maths libraries agree.
-static const double TOLERANCE = 1e-12;
-
 void HjSamplesAdd(HjSamples *samples, HjFormula variable, double start, double end) {
   samples->ranges[samples->count][0] = start;
   samples->ranges[samples->count][1] = end;
@@ -70,7 +67,7 @@ int HjSamplesGetSigns(const HjSamples *samples, HjFormula formula) {
     HjEvaluatorRunAt(evaluator, point, results);
     const double value = results[0], error = results[1];
     if (!isfinite(value) || !isfinite(error)) continue;
-    if (fabs(value) <= TOLERANCE * error) signs |= HJ_SIGN_ZERO;
+    if (fabs(value) <= HJ_ROUNDING * error) signs |= HJ_SIGN_ZERO;
     else signs |= value > 0 ? HJ_SIGN_POSITIVE : HJ_SIGN_NEGATIVE;
   }
   HjEvaluatorDestroy(&evaluator);
@@ -89,7 +86,7 @@ bool HjSumVanishes(const HjSamples *samples, int count, const HjFormula terms[])
 
 HjFormula HjSamplesFreeze(const HjSamples *samples, HjFormula formula) {
   HjEvaluator evaluator = HjEvaluatorCreate(samples->graph, samples->count, samples->variables, 1, &formula);
-  double point[HJ_MAX_SAMPLED], value = NAN;
+  double point[HJ_MAX_SAMPLED] = {0}, value = NAN;
   for (int index = 0; index < NUM_POINTS && !isfinite(value); index++) {
     GetPoint(samples, index, point);
     HjEvaluatorRunAt(evaluator, point, &value);

@@ -5,6 +5,9 @@
 
 #define HJ_MAX_RANK 32 ///< The most directions, and the most coordinates, that a system may have.
 
+/// The relative size of what counts as a rounding error. It is generous, so that different maths libraries agree.
+#define HJ_ROUNDING 1e-12
+
 enum { HJ_MAX_SAMPLED = 3 * HJ_MAX_RANK + 2 }; ///< Coordinates, momenta, velocities, t and S.
 
 /// Where each variable is sampled. Points at which a formula is not finite are left out of every decision.

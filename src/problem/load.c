@@ -31,8 +31,8 @@ static HjItem *NewItem(Loader *loader, yaml_mark_t mark) {
   return HjItemCreate(loader->document, (int)mark.line + 1, (int)mark.column + 1);
 }
 
-static const char *Copy(Loader *loader, const yaml_char_t *text) {
-  return text ? HjArenaPrint(&loader->document->arena, "%s", (const char *)text) : NULL;
+static const char *CopyAnchor(Loader *loader, const yaml_char_t *anchor) {
+  return anchor ? HjArenaPrint(&loader->document->arena, "%s", anchor) : NULL;
 }
 
 static void Append(HjItem *collection, HjEntry entry) {
@@ -90,11 +90,11 @@ static PetscErrorCode Place(Loader *loader, const HjItem *item, const char *anch
 static PetscErrorCode ReadScalar(Loader *loader, const yaml_event_t *event) {
   PetscFunctionBeginUser;
   HjItem *item = NewItem(loader, event->start_mark);
-  const char *text = item->text = Copy(loader, event->data.scalar.value);
+  const char *text = item->text = HjArenaPrint(&loader->document->arena, "%s", event->data.scalar.value);
   HjRequire(strlen(text) == event->data.scalar.length, item, "the text holds a null character; remove it");
   const bool is_null = !*text || strcmp(text, "~") == 0 || strcmp(text, "null") == 0;
   item->kind = is_null && event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE ? HJ_ITEM_EMPTY : HJ_ITEM_TEXT;
-  PetscCall(Place(loader, item, Copy(loader, event->data.scalar.anchor)));
+  PetscCall(Place(loader, item, CopyAnchor(loader, event->data.scalar.anchor)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -117,11 +117,11 @@ static PetscErrorCode Open(Loader *loader, const yaml_event_t *event) {
   *collection = (Collection){.item = item};
   if (event->type == YAML_MAPPING_START_EVENT) {
     item->kind = HJ_ITEM_MAPPING;
-    collection->anchor = Copy(loader, event->data.mapping_start.anchor);
+    collection->anchor = CopyAnchor(loader, event->data.mapping_start.anchor);
     collection->is_inline = event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
   } else {
     item->kind = HJ_ITEM_LIST;
-    collection->anchor = Copy(loader, event->data.sequence_start.anchor);
+    collection->anchor = CopyAnchor(loader, event->data.sequence_start.anchor);
     collection->is_inline = event->data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -178,6 +178,7 @@ static PetscErrorCode FinishMapping(Loader *loader, HjItem *mapping) {
 
 static PetscErrorCode Close(Loader *loader) {
   PetscFunctionBeginUser;
+  PetscCheck(loader->depth > 0, PETSC_COMM_SELF, PETSC_ERR_LIB, "libyaml ended a collection that it never began");
   const Collection collection = loader->open[--loader->depth];
   if (collection.item->kind == HJ_ITEM_MAPPING) PetscCall(FinishMapping(loader, collection.item));
   PetscCall(Place(loader, collection.item, collection.anchor));
@@ -196,6 +197,17 @@ static PetscErrorCode ReadEvent(Loader *loader, const yaml_event_t *event) {
   }
 }
 
+// To YAML a no-break space is a letter, and the syntax error that follows from one may show a line later.
+static PetscErrorCode RefuseNoBreakSpace(const HjItem *error) {
+  PetscFunctionBeginUser;
+  HjDocument *document = error->document;
+  const char *space = strstr(HjItemGetSource(HjItemCreate(document, error->line - 1, 1)), "\xC2\xA0");
+  if (!space) PetscFunctionReturn(PETSC_SUCCESS);
+  const HjItem *place = HjDocumentPointAt(document, space - document->text);
+  HjRequire(place->line > error->line, place, "this is a no-break space, which YAML does not skip; type a plain one");
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode RefuseSyntax(Loader *loader, const yaml_parser_t *parser) {
   PetscFunctionBeginUser;
   PetscCheck(parser->error != YAML_MEMORY_ERROR, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory in libyaml");
@@ -203,6 +215,9 @@ static PetscErrorCode RefuseSyntax(Loader *loader, const yaml_parser_t *parser) 
             "%s; save the file as plain text in UTF-8", parser->problem);
   const HjItem *place = NewItem(loader, parser->problem_mark);
   HjRequire(*HjItemGetSource(place) != '\t', place, "YAML allows no tab here; indent with spaces");
+  HjRequire(*HjItemGetSource(place) != '`', place,
+            "YAML allows no '`' here; remove the Markdown fence around the text");
+  PetscCall(RefuseNoBreakSpace(place));
   const char *context = parser->context ? HjArenaPrint(&loader->document->arena, " %s from line %zu", parser->context,
                                                        parser->context_mark.line + 1)
                                         : "";

@@ -91,6 +91,11 @@ static const char *ExplainUnknown(const HjNames *names, const char *text) {
   return HjArenaPrint(arena, "unknown name '%s'; add it under parameters or definitions", text);
 }
 
+static bool Object(HjParseError *error, const char *message) {
+  (void)snprintf(error->message, sizeof error->message, "%s", message);
+  return false;
+}
+
 static const char *ExplainCycle(const Agenda *agenda, const HjName *name) {
   HjArena *arena = &agenda->names->document->arena;
   if (name == agenda->current) return HjArenaPrint(arena, "'%s' is defined by itself; break the cycle", name->text);
@@ -102,11 +107,9 @@ static const char *ExplainCycle(const Agenda *agenda, const HjName *name) {
 static bool Resolve(void *context, const char *text, HjFormula *formula, HjParseError *error) {
   Agenda *agenda = context;
   HjName *name = HjNamesFind(agenda->names, text);
-  if (!name || name->objection || name->is_being_read) {
-    const char *message = !name ? ExplainUnknown(agenda->names, text) : name->objection;
-    (void)snprintf(error->message, sizeof error->message, "%s", message ? message : ExplainCycle(agenda, name));
-    return false;
-  }
+  if (!name) return Object(error, ExplainUnknown(agenda->names, text));
+  if (name->objection) return Object(error, name->objection);
+  if (name->is_being_read) return Object(error, ExplainCycle(agenda, name));
   if (name->value) Push(agenda, name);
   *formula = name->value ? agenda->stand_in : name->formula;
   return true;
@@ -145,7 +148,7 @@ static PetscErrorCode Evaluate(const HjNames *names, const HjItem *item, const c
 static PetscErrorCode Finish(HjNames *names, HjName *name, HjFormula formula) {
   PetscFunctionBeginUser;
   if (name->kind == HJ_NAME_PARAMETER) {
-    double value;
+    double value = 0;
     const char *what = HjArenaPrint(&names->document->arena, "parameter '%s'", name->text);
     PetscCall(Evaluate(names, name->value, what, formula, &value));
     formula = HjParameter(names->graph, value);

@@ -17,7 +17,7 @@
 
 /// The arguments of a problem's formulas. `p` holds the momenta of a section, or the gradient of a scalar problem.
 typedef struct {
-  double t, q[8], p[8], S;
+  double t, q[8], p[32], S;
 } Point;
 
 static HjProblem problem;

@@ -206,6 +206,19 @@ TEST(ScalarEquationTakesIntegrableConstraints) {
   ASSERT_NEAR(Evaluate(problem->scalar.hamiltonian, &somewhere), 1.3 + 0.1 * 0.4 + p_x * p_x / 6 + p_y * p_y / 2);
 }
 
+// The mass matrix min(i, j) has a tridiagonal inverse, with rows (2, -1), (-1, 2, -1), ...
+TEST(LargeDenseMassMatrixIsInverted) {
+  enum { RANK = 32 };
+  char text[8192];
+  int length = sprintf(text, "equation: section\nparameters: {m: 1}\nsystem:\n  frame:\n");
+  for (int a = 0; a < RANK; a++) length += sprintf(text + length, "    %d: {}\n", a);
+  length += sprintf(text + length, "  lagrangian: m*T0/2\ndefinitions:\n  u%d: 0\n  T%d: 0\n", RANK, RANK);
+  for (int a = 0; a < RANK; a++)
+    length += sprintf(text + length, "  u%d: v_%d + u%d\n  T%d: m*u%d^2 + T%d\n", a, a, a + 1, a, a, a + 1);
+  Parse(text);
+  ASSERT_NEAR(Evaluate(problem->section.velocities[1].formula, &somewhere), -0.8 + 2 * -0.5 - 1.3);
+}
+
 TEST(DecisionsDoNotDependOnUnits) {
   const char *text = "parameters: {m: 9e-31, flaw: 0}\n"
                      "coordinates: {x: {range: [0, 1e-9]}, y: {range: [0, 1e12]}}\n"
@@ -232,6 +245,7 @@ int main(void) {
       cmocka_unit_test(VelocitiesGiveMomentaUnderAnIndefiniteHamiltonian),
       cmocka_unit_test(ScalarEquationHoldsEveryTerm),
       cmocka_unit_test(ScalarEquationTakesIntegrableConstraints),
+      cmocka_unit_test(LargeDenseMassMatrixIsInverted),
       cmocka_unit_test(DecisionsDoNotDependOnUnits),
   };
   PetscCall(PetscInitializeNoArguments());

@@ -132,6 +132,8 @@ TEST(RefusesBadYaml) {
       {SIMPLE "equation: scalar\n", "4:1: 'equation' is already given on line 3"},
       {SIMPLE "---\n" SIMPLE, "5:1: a second document"},
       {SIMPLE "parameters:\n\ta: 1\n", "5:1: YAML allows no tab"},
+      {LINE "equation:\u00A0section\n" FREE, "2:10: this is a no-break space"},
+      {"```yaml\n" SIMPLE "```\n", "1:1: YAML allows no '`'"},
       {SIMPLE "description: Note: this\n", "4:18: not valid YAML"},
       {SIMPLE "# Gr\xF6\xDF"
               "e\n",
