@@ -23,7 +23,7 @@ typedef struct HjGrid_ {
   HjBox block;                 ///< Every count is 0 on a rank without one.
   size_t num_local;
   int64_t num_global;
-} *HjGrid;
+} * HjGrid;
 
 /// Create a grid from `axes[dim]`, which is copied. Collective. Release with HjGridDestroy().
 PetscErrorCode HjGridCreate(MPI_Comm comm, int dim, const HjAxis axes[], HjGrid *grid);

@@ -82,3 +82,26 @@ PetscErrorCode HjRequireFinite(HjProblem problem, HjGrid grid, const HjBox *box,
   PetscCall(HjErrorShare(grid->comm, HJ_ERROR_INPUT, message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode HjLocateGreatest(HjProblem problem, HjGrid grid, const HjBox *box, int count, const double values[],
+                                double *greatest, char place[], size_t place_size) {
+  PetscFunctionBeginUser;
+  const size_t size = HjBoxGetSize(grid->dim, box);
+  struct {
+    double value;
+    int rank;
+  } best = {-INFINITY, 0};
+  size_t where = 0;
+  for (size_t i = 0; i < size * (size_t)count && best.value < INFINITY; i++) {
+    if (values[i] <= best.value) continue;
+    best.value = isnan(values[i]) ? INFINITY : values[i];
+    where = i;
+  }
+  place[0] = 0;
+  if (size) HjDescribeNode(problem, grid, box, where % size, place, place_size);
+  PetscCallMPI(MPI_Comm_rank(grid->comm, &best.rank));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &best, 1, MPI_DOUBLE_INT, MPI_MAXLOC, grid->comm));
+  PetscCallMPI(MPI_Bcast(place, (int)place_size, MPI_CHAR, best.rank, grid->comm));
+  *greatest = best.value;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

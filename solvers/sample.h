@@ -24,3 +24,8 @@ void HjDescribeNode(HjProblem problem, HjGrid grid, const HjBox *box, size_t off
 /// Refuse `values[count][nodes of the box]` unless all are finite, naming `what` and its line in the file. Collective.
 PetscErrorCode HjRequireFinite(HjProblem problem, HjGrid grid, const HjBox *box, int count, const double values[],
                                const char *what, int line);
+
+/// The greatest of `values[count][nodes of the box]` over all ranks, or -inf, and a description of its node. NaN counts
+/// as infinity. Collective.
+PetscErrorCode HjLocateGreatest(HjProblem problem, HjGrid grid, const HjBox *box, int count, const double values[],
+                                double *greatest, char place[], size_t place_size);

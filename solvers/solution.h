@@ -21,3 +21,11 @@ typedef struct {
   double error_estimate; ///< In the maximum norm, from the next coarser grid; NaN without one.
   double error_linf;     ///< Against `exact`; NaN without it.
 } HjSolution;
+
+/// Validate the settings, and create the grid with unknowns that are zero. Collective. Release with
+/// HjSolutionDestroy().
+PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjSolution *solution);
+PetscErrorCode HjSolutionDestroy(HjSolution *solution);
+
+/// Set `error_linf`, if the problem has `exact`. Collective.
+PetscErrorCode HjSolutionCompareExact(HjProblem problem, HjSolution *solution);

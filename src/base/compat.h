@@ -30,3 +30,7 @@ typedef void **HjContextArgument;
 #else
 typedef void *HjContextArgument;
 #endif
+
+#ifndef PETSC_INT_MAX
+#define PETSC_INT_MAX PETSC_MAX_INT
+#endif

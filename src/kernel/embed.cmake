@@ -4,6 +4,7 @@
 function(hamjac_embed_kernel_sources output)
   get_filename_component(top "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/../.." ABSOLUTE)
   file(GLOB sources CONFIGURE_DEPENDS "${top}/solvers/stencils/*.[ch]")
+  list(APPEND sources "${top}/meshes/view.h")
   foreach(header base/sizes.h formula/lambert.h kernel/functions.h kernel/lanes.h kernel/tables.h)
     list(APPEND sources "${top}/src/${header}")
   endforeach()

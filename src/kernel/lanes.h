@@ -34,7 +34,7 @@
 typedef double Lanes __attribute__((vector_size(HJ_LANES * sizeof(double))));
 
 /// What comparing Lanes gives: every bit is set in the lanes where the comparison holds. Combine with &, | and ~.
-typedef __typeof__((Lanes){0} < (Lanes){0}) Mask;
+typedef __typeof__(((Lanes){0} < (Lanes){0})[0]) Mask __attribute__((vector_size(sizeof(Lanes))));
 
 // Unlike memcpy(), a store through these tells the compiler that no pointer or index has changed.
 typedef double UnalignedLanes __attribute__((vector_size(sizeof(Lanes)), aligned(sizeof(double))));

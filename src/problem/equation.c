@@ -9,6 +9,7 @@ static PetscErrorCode StateSection(HjReader *reader) {
 
   HjProblem problem = reader->problem;
   const HjMotion *motion = &reader->motion;
+  problem->section.hamiltonian = motion->hamiltonian;
   problem->section.flow = HjReaderAllocate(reader, problem->num_coordinates, sizeof(HjFormula));
   for (int i = 0; i < problem->num_coordinates; i++) problem->section.flow[i] = motion->flow[i];
 

@@ -49,6 +49,7 @@ typedef struct HjProblem_ {
     HjFormula *flow;            ///< Shape [num_coordinates].
     HjFormula *force;           ///< Shape [num_unknowns].
     HjNamedFormula *velocities; ///< `v_a` for each free direction, shape [num_unknowns].
+    HjFormula hamiltonian;      ///< From which these come.
   } section;
 
   /// [dS/dt] + hamiltonian = 0, where it holds the drift, k S and the energy and is a formula in t, q, S and

@@ -1,0 +1,143 @@
+#include "meshes/halo.h"
+
+#include "base/memory.h"
+
+enum { NUM_GHOSTS = 2, MAX_CLOSURE_NODES = 7 };
+
+// Weights for the first two nodes outside a face, from the nodes inside it. A third is reached only by the difference
+// that looks outward from the face itself, which no scheme uses.
+typedef struct {
+  int num_nodes;
+  double weights[NUM_GHOSTS][MAX_CLOSURE_NODES];
+} Closure;
+
+// By order 1, 3 and 5. The quintic through six nodes is unstable at inflow: a mode grows at the face, and oblique flow
+// loses its order. Taking 2 and 17 sixth differences from it keeps its accuracy and damps that mode (docs/method.md).
+static const Closure closures[] = {
+    {2, {{2, -1}, {3, -2}}},
+    {4, {{4, -6, 4, -1}, {10, -20, 15, -4}}},
+    {7, {{4, -3, -10, 25, -24, 11, -2}, {4, 32, -150, 256, -220, 96, -17}}},
+};
+
+struct HjHalo_ {
+  HjGrid grid;
+  int num_components, width;
+  double *planes[HJ_MAX_AXES][2]; // NULL where the block wraps around to itself.
+  MPI_Datatype edge[HJ_MAX_AXES]; // `width` planes within the block, on the axes that are cut.
+};
+
+int HjHaloGetMinNodes(int order) { return PetscMax(closures[order / 2].num_nodes, HJ_HALO_WIDTH); }
+
+static bool IsCut(HjGrid grid, int axis) { return grid->num_local && grid->num_blocks[axis] > 1; }
+
+static size_t GetSideSize(HjHalo halo, int axis) {
+  return halo->grid->num_local / (size_t)halo->grid->block.count[axis] * (size_t)(halo->num_components * halo->width);
+}
+
+PetscErrorCode HjHaloCreate(HjGrid grid, int num_components, int width, HjHalo *halo) {
+  PetscFunctionBeginUser;
+  HjHalo self;
+  PetscCall(PetscNew(&self));
+  *self = (struct HjHalo_){.grid = grid, .num_components = num_components, .width = width};
+  for (int d = 0; d < grid->dim && grid->num_local; d++) {
+    if (grid->axes[d].is_periodic && !IsCut(grid, d)) continue;
+    for (int side = 0; side < 2; side++)
+      PetscCall(HjLargeAllocate(GetSideSize(self, d) * sizeof(double), &self->planes[d][side]));
+    if (!IsCut(grid, d)) continue;
+    const size_t outer = HjBoxGetOuterSize(&grid->block, d), inner = HjBoxGetInnerSize(grid->dim, &grid->block, d);
+    const size_t stride = inner * (size_t)grid->block.count[d] * sizeof(double);
+    PetscCallMPI(MPI_Type_create_hvector(num_components * (int)outer, width * (int)inner, (MPI_Aint)stride, MPI_DOUBLE,
+                                         &self->edge[d]));
+    PetscCallMPI(MPI_Type_commit(&self->edge[d]));
+  }
+  *halo = self;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjHaloDestroy(HjHalo *halo) {
+  PetscFunctionBeginUser;
+  for (int d = 0; *halo && d < (*halo)->grid->dim; d++) {
+    for (int side = 0; side < 2; side++) PetscCall(HjLargeFree(&(*halo)->planes[d][side]));
+    if (IsCut((*halo)->grid, d)) PetscCallMPI(MPI_Type_free(&(*halo)->edge[d]));
+  }
+  PetscCall(PetscFree(*halo));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+HjView HjHaloGetView(HjHalo halo, const double values[]) {
+  const HjGrid grid = halo->grid;
+  HjView view = {.values = values, .size = grid->num_local, .width = halo->width};
+  for (int d = 0; d < grid->dim && grid->num_local; d++) {
+    const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, d), count = (size_t)grid->block.count[d];
+    const size_t slab = (size_t)halo->width * inner;
+    view.count[d] = grid->block.count[d];
+    view.inner[d] = inner;
+    for (int side = 0; side < 2; side++) {
+      const double *far_edge = values + (side == HJ_LOWER ? count * inner - slab : 0);
+      view.beyond[d][side] = halo->planes[d][side]
+                                 ? (HjPlanes){halo->planes[d][side], HjBoxGetOuterSize(&grid->block, d) * slab, slab}
+                                 : (HjPlanes){far_edge, grid->num_local, count * inner};
+    }
+  }
+  return view;
+}
+
+PetscErrorCode HjHaloExchange(HjHalo halo, const double values[]) {
+  PetscFunctionBeginUser;
+  const HjGrid grid = halo->grid;
+  MPI_Request requests[4 * HJ_MAX_AXES];
+  int num_requests = 0;
+  for (int d = 0; d < grid->dim; d++) {
+    if (!IsCut(grid, d)) continue;
+    const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, d);
+    for (int side = 0; side < 2; side++) {
+      // The tag tells the two sides apart where both have the same neighbour.
+      const int neighbour = HjGridGetNeighbour(grid, d, side);
+      const double *edge = values + (side == HJ_UPPER ? (size_t)(grid->block.count[d] - halo->width) * inner : 0);
+      PetscCallMPI(MPI_Irecv(halo->planes[d][side], (int)GetSideSize(halo, d), MPI_DOUBLE, neighbour, 1 + side,
+                             grid->comm, &requests[num_requests++]));
+      PetscCallMPI(MPI_Isend(edge, 1, halo->edge[d], neighbour, 2 - side, grid->comm, &requests[num_requests++]));
+    }
+  }
+  if (num_requests) PetscCallMPI(MPI_Waitall(num_requests, requests, MPI_STATUSES_IGNORE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjHaloClear(HjHalo halo) {
+  PetscFunctionBeginUser;
+  for (int d = 0; d < halo->grid->dim; d++)
+    for (int side = 0; side < 2 && IsCut(halo->grid, d); side++)
+      PetscCall(PetscArrayzero(halo->planes[d][side], GetSideSize(halo, d)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// `inward` is the distance from one plane to the next, away from the face. Summing differences limits round-off.
+static inline void ExtrapolatePlanes(const Closure *closure, size_t inner, ptrdiff_t inward, const double *face,
+                                     double *restrict first, double *restrict second) {
+  for (size_t i = 0; i < inner; i++) {
+    double sums[NUM_GHOSTS] = {0};
+    for (int k = 1; k < closure->num_nodes; k++)
+      for (int g = 0; g < NUM_GHOSTS; g++) sums[g] += closure->weights[g][k] * ((face + k * inward)[i] - face[i]);
+    first[i] = face[i] + sums[0];
+    second[i] = face[i] + sums[1];
+  }
+}
+
+void HjHaloExtrapolate(HjHalo halo, int order, const double values[]) {
+  const HjGrid grid = halo->grid;
+  for (int d = 0; d < grid->dim && grid->num_local; d++) {
+    const size_t outer = HjBoxGetOuterSize(&grid->block, d) * (size_t)halo->num_components;
+    const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, d), count = (size_t)grid->block.count[d];
+    for (int side = 0; side < 2; side++) {
+      if (HjGridGetNeighbour(grid, d, side) != MPI_PROC_NULL) continue;
+      const ptrdiff_t inward = side == HJ_LOWER ? (ptrdiff_t)inner : -(ptrdiff_t)inner;
+      for (size_t o = 0; o < outer; o++) {
+        const double *face = values + (o * count + (side == HJ_LOWER ? 0 : count - 1)) * inner;
+        const size_t nearest = o * (size_t)halo->width + (side == HJ_LOWER ? (size_t)halo->width - 1 : 0);
+        double *first = halo->planes[d][side] + nearest * inner;
+        if (order == 5) ExtrapolatePlanes(&closures[2], inner, inward, face, first, first - inward);
+        else ExtrapolatePlanes(&closures[order / 2], inner, inward, face, first, first - inward);
+      }
+    }
+  }
+}

@@ -1,0 +1,26 @@
+// The planes beyond each side of a block: a neighbour's, the block's own on a periodic axis, or extrapolated.
+#pragma once
+
+#include "meshes/grid.h"
+#include "meshes/view.h"
+
+typedef struct HjHalo_ *HjHalo;
+
+/// The fewest nodes that an axis needs for a scheme of this order.
+int HjHaloGetMinNodes(int order);
+
+/// Create `width` planes of zeros per side. Release with HjHaloDestroy().
+PetscErrorCode HjHaloCreate(HjGrid grid, int num_components, int width, HjHalo *halo);
+PetscErrorCode HjHaloDestroy(HjHalo *halo);
+
+/// A view of `values[num_components][num_local]` with the planes as they stand. It follows later changes to both.
+HjView HjHaloGetView(HjHalo halo, const double values[]);
+
+/// Fetch the planes that other ranks own. Collective over neighbours.
+PetscErrorCode HjHaloExchange(HjHalo halo, const double values[]);
+
+/// Set the planes that other ranks own to zero.
+PetscErrorCode HjHaloClear(HjHalo halo);
+
+/// Fill the planes outside the grid, so that upwind differences of this order stay accurate and stable at a face.
+void HjHaloExtrapolate(HjHalo halo, int order, const double values[]);

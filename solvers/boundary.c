@@ -1,0 +1,112 @@
+#include "solvers/boundary.h"
+
+#include "formula/calculus.h"
+#include "solvers/sample.h"
+#include "solvers/scheme.h"
+
+// The index of an axis among the problem's coordinates, or -1 for time.
+static int GetCoordinate(HjProblem problem, HjGrid grid, int axis) {
+  return axis - (grid->dim - problem->num_coordinates);
+}
+
+const HjData *HjFaceGetData(HjProblem problem, HjGrid grid, int axis, HjSide side) {
+  const int coordinate = GetCoordinate(problem, grid, axis);
+  if (coordinate < 0) return side == HJ_LOWER ? &problem->initial : NULL;
+  return problem->boundary[coordinate][side].values ? &problem->boundary[coordinate][side] : NULL;
+}
+
+const char *HjSideGetSuffix(HjSide side) { return side == HJ_LOWER ? "_min" : "_max"; }
+
+HjFormula HjFaceGetInflow(HjProblem problem, HjGrid grid, int axis, HjSide side, const HjData *data) {
+  const HjGraph graph = problem->graph;
+  HjFormula normal = HJ_ZERO, total = HJ_ZERO;
+  for (int a = 0; a < grid->dim; a++) {
+    const int coordinate = GetCoordinate(problem, grid, a);
+    const HjFormula flow = coordinate < 0 ? HJ_ONE : HjAlongIntegration(problem, problem->section.flow[coordinate]);
+    const HjFormula rate = HjDiv(graph, flow, HjNumber(graph, fabs(grid->axes[a].upper - grid->axes[a].lower)));
+    total = HjAdd(graph, total, HjUnary(graph, HJ_OP_ABS, rate));
+    if (a == axis) normal = side == HJ_LOWER ? rate : HjNegate(graph, rate);
+  }
+  HjFormula share = HjBinary(graph, HJ_OP_RATIO, normal, total);
+  for (int c = 0; data && c < problem->num_unknowns; c++)
+    share = HjSubstitute(graph, share, 1, &problem->unknowns[c].formula, &data->values[c]);
+  return share;
+}
+
+HjFormula HjFaceBinds(HjProblem problem, HjGrid grid, int axis, HjSide side) {
+  if (problem->equation == HJ_EQUATION_SCALAR || GetCoordinate(problem, grid, axis) < 0) return HJ_ONE;
+  const HjFormula inflow = HjFaceGetInflow(problem, grid, axis, side, HjFaceGetData(problem, grid, axis, side));
+  return HjBinary(problem->graph, HJ_OP_LESS, HjNumber(problem->graph, HJ_TANGENT_INFLOW), inflow);
+}
+
+static HjFaceKind GetKind(HjProblem problem, HjGrid grid, int axis, bool has_data) {
+  if (problem->equation == HJ_EQUATION_SECTION || GetCoordinate(problem, grid, axis) < 0) return HJ_FACE_FIXED;
+  return problem->has_time && !has_data ? HJ_FACE_LINEAR : HJ_FACE_WEAK;
+}
+
+PetscErrorCode HjFacesCreate(HjProblem problem, HjGrid grid, HjFace faces[][2]) {
+  PetscFunctionBeginUser;
+  const int m = problem->num_unknowns;
+  HjFormula *formulas;
+  PetscCall(PetscMalloc1(m, &formulas));
+  for (int a = 0; a < grid->dim; a++)
+    for (int side = 0; side < 2; side++) {
+      const HjBox box = HjGridGetFace(grid, a, side);
+      const HjData *data = HjFaceGetData(problem, grid, a, side);
+      const size_t size = HjBoxGetSize(grid->dim, &box);
+      faces[a][side] = (HjFace){.kind = size ? GetKind(problem, grid, a, data) : HJ_FACE_NONE};
+      if (!data) continue;
+      const HjFormula binds = HjFaceBinds(problem, grid, a, side), unbound = HjNumber(problem->graph, NAN);
+      for (int c = 0; c < m; c++) formulas[c] = HjIf(problem->graph, binds, data->values[c], unbound);
+      PetscCall(PetscMalloc1(size * (size_t)m, &faces[a][side].data));
+      PetscCall(HjSample(problem, grid, &box, NULL, m, formulas, faces[a][side].data));
+    }
+  PetscCall(PetscFree(formulas));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjFacesDestroy(HjFace faces[][2]) {
+  PetscFunctionBeginUser;
+  for (int a = 0; a < HJ_MAX_AXES; a++)
+    for (int side = 0; side < 2; side++) PetscCall(PetscFree(faces[a][side].data));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// One unknown of the blend. Each face's data is carried along the normal, and counts little where it does not bind.
+static HjFormula BlendFaces(HjProblem problem, HjGrid grid, int unknown) {
+  const HjGraph graph = problem->graph;
+  HjFormula sum = HJ_ZERO, total = HJ_ZERO;
+  for (int a = 0; a < grid->dim; a++)
+    for (int side = 0; side < 2; side++) {
+      const HjData *data = HjFaceGetData(problem, grid, a, side);
+      if (!data) continue;
+      const HjAxis *axis = &grid->axes[a];
+      const HjFormula x = problem->coordinates[a].variable,
+                      face = HjNumber(graph, side == HJ_LOWER ? axis->lower : axis->upper);
+      const HjFormula depth = HjDiv(graph, HjSub(graph, x, face), HjNumber(graph, axis->upper - axis->lower));
+      const HjFormula trust = HjAdd(graph, HjFaceBinds(problem, grid, a, side), HjNumber(graph, 1e-6));
+      const HjFormula weight = HjDiv(graph, HjSubstitute(graph, trust, 1, &x, &face),
+                                     HjAdd(graph, HjMul(graph, depth, depth), HjNumber(graph, 1e-3)));
+      sum = HjAdd(graph, sum, HjMul(graph, weight, HjSubstitute(graph, data->values[unknown], 1, &x, &face)));
+      total = HjAdd(graph, total, weight);
+    }
+  return HjBinary(graph, HJ_OP_RATIO, sum, total);
+}
+
+PetscErrorCode HjExtendData(HjProblem problem, HjGrid grid, Vec state) {
+  PetscFunctionBeginUser;
+  HjFormula *formulas;
+  double *values;
+  PetscCall(PetscMalloc1(problem->num_unknowns, &formulas));
+  for (int c = 0; c < problem->num_unknowns; c++) {
+    if (!problem->initial.values) formulas[c] = BlendFaces(problem, grid, c);
+    else
+      formulas[c] = HjSubstitute(problem->graph, problem->initial.values[c], 1, &problem->time.variable,
+                                 (HjFormula[]){HjNumber(problem->graph, problem->time.lower)});
+  }
+  PetscCall(VecGetArrayWrite(state, &values));
+  PetscCall(HjSample(problem, grid, &grid->block, NULL, problem->num_unknowns, formulas, values));
+  PetscCall(VecRestoreArrayWrite(state, &values));
+  PetscCall(PetscFree(formulas));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,29 @@
+// A problem's data on the faces of a grid.
+#pragma once
+
+#include "meshes/grid.h"
+#include "problem/problem.h"
+#include "solvers/stencils/interface.h"
+
+/// The data of a face, which for the start of time is `initial`. NULL if there is none.
+const HjData *HjFaceGetData(HjProblem problem, HjGrid grid, int axis, HjSide side);
+
+/// The suffix that makes a coordinate's name that of a face.
+const char *HjSideGetSuffix(HjSide side);
+
+/// In a section problem, the speed into the box through a face, as a share of the speed along all axes, each in units
+/// of its range. With `data` it is a formula in t and q, and without, in the unknowns too.
+HjFormula HjFaceGetInflow(HjProblem problem, HjGrid grid, int axis, HjSide side, const HjData *data);
+
+/// Whether the data of a face holds, as a formula in t and q. On the sides of a scalar problem the kernel decides that.
+HjFormula HjFaceBinds(HjProblem problem, HjGrid grid, int axis, HjSide side);
+
+/// A share below this is round-off in a flow along the face.
+#define HJ_TANGENT_INFLOW 1e-12
+
+/// Fill `faces[dim][HjSide]` for this rank's block. Release with HjFacesDestroy().
+PetscErrorCode HjFacesCreate(HjProblem problem, HjGrid grid, HjFace faces[][2]);
+PetscErrorCode HjFacesDestroy(HjFace faces[][2]);
+
+/// A first guess: `initial` if the problem has it, and otherwise the data of the faces, blended by distance.
+PetscErrorCode HjExtendData(HjProblem problem, HjGrid grid, Vec state);

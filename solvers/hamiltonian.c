@@ -1,0 +1,147 @@
+#include "solvers/hamiltonian.h"
+
+#include "formula/calculus.h"
+#include "formula/evaluate.h"
+
+enum { NUM_SAMPLES = 256, NUM_INNER_SLOPES = 7 };
+
+// How H varies with the slope along one axis.
+typedef struct {
+  HjFormula speed; // dH/dg
+  HjFormula sonic; // Where the speed vanishes, if H is symmetric about a slope.
+  int bend;        // If H is symmetric: 1 if it rises away from `sonic`, -1 if it falls. Otherwise 0.
+  bool has_monotone_speed;
+} Shape;
+
+static double Uniform(unsigned short seed[3]) { return erand48(seed); }
+
+// The same points on every rank: (t, q) in the box, and S and slopes of many sizes.
+static void DrawPoint(HjProblem problem, unsigned short seed[3], double point[]) {
+  const int n = problem->num_coordinates;
+  for (int i = 0; i <= n; i++) {
+    const HjCoordinate *coordinate = i < n ? &problem->coordinates[i] : &problem->time;
+    point[i] = coordinate->lower + Uniform(seed) * (coordinate->upper - coordinate->lower);
+  }
+  const double size = pow(10, 5 * Uniform(seed) - 2.5);
+  for (int i = n + 1; i < 2 * n + 2; i++) point[i] = size * (2 * Uniform(seed) - 1);
+}
+
+static HjFormula Replace(HjGraph graph, HjFormula formula, HjFormula variable, HjFormula replacement) {
+  return HjSubstitute(graph, formula, 1, &variable, &replacement);
+}
+
+// The formulas suggest the sonic slope, and samples decide the rest. A wrong verdict could cost the scheme its
+// monotonicity somewhere, but never its consistency.
+static Shape FindShape(HjProblem problem, HjFormula hamiltonian, int axis) {
+  const HjGraph graph = problem->graph;
+  const int n = problem->num_coordinates;
+  const HjFormula *gradient = problem->scalar.gradient, slope = gradient[axis];
+  Shape shape = {.speed = HjDerivative(graph, hamiltonian, slope)};
+  const HjFormula curvature = HjDerivative(graph, shape.speed, slope), zeros[HJ_MAX_COORDINATES] = {HJ_ZERO};
+  if (curvature != HJ_ZERO && !HjDependsOn(graph, curvature, n, gradient))
+    shape.sonic =
+        HjNegate(graph, HjBinary(graph, HJ_OP_RATIO, HjSubstitute(graph, shape.speed, n, gradient, zeros), curvature));
+
+  enum { SPEED, MIRRORED_SPEED, DISTANCE, FARTHER_SPEED, NUM_TESTS };
+  const HjFormula distance = HjSub(graph, slope, shape.sonic);
+  const HjFormula farther = HjAdd(graph, slope, HjMul(graph, HjNumber(graph, 0.25), HjUnary(graph, HJ_OP_ABS, slope)));
+  const HjFormula tests[NUM_TESTS] = {shape.speed,
+                                      Replace(graph, shape.speed, slope, HjSub(graph, shape.sonic, distance)), distance,
+                                      Replace(graph, shape.speed, slope, farther)};
+  HjFormula variables[2 * HJ_MAX_COORDINATES + 2];
+  for (int i = 0; i < n; i++) {
+    variables[i] = problem->coordinates[i].variable;
+    variables[n + 2 + i] = gradient[i];
+  }
+  variables[n] = problem->time.variable;
+  variables[n + 1] = problem->unknowns[0].formula;
+
+  HjEvaluator evaluator = HjEvaluatorCreate(graph, 2 * n + 2, variables, NUM_TESTS, tests);
+  unsigned short seed[3] = {1, 2, 3};
+  bool is_symmetric = true, rises = false, falls = false, speed_rises = false, speed_falls = false;
+  for (int k = 0; k < NUM_SAMPLES; k++) {
+    double point[2 * HJ_MAX_COORDINATES + 2], values[NUM_TESTS];
+    DrawPoint(problem, seed, point);
+    HjEvaluatorRunAt(evaluator, point, values);
+    const double noise = 1e-8 * fabs(values[SPEED]);
+    if (fabs(values[SPEED] + values[MIRRORED_SPEED]) > noise) is_symmetric = false;
+    rises |= values[SPEED] * values[DISTANCE] > 0;
+    falls |= values[SPEED] * values[DISTANCE] < 0;
+    speed_rises |= values[FARTHER_SPEED] > values[SPEED] + noise;
+    speed_falls |= values[FARTHER_SPEED] < values[SPEED] - noise;
+  }
+  HjEvaluatorDestroy(&evaluator);
+  shape.bend = is_symmetric ? rises - falls : 0;
+  shape.has_monotone_speed = !(speed_rises && speed_falls);
+  return shape;
+}
+
+static HjFormula Max(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MAX, a, b); }
+static HjFormula Min(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MIN, a, b); }
+
+static HjFormula Between(HjGraph graph, const HjFormula slopes[2], HjFormula fraction) {
+  return HjAdd(graph, slopes[HJ_LOWER], HjMul(graph, fraction, HjSub(graph, slopes[HJ_UPPER], slopes[HJ_LOWER])));
+}
+
+// Godunov's choice where H is symmetric: of the slopes whose flow comes toward the node, the farthest from sonic.
+static HjFormula GodunovSlope(HjGraph graph, const Shape *shape, const HjFormula slopes[2]) {
+  const HjFormula bend = HjNumber(graph, shape->bend);
+  const HjFormula lower = HjMul(graph, bend, HjSub(graph, slopes[HJ_LOWER], shape->sonic));
+  const HjFormula upper = HjMul(graph, bend, HjSub(graph, shape->sonic, slopes[HJ_UPPER]));
+  const HjFormula upwind = HjIf(graph, HjBinary(graph, HJ_OP_LESS, lower, upper), slopes[HJ_UPPER], slopes[HJ_LOWER]);
+  return HjIf(graph, HjBinary(graph, HJ_OP_LESS, HJ_ZERO, Max(graph, lower, upper)), upwind, shape->sonic);
+}
+
+// The fastest flow from each side along `axis`, as the slopes range between their one-sided values. The variations
+// along each axis from `centre` are added up, which is exact for a quadratic H.
+static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const HjFormula slopes[][2],
+                       const HjFormula centre[], HjFormula fastest[2]) {
+  const HjGraph graph = problem->graph;
+  const int n = problem->num_coordinates;
+  const HjFormula middle = HjSubstitute(graph, shapes[axis].speed, n, problem->scalar.gradient, centre);
+  HjFormula greatest = middle, least = middle;
+  for (int b = 0; b < n; b++) {
+    if (shapes[b].bend) continue;
+    const int num_steps = shapes[b].has_monotone_speed ? 1 : NUM_INNER_SLOPES + 1;
+    HjFormula point[HJ_MAX_COORDINATES], above = HJ_ZERO, below = HJ_ZERO;
+    for (int i = 0; i < n; i++) point[i] = centre[i];
+    for (int k = 0; k <= num_steps; k++) {
+      point[b] =
+          k == num_steps ? slopes[b][HJ_UPPER] : Between(graph, slopes[b], HjNumber(graph, (double)k / num_steps));
+      const HjFormula change =
+          HjSub(graph, HjSubstitute(graph, shapes[axis].speed, n, problem->scalar.gradient, point), middle);
+      above = Max(graph, above, change);
+      below = Min(graph, below, change);
+    }
+    greatest = HjAdd(graph, greatest, above);
+    least = HjAdd(graph, least, below);
+  }
+  fastest[HJ_LOWER] = Max(graph, greatest, HJ_ZERO);
+  fastest[HJ_UPPER] = Max(graph, HjNegate(graph, least), HJ_ZERO);
+}
+
+HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2]) {
+  const HjGraph graph = problem->graph;
+  const int n = problem->num_coordinates;
+  Shape shapes[HJ_MAX_COORDINATES];
+  HjFormula centre[HJ_MAX_COORDINATES], chosen[HJ_MAX_COORDINATES], dissipation = HJ_ZERO;
+  for (int a = 0; a < n; a++) {
+    shapes[a] = FindShape(problem, hamiltonian, a);
+    chosen[a] = centre[a] =
+        shapes[a].bend ? GodunovSlope(graph, &shapes[a], slopes[a]) : Between(graph, slopes[a], HjNumber(graph, 0.5));
+  }
+
+  // Elsewhere, Lax-Friedrichs with a speed for each side (Harten, Lax and van Leer). It is plain upwinding wherever the
+  // flow has one direction, which is what lets one sweep solve the Jacobian.
+  for (int a = 0; a < n; a++) {
+    if (shapes[a].bend) continue;
+    HjFormula fastest[2];
+    BoundSpeed(problem, shapes, a, slopes, centre, fastest);
+    const HjFormula share =
+        HjBinary(graph, HJ_OP_RATIO, fastest[HJ_UPPER], HjAdd(graph, fastest[HJ_LOWER], fastest[HJ_UPPER]));
+    const HjFormula jump = HjSub(graph, slopes[a][HJ_UPPER], slopes[a][HJ_LOWER]);
+    chosen[a] = Between(graph, slopes[a], share);
+    dissipation = HjAdd(graph, dissipation, HjMul(graph, fastest[HJ_LOWER], HjMul(graph, share, jump)));
+  }
+  return HjSub(graph, HjSubstitute(graph, hamiltonian, n, problem->scalar.gradient, chosen), dissipation);
+}

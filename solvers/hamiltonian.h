@@ -1,0 +1,9 @@
+// The monotone numerical Hamiltonian of a scalar problem, as a formula.
+#pragma once
+
+#include "problem/problem.h"
+
+/// A formula in t, q, S and the one-sided slopes `slopes[num_coordinates][HjSide]` that equals `hamiltonian` where both
+/// sides agree, rises with the lower slopes and falls with the upper ones. `hamiltonian` is the problem's, or its
+/// negative for time that runs backward.
+HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2]);

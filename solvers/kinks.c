@@ -1,0 +1,194 @@
+#include "solvers/kinks.h"
+
+// A second difference stands out if it departs from those two nodes away by this multiple of their size ...
+#define PROMINENCE 2.0
+// ... and by more than a smooth solution's would whose slope changes this many times its mean across the box.
+#define SMOOTH_BEND 4.0
+
+enum { CLOSURE_REACH = 5 }; // The second differences that a face's ghost nodes are made of.
+
+struct HjKinks_ {
+  HjLevel level;
+  Vec marks; // 1 or 0, shape [axis][node].
+  HjHalo halo;
+  int64_t count;
+};
+
+// The nodes of a block in storage order, with their index along one axis.
+typedef struct {
+  size_t node, within;
+  int index;
+} Cursor;
+
+static void Advance(const HjView *view, int axis, Cursor *cursor) {
+  cursor->node++;
+  if (++cursor->within < view->inner[axis]) return;
+  cursor->within = 0;
+  if (++cursor->index == view->count[axis]) cursor->index = 0;
+}
+
+static double Read(const HjView *view, int component, int axis, const Cursor *cursor, int step) {
+  return *HjViewLocate(view, component, cursor->node, axis, cursor->index, step);
+}
+
+// The distance from a face of the grid in nodes, or a large number if the block has no such face.
+static int GetDepth(HjLevel level, int axis, int side, int index) {
+  if (!level->block.faces[axis][side].kind) return INT_MAX / 2;
+  return side == HJ_LOWER ? index : level->grid->block.count[axis] - 1 - index;
+}
+
+static int GetOrder(HjLevel level, const HjView *marks, int axis, int side, const Cursor *cursor) {
+  // The second difference that each further order needs, in steps toward `side`.
+  static const int needed[] = {1, 0, 2, -1};
+  const int sign = 2 * side - 1, behind = GetDepth(level, axis, side, cursor->index);
+  const int ahead = GetDepth(level, axis, !side, cursor->index);
+  int order = 1;
+  for (; order < level->scheme->order; order++) {
+    const int steps = needed[order - 1];
+    // Flow that enters without data pins nothing down, and a high-order closure would let errors grow there.
+    if (steps >= behind && level->block.faces[axis][side].kind == HJ_FACE_LINEAR) break;
+    if (Read(marks, axis, axis, cursor, sign * PetscClipInterval(steps, -ahead, behind)) != 0) break;
+  }
+  return order;
+}
+
+// A face's own second difference, and those beyond, are spoilt by any kink within the closure's reach.
+static void MarkFaces(HjLevel level, const HjView *view, double marks[]) {
+  for (int a = 0; a < level->grid->dim; a++)
+    for (Cursor cursor = {0}; cursor.node < view->size; Advance(view, a, &cursor))
+      for (int side = 0; side < 2; side++) {
+        if (GetDepth(level, a, side, cursor.index)) continue;
+        for (int k = 1; k <= PetscMin(CLOSURE_REACH, view->count[a] - 2); k++)
+          if (Read(view, a, a, &cursor, side == HJ_LOWER ? k : -k) != 0)
+            marks[(size_t)a * view->size + cursor.node] = 1;
+      }
+}
+
+static PetscErrorCode UpdateOrders(HjKinks kinks) {
+  PetscFunctionBeginUser;
+  const HjLevel level = kinks->level;
+  double *marks, count;
+  PetscCall(VecGetArray(kinks->marks, &marks));
+  const HjView view = HjHaloGetView(kinks->halo, marks);
+  MarkFaces(level, &view, marks);
+  PetscCall(HjHaloExchange(kinks->halo, marks));
+  signed char *order = level->block.orders;
+  for (int a = 0; a < level->grid->dim; a++)
+    for (int side = 0; side < 2; side++)
+      for (Cursor cursor = {0}; cursor.node < view.size; Advance(&view, a, &cursor))
+        *order++ = (signed char)GetOrder(level, &view, a, side, &cursor);
+  PetscCall(VecRestoreArray(kinks->marks, &marks));
+  PetscCall(VecSum(kinks->marks, &count));
+  kinks->count = (int64_t)count;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjKinksCreate(HjLevel level, HjKinks *kinks) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(kinks));
+  (*kinks)->level = level;
+  PetscCall(HjGridCreateVector(level->grid, level->grid->dim, &(*kinks)->marks));
+  PetscCall(HjHaloCreate(level->grid, level->grid->dim, 2, &(*kinks)->halo));
+  if (level->scheme->problem->has_time) PetscCall(UpdateOrders(*kinks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjKinksDestroy(HjKinks *kinks) {
+  PetscFunctionBeginUser;
+  if (!*kinks) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(VecDestroy(&(*kinks)->marks));
+  PetscCall(HjHaloDestroy(&(*kinks)->halo));
+  PetscCall(PetscFree(*kinks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static double GetSecondDifference(const HjView *state, int axis, const Cursor *cursor, int step) {
+  return Read(state, 0, axis, cursor, step - 1) - 2 * Read(state, 0, axis, cursor, step) +
+         Read(state, 0, axis, cursor, step + 1);
+}
+
+static bool IsKink(HjLevel level, const HjView *state, int axis, const Cursor *cursor, double smooth) {
+  const int depths[] = {GetDepth(level, axis, HJ_LOWER, cursor->index), GetDepth(level, axis, HJ_UPPER, cursor->index)};
+  if (!depths[HJ_LOWER] || !depths[HJ_UPPER]) return false;
+  const double here = GetSecondDifference(state, axis, cursor, 0);
+  if (!(fabs(here) > smooth)) return false;
+
+  double sum = 0, size = 0;
+  int count = 0;
+  for (int side = 0; side < 2; side++) {
+    if (depths[side] < HJ_HALO_WIDTH) continue;
+    const double there = GetSecondDifference(state, axis, cursor, side == HJ_LOWER ? -2 : 2);
+    sum += there;
+    size += fabs(there);
+    count++;
+  }
+  return count && fabs(count * here - sum) > PROMINENCE * size + count * smooth;
+}
+
+// The mean change of S across the box, were it to keep its slope.
+static PetscErrorCode GetVariation(HjLevel level, const HjView *state, double *variation) {
+  PetscFunctionBeginUser;
+  const HjGrid grid = level->grid;
+  *variation = 0;
+  for (int a = 0; a < grid->dim; a++) {
+    double sum = 0;
+    for (Cursor cursor = {0}; cursor.node < state->size; Advance(state, a, &cursor))
+      if (GetDepth(level, a, HJ_UPPER, cursor.index))
+        sum += fabs(Read(state, 0, a, &cursor, 1) - state->values[cursor.node]);
+    // The last term keeps round-off in a flat solution from passing for kinks.
+    *variation +=
+        sum * grid->axes[a].num_nodes + (state->size ? 1e-6 * fabs(state->values[0]) * (double)state->size : 0);
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, variation, 1, MPI_DOUBLE, MPI_SUM, grid->comm));
+  *variation /= (double)grid->num_global;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_changed) {
+  PetscFunctionBeginUser;
+  const HjLevel level = kinks->level;
+  const double *values;
+  double *marks, variation;
+  PetscCall(VecGetArrayRead(state, &values));
+  PetscCall(HjHaloExchange(level->halo, values));
+  const HjView view = HjHaloGetView(level->halo, values);
+  PetscCall(GetVariation(level, &view, &variation));
+
+  int changes = !keeps && kinks->count;
+  if (changes) PetscCall(VecZeroEntries(kinks->marks));
+  PetscCall(VecGetArray(kinks->marks, &marks));
+  for (int a = 0; a < level->grid->dim; a++) {
+    const double smooth = SMOOTH_BEND * variation / PetscSqr((double)level->grid->axes[a].num_nodes);
+    for (Cursor cursor = {0}; cursor.node < view.size; Advance(&view, a, &cursor)) {
+      double *mark = &marks[(size_t)a * view.size + cursor.node];
+      if (!IsKink(level, &view, a, &cursor, smooth) || *mark != 0) continue;
+      *mark = 1;
+      changes = 1;
+    }
+  }
+  PetscCall(VecRestoreArray(kinks->marks, &marks));
+  PetscCall(VecRestoreArrayRead(state, &values));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changes, 1, MPI_INT, MPI_LOR, level->grid->comm));
+  if (changes) PetscCall(UpdateOrders(kinks));
+  *has_changed = changes;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjKinksMarkUnsettled(HjKinks kinks, Vec step, double share) {
+  PetscFunctionBeginUser;
+  const HjGrid grid = kinks->level->grid;
+  const double *values;
+  double *marks, largest;
+  PetscCall(VecNorm(step, NORM_INFINITY, &largest));
+  PetscCall(VecGetArrayRead(step, &values));
+  PetscCall(VecGetArray(kinks->marks, &marks));
+  for (size_t node = 0; node < grid->num_local; node++)
+    for (size_t a = 0; a < (size_t)grid->dim && !(fabs(values[node]) < share * largest); a++)
+      marks[a * grid->num_local + node] = 1;
+  PetscCall(VecRestoreArray(kinks->marks, &marks));
+  PetscCall(VecRestoreArrayRead(step, &values));
+  PetscCall(UpdateOrders(kinks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+int64_t HjKinksGetCount(HjKinks kinks) { return kinks->count; }

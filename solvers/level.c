@@ -1,0 +1,179 @@
+#include "solvers/level.h"
+
+#include "base/memory.h"
+#include "solvers/boundary.h"
+
+static PetscErrorCode CreateTables(HjLevel level) {
+  PetscFunctionBeginUser;
+  const HjGrid grid = level->grid;
+  double *coordinates[HJ_MAX_AXES];
+  for (int a = 0; a < grid->dim; a++) {
+    PetscCall(PetscMalloc1(grid->block.count[a], &coordinates[a]));
+    for (int i = 0; i < grid->block.count[a]; i++)
+      coordinates[a][i] = HjAxisGetCoordinate(&grid->axes[a], grid->block.start[a] + i);
+  }
+  PetscCall(HjTablesCreate(level->scheme->kernel, grid->block.count, (const double *const *)coordinates,
+                           &level->block.tables));
+  for (int a = 0; a < grid->dim; a++) PetscCall(PetscFree(coordinates[a]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level) {
+  PetscFunctionBeginUser;
+  const size_t m = (size_t)scheme->problem->num_unknowns, size = grid->num_local, num_sides = 2 * (size_t)grid->dim;
+  const int row_length = grid->block.count[grid->dim - 1];
+  HjLevel self;
+  PetscCall(PetscNew(&self));
+  *self = (struct HjLevel_){.scheme = scheme, .grid = grid, .num_unknowns = (int)m};
+  *level = self;
+
+  HjBlock *block = &self->block;
+  block->order = scheme->order;
+  block->slope_scale = 1;
+  block->num_segments = HjSegmentCount(row_length);
+  for (int a = 0; a < grid->dim; a++) {
+    block->inverse_spacing[a] = 1 / fabs(HjAxisGetSpacing(&grid->axes[a]));
+    block->data_weight += block->inverse_spacing[a];
+  }
+  self->num_segments = HjBoxGetOuterSize(&grid->block, grid->dim - 1) * (size_t)block->num_segments;
+  PetscCall(CreateTables(self));
+  PetscCall(HjFacesCreate(scheme->problem, grid, block->faces));
+  PetscCall(HjHaloCreate(grid, (int)m, HJ_HALO_WIDTH, &self->halo));
+  PetscCall(PetscMalloc1(m * (size_t)(row_length + 2 * HJ_HALO_WIDTH + 1), &block->scratch));
+  PetscCall(PetscMalloc1(self->num_segments, &self->jacobian.uses));
+  PetscCall(HjLargeAllocate((num_sides + m * m) * size * sizeof(float), &self->jacobian.rates));
+  self->jacobian.coupling = self->jacobian.rates + num_sides * size;
+  if (scheme->problem->equation == HJ_EQUATION_SCALAR) {
+    PetscCall(HjLargeAllocate(num_sides * size, &block->orders));
+    memset(block->orders, scheme->order, num_sides * size);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLevelDestroy(HjLevel *level) {
+  PetscFunctionBeginUser;
+  const HjLevel self = *level;
+  if (!self) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjTablesDestroy(&self->block.tables));
+  PetscCall(HjFacesDestroy(self->block.faces));
+  PetscCall(HjHaloDestroy(&self->halo));
+  PetscCall(PetscFree(self->block.scratch));
+  PetscCall(PetscFree(self->jacobian.uses));
+  PetscCall(HjLargeFree(&self->jacobian.rates));
+  PetscCall(HjLargeFree(&self->block.orders));
+  PetscCall(PetscFree(*level));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode OpenView(HjLevel level, Vec vector, HjView *view) {
+  PetscFunctionBeginUser;
+  const double *values;
+  PetscCall(VecGetArrayRead(vector, &values));
+  PetscCall(HjHaloExchange(level->halo, values));
+  HjHaloExtrapolate(level->halo, level->block.order, values);
+  *view = HjHaloGetView(level->halo, values);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLevelFormResidual(HjLevel level, Vec state, Vec residual) {
+  PetscFunctionBeginUser;
+  HjView view;
+  double *values;
+  PetscCall(OpenView(level, state, &view));
+  PetscCall(VecGetArrayWrite(residual, &values));
+  level->scheme->calls->residual(&level->block, &view, values);
+  PetscCall(VecRestoreArrayWrite(residual, &values));
+  PetscCall(VecRestoreArrayRead(state, &view.values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLevelLinearise(HjLevel level, Vec state, double damping) {
+  PetscFunctionBeginUser;
+  HjView view;
+  PetscCall(OpenView(level, state, &view));
+  level->scheme->calls->linearise(&level->block, &view, damping, &level->jacobian);
+  PetscCall(VecRestoreArrayRead(state, &view.values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLevelMultiply(HjLevel level, Vec vector, Vec product) {
+  PetscFunctionBeginUser;
+  HjView view;
+  double *values;
+  PetscCall(OpenView(level, vector, &view));
+  PetscCall(VecGetArrayWrite(product, &values));
+  level->scheme->calls->multiply(&level->block, &level->jacobian, &view, values);
+  PetscCall(VecRestoreArrayWrite(product, &values));
+  PetscCall(VecRestoreArrayRead(vector, &view.values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLevelEntersWithoutData(HjLevel level, int axis, HjSide side, bool *enters) {
+  PetscFunctionBeginUser;
+  const HjGrid grid = level->grid;
+  const HjBox face = HjGridGetFace(grid, axis, side);
+  const float *rates = level->jacobian.rates + (size_t)(2 * axis + side) * grid->num_local;
+  int is_found = 0;
+  for (size_t node = 0; node < HjBoxGetSize(grid->dim, &face) && !is_found; node++) {
+    int index[HJ_MAX_AXES];
+    HjBoxGetIndex(grid->dim, &face, node, index);
+    // Other kinds of face have no rate toward the outside. A slower flow than this is an error in one along the face.
+    is_found = rates[HjBoxGetOffset(grid->dim, &grid->block, index)] > 1e-4 * level->block.inverse_spacing[0];
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_found, 1, MPI_INT, MPI_LOR, grid->comm));
+  *enters = is_found;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLevelCreateMatrix(HjLevel level, Mat *matrix) {
+  PetscFunctionBeginUser;
+  const PetscInt size = (PetscInt)level->grid->num_local * level->num_unknowns, num_sides = 2 * level->grid->dim;
+  PetscCall(MatCreateAIJ(level->grid->comm, size, size, PETSC_DETERMINE, PETSC_DETERMINE,
+                         level->num_unknowns + num_sides, NULL, num_sides, NULL, matrix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// `numbers` shows the global number of each unknown, in and around the block.
+static PetscErrorCode AssembleRow(HjLevel level, const HjView *numbers, int unknown, size_t node, Mat matrix) {
+  PetscFunctionBeginUser;
+  const HjGrid grid = level->grid;
+  const size_t size = grid->num_local;
+  const PetscInt row = (PetscInt)numbers->values[(size_t)unknown * size + node];
+  for (int c = 0; c < level->num_unknowns; c++) {
+    const double entry = level->jacobian.coupling[(size_t)(unknown * level->num_unknowns + c) * size + node];
+    PetscCall(MatSetValue(matrix, row, (PetscInt)numbers->values[(size_t)c * size + node], entry, ADD_VALUES));
+  }
+  for (int a = 0; a < grid->dim; a++) {
+    const int index = (int)(node / numbers->inner[a] % (size_t)numbers->count[a]);
+    for (int side = 0; side < 2; side++) {
+      // On a face, the difference toward the outside is that toward the inside.
+      const bool is_outside =
+          level->block.faces[a][side].kind && index == (side == HJ_LOWER ? 0 : numbers->count[a] - 1);
+      const int flip = is_outside ? -1 : 1;
+      const double rate = (double)flip * level->jacobian.rates[(size_t)(2 * a + side) * size + node];
+      const PetscInt columns[] = {row,
+                                  (PetscInt)*HjViewLocate(numbers, unknown, node, a, index, flip * (2 * side - 1))};
+      PetscCall(MatSetValues(matrix, 1, &row, 2, columns, (double[]){rate, -rate}, ADD_VALUES));
+    }
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLevelAssemble(HjLevel level, Mat matrix) {
+  PetscFunctionBeginUser;
+  PetscInt first, end;
+  double *numbers;
+  PetscCall(MatGetOwnershipRange(matrix, &first, &end));
+  PetscCall(PetscMalloc1(end - first, &numbers));
+  for (PetscInt row = first; row < end; row++) numbers[row - first] = (double)row;
+  PetscCall(HjHaloExchange(level->halo, numbers));
+  const HjView view = HjHaloGetView(level->halo, numbers);
+
+  PetscCall(MatZeroEntries(matrix));
+  for (int c = 0; c < level->num_unknowns; c++)
+    for (size_t node = 0; node < level->grid->num_local; node++) PetscCall(AssembleRow(level, &view, c, node, matrix));
+  PetscCall(MatAssemblyBegin(matrix, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(matrix, MAT_FINAL_ASSEMBLY));
+  PetscCall(PetscFree(numbers));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,38 @@
+// The discrete steady equation on one grid: its residual and its Jacobian.
+#pragma once
+
+#include <petscmat.h>
+
+#include "meshes/halo.h"
+#include "solvers/scheme.h"
+
+typedef struct HjLevel_ {
+  const HjScheme *scheme;
+  HjGrid grid;
+  int num_unknowns;
+  HjBlock block; ///< Its `order` may be lowered between solves.
+  HjHalo halo;
+  HjLinearisation jacobian; ///< As HjLevelLinearise() left it.
+  size_t num_segments;      ///< In the whole block.
+} * HjLevel;
+
+/// The scheme and the grid must outlive the level. Collective. Release with HjLevelDestroy().
+PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level);
+PetscErrorCode HjLevelDestroy(HjLevel *level);
+
+PetscErrorCode HjLevelFormResidual(HjLevel level, Vec state, Vec residual);
+
+/// With no `damping` the Jacobian is exact; see HjSteadyKernel.
+PetscErrorCode HjLevelLinearise(HjLevel level, Vec state, double damping);
+
+/// The Jacobian's action.
+PetscErrorCode HjLevelMultiply(HjLevel level, Vec vector, Vec product);
+
+/// Whether, by the latest Jacobian, characteristics enter through a face that is extrapolated. Collective.
+PetscErrorCode HjLevelEntersWithoutData(HjLevel level, int axis, HjSide side, bool *enters);
+
+/// An empty sparse matrix for HjLevelAssemble().
+PetscErrorCode HjLevelCreateMatrix(HjLevel level, Mat *matrix);
+
+/// The Jacobian with first-order differences, for PETSc's own preconditioners.
+PetscErrorCode HjLevelAssemble(HjLevel level, Mat matrix);

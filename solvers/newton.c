@@ -1,0 +1,292 @@
+#include "solvers/newton.h"
+
+#include "solvers/sweep.h"
+
+// Errors relative to the size of the state: what round-off allows, and what a goal without a reduction asks for.
+#define ROUND_OFF (64 * PETSC_MACHINE_EPSILON)
+#define TIGHT 1e-12
+
+// A linear solve stops at this share of its first error. It is tighter once Newton's steps are short enough to gain.
+#define FAR_FORCING 3e-2
+#define NEAR_FORCING 1e-4
+
+enum { MAX_LINEAR_ITERATIONS = 60, MAX_OTHER_LINEAR_ITERATIONS = 2000, MIN_RESIDUAL_ITERATIONS = 50 };
+
+struct HjNewton_ {
+  SNES snes;
+  bool uses_sweep, stops_on_error, has_own_limit, has_linear_tolerance;
+
+  HjLevel level;
+  HjSweep sweep;
+  HjIterations iterations;
+
+  // Of the solve in progress. Errors and sizes are 2-norms.
+  HjNewtonGoal goal;
+  double size, tolerance, first_error, last_residual;
+  double step_error, remaining_error; // Before and after the latest linear solve.
+};
+
+static double GetRootCount(HjNewton newton) {
+  return sqrt((double)newton->level->grid->num_global * newton->level->num_unknowns);
+}
+
+static PetscErrorCode FormResidual(SNES snes, Vec state, Vec residual, void *context) {
+  (void)snes;
+  return HjLevelFormResidual(((HjNewton)context)->level, state, residual);
+}
+
+static PetscErrorCode Multiply(Mat jacobian, Vec vector, Vec product) {
+  PetscFunctionBeginUser;
+  HjLevel level;
+  PetscCall(MatShellGetContext(jacobian, &level));
+  PetscCall(HjLevelMultiply(level, vector, product));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// KSP asks the matrix for its work vectors.
+static PetscErrorCode CreateVectors(Mat jacobian, Vec *right, Vec *left) {
+  PetscFunctionBeginUser;
+  HjLevel level;
+  PetscCall(MatShellGetContext(jacobian, &level));
+  if (right) PetscCall(HjGridCreateVector(level->grid, level->num_unknowns, right));
+  if (left) PetscCall(HjGridCreateVector(level->grid, level->num_unknowns, left));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Linearise(HjNewton newton, Vec state) {
+  PetscFunctionBeginUser;
+  PetscCall(VecNorm(state, NORM_2, &newton->size));
+  const double typical = newton->size > 0 ? newton->size / GetRootCount(newton) : 1;
+  PetscCall(HjLevelLinearise(newton->level, state, 1 / (newton->goal.trust * typical)));
+  HjSweepReset(newton->sweep);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FormJacobian(SNES snes, Vec state, Mat jacobian, Mat first_order, void *context) {
+  PetscFunctionBeginUser;
+  (void)snes;
+  const HjNewton newton = context;
+  PetscCall(Linearise(newton, state));
+  if (!newton->uses_sweep) PetscCall(HjLevelAssemble(newton->level, first_order));
+  PetscCall(MatAssemblyBegin(jacobian, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(jacobian, MAT_FINAL_ASSEMBLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// With -snes_mf, SNES never calls FormJacobian(), but the sweep still needs it.
+static PetscErrorCode SetUpSweep(PC pc) {
+  PetscFunctionBeginUser;
+  HjNewton newton;
+  PetscBool is_operator_free, is_free;
+  Vec state;
+  PetscCall(PCShellGetContext(pc, &newton));
+  PetscCall(SNESGetUseMatrixFree(newton->snes, &is_operator_free, &is_free));
+  PetscCall(SNESGetSolution(newton->snes, &state));
+  if (is_free && !is_operator_free) PetscCall(Linearise(newton, state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ApplySweep(PC pc, Vec rhs, Vec solution) {
+  PetscFunctionBeginUser;
+  HjNewton newton;
+  PetscCall(PCShellGetContext(pc, &newton));
+  PetscCall(HjSweepSolve(newton->sweep, rhs, solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The error that a Newton step leaves through nonlinearity, as a share of the step. It is pessimistic: the whole step
+// is taken to fall on one node, and to be differentiated across one spacing.
+static double GetNonlinearity(HjNewton newton) {
+  int num_nodes = 0;
+  for (int a = 0; a < newton->level->grid->dim; a++)
+    num_nodes = PetscMax(num_nodes, newton->level->grid->axes[a].num_nodes);
+  return newton->step_error * GetRootCount(newton) / newton->size * num_nodes;
+}
+
+static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, KSPConvergedReason *reason,
+                                 void *context) {
+  PetscFunctionBeginUser;
+  const HjNewton newton = context;
+  if (iteration == 0) {
+    newton->step_error = error;
+    if (newton->first_error < 0) newton->first_error = error;
+    newton->tolerance = newton->goal.reduction > 0
+                            ? PetscMax(newton->goal.reduction * newton->first_error, ROUND_OFF * newton->size)
+                            : TIGHT * newton->size;
+  }
+  newton->remaining_error = error;
+  double forcing = PetscClipInterval(10 * newton->step_error / newton->size, NEAR_FORCING, FAR_FORCING);
+  double enough = newton->tolerance;
+  if (newton->has_linear_tolerance) PetscCall(KSPGetTolerances(ksp, &forcing, &enough, NULL, NULL));
+  *reason = KSP_CONVERGED_ITERATING;
+  if (!isfinite(error)) *reason = KSP_DIVERGED_NANORINF;
+  else if (error <= enough) *reason = KSP_CONVERGED_ATOL;
+  else if (error <= forcing * newton->step_error) *reason = KSP_CONVERGED_RTOL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static SNESConvergedReason JudgeError(HjNewton newton, double residual) {
+  if (newton->step_error <= newton->tolerance) return SNES_CONVERGED_SNORM_RELATIVE;
+  // A section's equation is smooth, so a short step needs no further one to confirm it.
+  const bool is_smooth = newton->level->scheme->problem->equation == HJ_EQUATION_SECTION;
+  if (is_smooth && residual < newton->last_residual && newton->remaining_error <= newton->tolerance &&
+      GetNonlinearity(newton) * newton->step_error <= newton->tolerance)
+    return SNES_CONVERGED_SNORM_RELATIVE;
+  return SNES_CONVERGED_ITERATING;
+}
+
+static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal size, PetscReal step, PetscReal residual,
+                                    SNESConvergedReason *reason, void *context) {
+  PetscFunctionBeginUser;
+  const HjNewton newton = context;
+  KSP ksp;
+  KSPConvergedReason linear_reason;
+  PetscCall(SNESGetKSP(snes, &ksp));
+  PetscCall(KSPGetConvergedReason(ksp, &linear_reason));
+  *reason = SNES_CONVERGED_ITERATING;
+  if (iteration > 0 && linear_reason < 0 && linear_reason != KSP_DIVERGED_ITS) *reason = SNES_DIVERGED_LINEAR_SOLVE;
+  else if (!newton->stops_on_error || !isfinite(residual)) {
+    PetscCall(SNESConvergedDefault(snes, iteration, size, step, residual, reason, NULL));
+    // Round-off ends the fall of the residual at a level that depends on the speeds, so wait until it has ended.
+    const bool has_stalled = iteration > 0 && residual > 0.5 * newton->last_residual;
+    if (!*reason && has_stalled && residual <= 1e3 * ROUND_OFF * size * newton->level->block.data_weight)
+      *reason = SNES_CONVERGED_FNORM_ABS;
+  } else if (residual == 0) *reason = SNES_CONVERGED_FNORM_ABS;
+  else if (iteration > 0) *reason = JudgeError(newton, residual);
+  newton->last_residual = residual;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode HasAnyOption(const char *prefix, const char *const names[], bool *has_any) {
+  PetscFunctionBeginUser;
+  *has_any = false;
+  for (; *names; names++) {
+    PetscBool is_given;
+    PetscCall(PetscOptionsHasName(NULL, prefix, *names, &is_given));
+    *has_any |= is_given;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetDefaults(HjNewton newton, const char *prefix) {
+  PetscFunctionBeginUser;
+  KSP ksp;
+  PC pc;
+  SNESLineSearch search;
+  bool has_other_method;
+  PetscCall(SNESSetOptionsPrefix(newton->snes, prefix));
+  PetscCall(SNESSetTolerances(newton->snes, PETSC_CURRENT, PETSC_CURRENT, 0, PETSC_CURRENT, PETSC_CURRENT));
+  PetscCall(SNESSetMaxLinearSolveFailures(newton->snes, INT_MAX)); // An unfinished step is still a step.
+  PetscCall(SNESSetConvergenceTest(newton->snes, TestNonlinear, newton, NULL));
+  PetscCall(HasAnyOption(prefix, (const char *[]){"-snes_type", NULL}, &has_other_method));
+  if (!has_other_method) {
+    // The trust radius keeps steps safe, and at a kink a good step may raise the residual.
+    PetscCall(SNESSetType(newton->snes, SNESNEWTONLS));
+    PetscCall(SNESGetLineSearch(newton->snes, &search));
+    PetscCall(SNESLineSearchSetType(search, SNESLINESEARCHNONE));
+  }
+  PetscCall(SNESGetKSP(newton->snes, &ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetType(pc, PCSHELL));
+  PetscCall(PCShellSetName(pc, "first-order sweep along the flow"));
+  PetscCall(PCShellSetContext(pc, newton));
+  PetscCall(PCShellSetSetUp(pc, SetUpSweep));
+  PetscCall(PCShellSetApply(pc, ApplySweep));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Decide, from what the options have left of our method, which stop is sound.
+static PetscErrorCode ChooseStop(HjNewton newton, const char *prefix) {
+  PetscFunctionBeginUser;
+  KSP ksp;
+  PC pc;
+  KSPNormType norm;
+  PetscBool is_sweep, is_newton;
+  bool has_tolerance, has_linear_limit;
+  PetscCall(SNESGetKSP(newton->snes, &ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(KSPGetNormType(ksp, &norm));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCSHELL, &is_sweep));
+  PetscCall(PetscObjectTypeCompare((PetscObject)newton->snes, SNESNEWTONLS, &is_newton));
+  PetscCall(HasAnyOption(prefix, (const char *[]){"-snes_rtol", "-snes_atol", "-snes_stol", NULL}, &has_tolerance));
+  PetscCall(HasAnyOption(prefix, (const char *[]){"-ksp_rtol", "-ksp_atol", "-snes_ksp_ew", NULL},
+                         &newton->has_linear_tolerance));
+  PetscCall(HasAnyOption(prefix, (const char *[]){"-snes_max_it", NULL}, &newton->has_own_limit));
+  PetscCall(HasAnyOption(prefix, (const char *[]){"-ksp_max_it", NULL}, &has_linear_limit));
+  newton->uses_sweep = is_sweep;
+  newton->stops_on_error = is_sweep && is_newton && norm == KSP_NORM_PRECONDITIONED && !has_tolerance;
+  if (!has_linear_limit)
+    PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
+                               is_sweep ? MAX_LINEAR_ITERATIONS : MAX_OTHER_LINEAR_ITERATIONS));
+  if (newton->stops_on_error) PetscCall(KSPSetConvergenceTest(ksp, TestLinear, newton, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjNewtonCreate(MPI_Comm comm, const char *prefix, HjNewton *newton) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(newton));
+  PetscCall(SNESCreate(comm, &(*newton)->snes));
+  PetscCall(SetDefaults(*newton, prefix));
+  PetscCall(SNESSetFromOptions((*newton)->snes));
+  PetscCall(ChooseStop(*newton, prefix));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjNewtonDestroy(HjNewton *newton) {
+  PetscFunctionBeginUser;
+  if (!*newton) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SNESDestroy(&(*newton)->snes));
+  PetscCall(HjSweepDestroy(&(*newton)->sweep));
+  PetscCall(PetscFree(*newton));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level) {
+  PetscFunctionBeginUser;
+  if (newton->level) PetscCall(SNESReset(newton->snes));
+  PetscCall(HjSweepDestroy(&newton->sweep));
+  newton->level = level;
+  newton->iterations = (HjIterations){0};
+  if (!level) PetscFunctionReturn(PETSC_SUCCESS);
+
+  Vec residual;
+  Mat jacobian, first_order = NULL;
+  PetscInt size;
+  PetscCall(HjSweepCreate(level, &newton->sweep));
+  PetscCall(HjGridCreateVector(level->grid, level->num_unknowns, &residual));
+  PetscCall(VecGetLocalSize(residual, &size));
+  PetscCall(MatCreateShell(level->grid->comm, size, size, PETSC_DETERMINE, PETSC_DETERMINE, level, &jacobian));
+  PetscCall(MatShellSetOperation(jacobian, MATOP_MULT, HJ_OPERATION(Multiply)));
+  PetscCall(MatShellSetOperation(jacobian, MATOP_CREATE_VECS, HJ_OPERATION(CreateVectors)));
+  if (!newton->uses_sweep) PetscCall(HjLevelCreateMatrix(level, &first_order));
+  PetscCall(SNESSetFunction(newton->snes, residual, FormResidual, newton));
+  PetscCall(SNESSetJacobian(newton->snes, jacobian, first_order ? first_order : jacobian, FormJacobian, newton));
+  PetscCall(VecDestroy(&residual));
+  PetscCall(MatDestroy(&jacobian));
+  PetscCall(MatDestroy(&first_order));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, bool *has_converged) {
+  PetscFunctionBeginUser;
+  newton->goal = goal;
+  newton->first_error = -1;
+  const int limit =
+      newton->stops_on_error ? goal.max_iterations : PetscMax(goal.max_iterations, MIN_RESIDUAL_ITERATIONS);
+  if (!newton->has_own_limit)
+    PetscCall(SNESSetTolerances(newton->snes, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, limit, PETSC_CURRENT));
+  PetscCall(SNESSolve(newton->snes, NULL, state));
+
+  SNESConvergedReason reason;
+  PetscInt nonlinear, linear;
+  PetscCall(SNESGetConvergedReason(newton->snes, &reason));
+  PetscCall(SNESGetIterationNumber(newton->snes, &nonlinear));
+  PetscCall(SNESGetLinearSolveIterations(newton->snes, &linear));
+  newton->iterations.nonlinear += (int)nonlinear;
+  newton->iterations.linear += (int)linear;
+  *has_converged = reason > 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+HjIterations HjNewtonGetIterations(HjNewton newton) { return newton->iterations; }
+SNES HjNewtonGetSNES(HjNewton newton) { return newton->snes; }

@@ -1,0 +1,36 @@
+// Newton's method for one level at a time: SNES with the matrix-free Jacobian, the sweep and an automatic stop.
+//
+// The sweep nearly inverts the Jacobian, so the preconditioned residual that GMRES works with measures the error of
+// the solution itself. The stop rests on that. With another preconditioner, or with tolerances from PETSc's options,
+// it rests on the residual.
+#pragma once
+
+#include <petscsnes.h>
+
+#include "solvers/level.h"
+
+typedef struct HjNewton_ *HjNewton;
+
+typedef struct {
+  double reduction; ///< Stop when the error is this share of the guess's. With 0, go on to near round-off.
+  double trust;     ///< No step is much longer than this multiple of the state's size.
+  int max_iterations;
+} HjNewtonGoal;
+
+typedef struct {
+  int nonlinear, linear;
+} HjIterations;
+
+/// Read PETSc's options, with a prefix that may be NULL. Collective. Release with HjNewtonDestroy().
+PetscErrorCode HjNewtonCreate(MPI_Comm comm, const char *prefix, HjNewton *newton);
+PetscErrorCode HjNewtonDestroy(HjNewton *newton);
+
+/// Work on this level from now on, or on none if it is NULL, and count from zero.
+PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level);
+
+/// Improve the guess in `state`. Failing to converge is no error here. Collective.
+PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, bool *has_converged);
+
+/// Of all solves on this level.
+HjIterations HjNewtonGetIterations(HjNewton newton);
+SNES HjNewtonGetSNES(HjNewton newton);

@@ -1,0 +1,77 @@
+#include "solvers/solution.h"
+
+#include "meshes/halo.h"
+#include "solvers/sample.h"
+
+static PetscErrorCode CheckSettings(MPI_Comm comm, HjProblem problem, const HjSettings *settings) {
+  PetscFunctionBeginUser;
+  const int order = settings->order, n = problem->num_coordinates;
+  PetscCheck(order == 1 || order == 3 || order == 5, comm, HJ_ERROR_INPUT, "-order must be 1, 3 or 5, not %d", order);
+  PetscCheck(n >= 1 && n <= HJ_MAX_COORDINATES, comm, HJ_ERROR_INPUT, "%s has %d coordinates, but a grid needs 1 to %d",
+             problem->path, n, HJ_MAX_COORDINATES);
+  PetscCheck(problem->has_time || !settings->is_spacetime, comm, HJ_ERROR_INPUT,
+             "-spacetime does not apply to %s, which has no time; leave it out", problem->path);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MakeAxis(MPI_Comm comm, HjProblem problem, const HjCoordinate *coordinate, int points, int order,
+                               HjAxis *axis) {
+  PetscFunctionBeginUser;
+  const char *option = coordinate == &problem->time ? "-time_points" : "-points";
+  *axis =
+      (HjAxis){points ? points : coordinate->num_points, coordinate->lower, coordinate->upper, coordinate->is_periodic};
+  const int fewest = axis->is_periodic ? PetscMax(order + 1, HJ_HALO_WIDTH) : HjHaloGetMinNodes(order);
+  PetscCheck(axis->num_nodes, comm, HJ_ERROR_INPUT,
+             "%s gives no number of points for %s; add points: N to it, or use %s N", problem->path, coordinate->name,
+             option);
+  PetscCheck(axis->num_nodes >= fewest, comm, HJ_ERROR_INPUT,
+             "%s has too few points: %d, where order %d needs at least %d; raise its points in %s, or use %s",
+             coordinate->name, axis->num_nodes, order, fewest, problem->path, option);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjSolution *solution) {
+  PetscFunctionBeginUser;
+  *solution = (HjSolution){.order = settings->order, .error_estimate = NAN, .error_linf = NAN};
+  PetscCall(CheckSettings(comm, problem, settings));
+  HjAxis axes[HJ_MAX_AXES];
+  int dim = 0;
+  if (settings->is_spacetime)
+    PetscCall(MakeAxis(comm, problem, &problem->time, settings->time_points, settings->order, &axes[dim++]));
+  for (int i = 0; i < problem->num_coordinates; i++)
+    PetscCall(MakeAxis(comm, problem, &problem->coordinates[i], settings->points[i], settings->order, &axes[dim++]));
+
+  double size = problem->num_unknowns;
+  for (int a = 0; a < dim; a++) size *= axes[a].num_nodes;
+  PetscCheck(size <= (double)PETSC_INT_MAX, comm, HJ_ERROR_INPUT,
+             "The grid has %.3g unknowns, more than PETSc's %d-bit indices can count; use fewer points%s", size,
+             (int)(8 * sizeof(PetscInt)), sizeof(PetscInt) < 8 ? ", or a PETSc with 64-bit indices" : "");
+  PetscCall(HjGridCreate(comm, dim, axes, &solution->grid));
+  PetscCall(HjGridCreateVector(solution->grid, problem->num_unknowns, &solution->unknowns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolutionDestroy(HjSolution *solution) {
+  PetscFunctionBeginUser;
+  PetscCall(VecDestroy(&solution->unknowns));
+  PetscCall(HjGridDestroy(&solution->grid));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolutionCompareExact(HjProblem problem, HjSolution *solution) {
+  PetscFunctionBeginUser;
+  if (!problem->exact.values) PetscFunctionReturn(PETSC_SUCCESS);
+  const HjGrid grid = solution->grid;
+  Vec error;
+  double *values;
+  PetscCall(VecDuplicate(solution->unknowns, &error));
+  PetscCall(VecGetArrayWrite(error, &values));
+  PetscCall(HjSample(problem, grid, &grid->block, NULL, problem->num_unknowns, problem->exact.values, values));
+  const PetscErrorCode status = HjRequireFinite(problem, grid, &grid->block, problem->num_unknowns, values,
+                                                "the exact solution", problem->exact.line);
+  PetscCall(VecRestoreArrayWrite(error, &values));
+  PetscCall(VecAXPY(error, -1, solution->unknowns));
+  if (!status) PetscCall(VecNorm(error, NORM_INFINITY, &solution->error_linf));
+  PetscCall(VecDestroy(&error));
+  PetscFunctionReturn(status);
+}

@@ -1,0 +1,129 @@
+// The first-order Jacobian, solved on one segment of a row.
+#pragma once
+
+#include "solvers/stencils/slopes.h"
+
+/// Along the flow, value[j] = constant[j] + gain[j] value[the node before].
+typedef struct {
+  _Alignas(Lanes) double constant[HJ_UNKNOWNS][HJ_MAX_SEGMENT], gain[HJ_UNKNOWNS][HJ_UNKNOWNS][HJ_MAX_SEGMENT];
+} Recurrence;
+
+/// The unknowns on a segment, with one more node at each end.
+typedef double Line[HJ_UNKNOWNS][HJ_MAX_SEGMENT + 2];
+
+// Gauss-Jordan elimination in place. The rates dominate the diagonal except at stagnation points, where `shift` keeps
+// a pivot from vanishing.
+HJ_INLINE void Invert(Lanes matrix[HJ_UNKNOWNS][HJ_UNKNOWNS], Lanes shift) {
+  _Pragma("GCC unroll 4") for (int p = 0; p < HJ_UNKNOWNS; p++) {
+    const Lanes reciprocal = 1 / Select(Abs(matrix[p][p]) > shift, matrix[p][p], shift);
+    matrix[p][p] = Broadcast(1);
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) matrix[p][c] *= reciprocal;
+    _Pragma("GCC unroll 4") for (int r = 0; r < HJ_UNKNOWNS; r++) {
+      if (r == p) continue;
+      const Lanes factor = matrix[r][p];
+      matrix[r][p] = Broadcast(0);
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) matrix[r][c] -= factor * matrix[p][c];
+    }
+  }
+}
+
+// Everything but the neighbour on side `from` along the row is known, and goes into the constant.
+HJ_INLINE void FormRecurrence(const HjBlock *block, const HjLinearisation *jacobian, const HjSegment *segment,
+                              const double rhs[], size_t size, const double *beside[HJ_DIM][2][HJ_UNKNOWNS], int from,
+                              Recurrence *recurrence) {
+  const Lanes shift = Broadcast(1e-12 * block->data_weight);
+  const float *rates = jacobian->rates + segment->offset, *coupling = jacobian->coupling + segment->offset;
+  const unsigned uses = segment->uses;
+  const int length = segment->length;
+  rhs += segment->offset;
+  for (int next = 0; next < length; next += HJ_LANES) {
+    const int j = VectorStart(next, length);
+    Lanes known[HJ_UNKNOWNS], matrix[HJ_UNKNOWNS][HJ_UNKNOWNS], diagonal = Broadcast(0), along = Broadcast(0);
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) known[c] = Load(rhs + (size_t)c * size + j);
+    HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+      HJ_UNROLL for (int side = 0; side < 2; side++) {
+        if (!(uses & HjNeighbourBit(a, side))) continue;
+        const Lanes signed_rate = LoadFloats(rates + (size_t)(2 * a + side) * size + j);
+        const Lanes rate = Select(signed_rate > Broadcast(0), signed_rate, Broadcast(0));
+        diagonal += rate;
+        if (a == LAST && side == from) along = rate;
+        else HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) known[c] += rate * Load(beside[a][side][c] + j);
+      }
+    }
+    HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) matrix[r][c] =
+          LoadFloats(coupling + (size_t)(r * HJ_UNKNOWNS + c) * size + j);
+      matrix[r][r] += diagonal;
+    }
+    Invert(matrix, shift);
+    HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
+      Lanes sum = Broadcast(0);
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+        sum += matrix[r][c] * known[c];
+        Store(recurrence->gain[r][c] + j, along * matrix[r][c]);
+      }
+      Store(recurrence->constant[r] + j, sum);
+    }
+  }
+}
+
+HJ_INLINE void RunRecurrence(const Recurrence *recurrence, int length, int from, Line line) {
+  const int step = from == HJ_LOWER ? 1 : -1, first = from == HJ_LOWER ? 0 : length - 1;
+  double before[HJ_UNKNOWNS], here[HJ_UNKNOWNS];
+  HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) before[c] = line[c][1 + first - step];
+  for (int k = 0, j = first; k < length; k++, j += step) {
+    HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
+      here[r] = recurrence->constant[r][j];
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) here[r] += recurrence->gain[r][c][j] * before[c];
+    }
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) line[c][1 + j] = before[c] = here[c];
+  }
+}
+
+static void MeasureChange(Line line, const double old[], size_t size, int length, HjChange *change) {
+  Lanes largest = Broadcast(0), difference = Broadcast(0);
+  *change = (HjChange){0};
+  for (int c = 0; c < HJ_UNKNOWNS; c++, old += size) {
+    for (int next = 0; next < length; next += HJ_LANES) {
+      const int j = VectorStart(next, length);
+      largest = Max(largest, Abs(Load(line[c] + 1 + j)));
+      difference = Max(difference, Abs(Load(line[c] + 1 + j) - Load(old + j)));
+    }
+    change->end_change[HJ_LOWER] += __builtin_fabs(line[c][1] - old[0]);
+    change->end_change[HJ_UPPER] += __builtin_fabs(line[c][length] - old[length - 1]);
+  }
+  for (int lane = 0; lane < HJ_LANES; lane++) {
+    if (largest[lane] > change->size) change->size = largest[lane];
+    if (difference[lane] > change->change) change->change = difference[lane];
+  }
+}
+
+static void Relax(const HjBlock *block, const HjLinearisation *jacobian, const HjSegment *segment, const double rhs[],
+                  const HjView *view, double solution[], HjChange *change) {
+  const size_t bytes = (size_t)segment->length * sizeof(double), offset = segment->offset;
+  const bool from_lower = segment->uses & HjNeighbourBit(LAST, HJ_LOWER);
+  const bool from_upper = segment->uses & HjNeighbourBit(LAST, HJ_UPPER);
+  const double *beside[HJ_DIM][2][HJ_UNKNOWNS];
+  Line line;
+  for (int c = 0; c < HJ_UNKNOWNS; c++) {
+    for (int a = 0; a < LAST; a++)
+      for (int side = 0; side < 2; side++)
+        beside[a][side][c] = HjViewLocate(view, c, offset, a, segment->index[a], 2 * side - 1);
+    beside[LAST][HJ_LOWER][c] = line[c];
+    beside[LAST][HJ_UPPER][c] = line[c] + 2;
+    line[c][0] = *HjViewLocate(view, c, offset, LAST, segment->index[LAST], -1);
+    line[c][1 + segment->length] = *HjViewLocate(view, c, offset, LAST, segment->index[LAST], segment->length);
+    if (from_lower && from_upper) memcpy(line[c] + 1, solution + (size_t)c * view->size + offset, bytes);
+  }
+
+  // Where the flow goes both ways along the row, each node takes it from one side, so one run each way is exact.
+  for (int from = from_upper && !from_lower; from <= (int)from_upper; from++) {
+    Recurrence recurrence;
+    FormRecurrence(block, jacobian, segment, rhs, view->size, beside, from, &recurrence);
+    if (from_lower || from_upper) RunRecurrence(&recurrence, segment->length, from, line);
+    else
+      for (int c = 0; c < HJ_UNKNOWNS; c++) memcpy(line[c] + 1, recurrence.constant[c], bytes);
+  }
+  if (change) MeasureChange(line, solution + offset, view->size, segment->length, change);
+  for (int c = 0; c < HJ_UNKNOWNS; c++) memcpy(solution + (size_t)c * view->size + offset, line[c] + 1, bytes);
+}

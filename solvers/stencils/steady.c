@@ -1,0 +1,128 @@
+// The steady kernel, compiled at run time for one problem. It needs HJ_DIM, HJ_LANES, HJ_UNKNOWNS and HJ_IS_SCALAR,
+// and the generated functions Residual() and Linearise().
+#include <float.h>
+
+#include "solvers/stencils/faces.h"
+#include "solvers/stencils/relax.h"
+
+HJ_INLINE void Residual(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
+
+HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
+  GetDifferences(block, view, row, point);
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+      point->slope[a][HJ_LOWER][c] *= block->inverse_spacing[a];
+      point->slope[a][HJ_UPPER][c] *= block->inverse_spacing[a];
+    }
+  }
+}
+
+// The call works on copies, so that the caller's values can stay in registers away from the faces.
+HJ_INLINE void EvaluateOnFaces(const HjBlock *block, const HjView *view, const Row *row, const Point *point,
+                               int num_outputs, Lanes outputs[]) {
+  Point copy;
+  Linear linear;
+  _Pragma("GCC unroll 64") for (size_t k = 0; k < sizeof copy / sizeof(Lanes); k++) copy.all[k] = point->all[k];
+  LineariseOnFaces(block, view, row, &copy, &linear);
+  _Pragma("GCC unroll 64") for (int k = 0; k < num_outputs; k++) outputs[k] = linear.all[k];
+}
+
+static void FormResidual(const HjBlock *shared, const HjView *state, double residual[]) {
+  const HjBlock block = *shared; // A copy, which the compiler knows that no store changes.
+  const size_t size = state->size;
+  const int length = state->count[LAST];
+  for (size_t offset = 0; offset < size; offset += (size_t)length) {
+    Row row;
+    OpenRow(shared, state, offset, &row);
+    for (int next = 0; next < length; next += HJ_LANES) {
+      const int j = row.index[LAST] = VectorStart(next, length);
+      Point point;
+      Lanes outputs[HJ_UNKNOWNS];
+      GetSlopes(&block, state, &row, &point);
+      if (TouchesFace(&block, state, &row)) EvaluateOnFaces(shared, state, &row, &point, HJ_UNKNOWNS, outputs);
+      else Residual(&block.tables, row.index, point.all, outputs);
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) Store(residual + (size_t)c * size + offset + j, outputs[c]);
+    }
+  }
+}
+
+// A derivative may be infinite where the residual is not, as that of sqrt is at 0.
+HJ_INLINE Lanes FiniteOrZero(Lanes x) { return Select(Abs(x) < Broadcast(FLT_MAX), x, Broadcast(0)); }
+
+HJ_INLINE void StoreLinear(const HjBlock *block, const Linear *linear, double damping, size_t size, size_t node,
+                           const HjLinearisation *jacobian, Mask is_used[][2]) {
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+    HJ_UNROLL for (int side = 0; side < 2; side++) {
+      const Lanes rate = FiniteOrZero(linear->speed[a][side] * block->inverse_spacing[a]);
+      StoreFloats(jacobian->rates + (size_t)(2 * a + side) * size + node, rate);
+      is_used[a][side] |= rate > Broadcast(0);
+    }
+  }
+  Lanes shift = Broadcast(0);
+  HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) shift += damping * Abs(linear->residual[c]);
+  HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+      const Lanes entry = FiniteOrZero(linear->coupling[r][c]);
+      StoreFloats(jacobian->coupling + (size_t)(r * HJ_UNKNOWNS + c) * size + node, r == c ? entry + shift : entry);
+    }
+  }
+}
+
+static void FormJacobian(const HjBlock *shared, const HjView *state, double damping, const HjLinearisation *jacobian) {
+  const HjBlock block = *shared;
+  const size_t size = state->size;
+  const int length = state->count[LAST];
+  unsigned short *uses = jacobian->uses;
+  for (size_t offset = 0; offset < size; offset += (size_t)length) {
+    Row row;
+    OpenRow(shared, state, offset, &row);
+    for (int k = 0; k < block.num_segments; k++, uses++) {
+      const int end = HjSegmentStart(length, block.num_segments, k + 1);
+      Mask is_used[HJ_DIM][2] = {0};
+      for (int next = HjSegmentStart(length, block.num_segments, k); next < end; next += HJ_LANES) {
+        const int j = row.index[LAST] = VectorStart(next, end);
+        Point point;
+        Linear linear;
+        GetSlopes(&block, state, &row, &point);
+        if (TouchesFace(&block, state, &row))
+          EvaluateOnFaces(shared, state, &row, &point, sizeof linear / sizeof(Lanes), linear.all);
+        else Linearise(&block.tables, row.index, point.all, linear.all);
+        StoreLinear(&block, &linear, damping, size, offset + (size_t)j, jacobian, is_used);
+      }
+      *uses = 0;
+      HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+        HJ_UNROLL for (int side = 0; side < 2; side++) *uses |= Any(is_used[a][side]) ? HjNeighbourBit(a, side) : 0;
+      }
+    }
+  }
+}
+
+static void Multiply(const HjBlock *shared, const HjLinearisation *jacobian, const HjView *vector, double product[]) {
+  const HjBlock block = *shared;
+  const size_t size = vector->size;
+  const int length = vector->count[LAST];
+  for (size_t offset = 0; offset < size; offset += (size_t)length) {
+    const float *rates = jacobian->rates + offset, *coupling = jacobian->coupling + offset;
+    Row row;
+    OpenRow(shared, vector, offset, &row);
+    for (int next = 0; next < length; next += HJ_LANES) {
+      const int j = row.index[LAST] = VectorStart(next, length);
+      Point point;
+      Lanes sums[HJ_UNKNOWNS] = {0};
+      GetDifferences(&block, vector, &row, &point);
+      HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+        const Lanes lower = LoadFloats(rates + (size_t)(2 * a + HJ_LOWER) * size + j);
+        const Lanes upper = LoadFloats(rates + (size_t)(2 * a + HJ_UPPER) * size + j);
+        HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) sums[r] +=
+            lower * point.slope[a][HJ_LOWER][r] - upper * point.slope[a][HJ_UPPER][r];
+      }
+      HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
+        HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) sums[r] +=
+            LoadFloats(coupling + (size_t)(r * HJ_UNKNOWNS + c) * size + j) * point.value[c];
+      }
+      HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) Store(product + (size_t)r * size + offset + j, sums[r]);
+    }
+  }
+}
+
+const HjSteadyKernel hj_steady_kernel = {FormResidual, FormJacobian, Multiply, Relax};

@@ -1,0 +1,191 @@
+#include "solvers/validate.h"
+
+#include "solvers/boundary.h"
+#include "solvers/sample.h"
+
+// Evaluate formulas one at a time, which keeps the memory small, and refuse any that is not finite.
+static PetscErrorCode RequireFinite(HjProblem problem, HjGrid grid, const HjBox *box, int count,
+                                    const HjFormula formulas[], const char *what, int line) {
+  PetscFunctionBeginUser;
+  double *values;
+  PetscErrorCode status = PETSC_SUCCESS;
+  PetscCall(PetscMalloc1(HjBoxGetSize(grid->dim, box), &values));
+  for (int k = 0; k < count && !status; k++) {
+    PetscCall(HjSample(problem, grid, box, NULL, 1, &formulas[k], values));
+    status = HjRequireFinite(problem, grid, box, 1, values, what, line);
+  }
+  PetscCall(PetscFree(values));
+  PetscFunctionReturn(status);
+}
+
+// A formula that is 0 where the largest parts of the system without the solution are all finite, and NaN elsewhere.
+// Parts behind an if(), min() or max() may be guarded by it, and are left out.
+static PetscErrorCode FormFiniteTest(HjProblem problem, HjFormula *test) {
+  PetscFunctionBeginUser;
+  const HjGraph graph = problem->graph;
+  const int size = HjGraphGetSize(graph);
+  bool *varies, *is_needed;
+  PetscCall(PetscCalloc2(size, &varies, size, &is_needed));
+  for (int c = 0; c < problem->num_unknowns; c++) varies[problem->unknowns[c].formula] = true;
+  if (problem->equation == HJ_EQUATION_SCALAR) {
+    for (int i = 0; i < problem->num_coordinates; i++) varies[problem->scalar.gradient[i]] = true;
+    is_needed[problem->scalar.hamiltonian] = true;
+  } else {
+    for (int i = 0; i < problem->num_coordinates; i++) is_needed[problem->section.flow[i]] = true;
+    for (int c = 0; c < problem->num_unknowns; c++) is_needed[problem->section.force[c]] = true;
+    is_needed[problem->section.hamiltonian] = true;
+  }
+  for (HjFormula formula = 0; formula < size; formula++) {
+    const HjNode node = HjGraphGetNode(graph, formula);
+    for (int k = 0; k < HjOpGetArity(node.op); k++) varies[formula] |= varies[node.operands[k]];
+  }
+
+  *test = HJ_ZERO;
+  for (HjFormula formula = size - 1; formula >= 0; formula--) {
+    const HjNode node = HjGraphGetNode(graph, formula);
+    if (!is_needed[formula]) continue;
+    if (!varies[formula]) {
+      const HjFormula is_finite =
+          HjBinary(graph, HJ_OP_LESS, HjUnary(graph, HJ_OP_ABS, formula), HjNumber(graph, INFINITY));
+      *test = HjIf(graph, is_finite, *test, HjNumber(graph, NAN));
+    } else if (node.op != HJ_OP_IF && node.op != HJ_OP_MIN && node.op != HJ_OP_MAX)
+      for (int k = 0; k < HjOpGetArity(node.op); k++) is_needed[node.operands[k]] = true;
+  }
+  PetscCall(PetscFree2(varies, is_needed));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjValidateSystem(HjProblem problem, HjGrid grid, const HjBox *box) {
+  PetscFunctionBeginUser;
+  HjFormula test;
+  PetscCall(FormFiniteTest(problem, &test));
+  PetscCall(
+      RequireFinite(problem, grid, box, 1, &test, "a formula of the system, or its derivative,", problem->system_line));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The greatest value of a formula on a box, over all ranks, and its place.
+static PetscErrorCode FindGreatest(HjProblem problem, HjGrid grid, const HjBox *box, const HjFields *fields,
+                                   HjFormula formula, double *greatest, char place[HJ_MESSAGE_SIZE / 2]) {
+  PetscFunctionBeginUser;
+  const size_t size = HjBoxGetSize(grid->dim, box);
+  double *values;
+  PetscCall(PetscMalloc1(size, &values));
+  PetscCall(HjSample(problem, grid, box, fields, 1, &formula, values));
+  PetscCall(HjLocateGreatest(problem, grid, box, 1, values, greatest, place, HJ_MESSAGE_SIZE / 2));
+  PetscCall(PetscFree(values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RefuseInflow(HjProblem problem, HjGrid grid, int axis, HjSide side, const char *place) {
+  const char *name = HjAxisGetMeaning(problem, grid, axis)->name, *suffix = HjSideGetSuffix(side);
+  PetscCheck(!HjFaceGetData(problem, grid, axis, side), grid->comm, HJ_ERROR_INPUT,
+             "%s: the flow enters through %s%s at %s, where the data of that face points outward and so does not bind; "
+             "give data that points inward there",
+             problem->path, name, suffix, place);
+  SETERRQ(grid->comm, HJ_ERROR_INPUT,
+          "%s: the flow enters through %s%s (at %s), which has no data; add %s%s under boundary, or change the range",
+          problem->path, name, suffix, place, name, suffix);
+}
+
+// Where a face's data binds on an edge, it gives the flow through the other face of that edge.
+static PetscErrorCode ValidateEdges(HjProblem problem, HjGrid grid, int axis, HjSide side) {
+  PetscFunctionBeginUser;
+  const HjGraph graph = problem->graph;
+  const HjData *data = HjFaceGetData(problem, grid, axis, side);
+  const HjFormula binds = HjFaceBinds(problem, grid, axis, side);
+  for (int a = 0; a < grid->dim; a++)
+    for (int s = 0; s < 2; s++) {
+      if (a == axis || grid->axes[a].is_periodic || HjFaceGetData(problem, grid, a, s)) continue;
+      HjBox edge = HjGridGetFace(grid, axis, side);
+      const HjBox other = HjGridGetFace(grid, a, s);
+      edge.start[a] = other.start[a];
+      edge.count[a] = other.count[a];
+      double greatest;
+      char place[HJ_MESSAGE_SIZE / 2];
+      PetscCall(FindGreatest(problem, grid, &edge, NULL,
+                             HjMul(graph, binds, HjFaceGetInflow(problem, grid, a, s, data)), &greatest, place));
+      if (greatest > sqrt(HJ_TANGENT_INFLOW)) PetscCall(RefuseInflow(problem, grid, a, s, place));
+    }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ValidateFace(HjProblem problem, HjGrid grid, int axis, HjSide side) {
+  PetscFunctionBeginUser;
+  const HjBox face = HjGridGetFace(grid, axis, side);
+  const HjData *data = HjFaceGetData(problem, grid, axis, side);
+  PetscCall(HjValidateSystem(problem, grid, &face));
+  if (!data) PetscFunctionReturn(PETSC_SUCCESS);
+  const char *what = data == &problem->initial ? "the initial data" : "the boundary data";
+  PetscCall(RequireFinite(problem, grid, &face, problem->num_unknowns, data->values, what, data->line));
+  if (problem->equation == HJ_EQUATION_SCALAR) PetscFunctionReturn(PETSC_SUCCESS);
+
+  double greatest;
+  char place[HJ_MESSAGE_SIZE / 2];
+  const HjFormula inflow = HjFaceGetInflow(problem, grid, axis, side, data);
+  PetscCall(RequireFinite(problem, grid, &face, 1, &inflow, "the velocity of the data", data->line));
+  PetscCall(FindGreatest(problem, grid, &face, NULL, inflow, &greatest, place));
+  PetscCheck(data->is_from_all || greatest > HJ_TANGENT_INFLOW, grid->comm, HJ_ERROR_INPUT,
+             "%s:%d: nothing enters through %s%s, since the velocity of its data never points inward; give the data on "
+             "the face where the flow enters, or check its sign",
+             problem->path, data->line, HjAxisGetMeaning(problem, grid, axis)->name, HjSideGetSuffix(side));
+  PetscCall(ValidateEdges(problem, grid, axis, side));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjValidateData(HjProblem problem, HjGrid grid) {
+  PetscFunctionBeginUser;
+  for (int a = 0; a < grid->dim; a++)
+    for (int side = 0; side < 2 && !grid->axes[a].is_periodic; side++) PetscCall(ValidateFace(problem, grid, a, side));
+  if (!problem->has_time && problem->initial.values)
+    PetscCall(RequireFinite(problem, grid, &grid->block, problem->num_unknowns, problem->initial.values,
+                            "the first guess", problem->initial.line));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindInflow(HjProblem problem, HjGrid grid, const double state[], int axis, HjSide side,
+                                 double *greatest, char place[HJ_MESSAGE_SIZE / 2]) {
+  PetscFunctionBeginUser;
+  const HjBox face = HjGridGetFace(grid, axis, side);
+  const size_t size = HjBoxGetSize(grid->dim, &face);
+  const int m = problem->num_unknowns;
+  HjFormula *variables;
+  double *values;
+  PetscCall(PetscMalloc2(m, &variables, size * (size_t)m, &values));
+  for (int c = 0; c < m; c++) variables[c] = problem->unknowns[c].formula;
+  for (size_t node = 0; node < size; node++) {
+    int index[HJ_MAX_AXES];
+    HjBoxGetIndex(grid->dim, &face, node, index);
+    const double *first = state + HjBoxGetOffset(grid->dim, &grid->block, index);
+    for (size_t c = 0; c < (size_t)m; c++) values[c * size + node] = first[c * grid->num_local];
+  }
+
+  // Leave out the nodes where data binds, be it another face's on an edge.
+  HjFormula inflow = HjFaceGetInflow(problem, grid, axis, side, NULL);
+  for (int a = 0; a < grid->dim; a++)
+    for (int s = 0; s < 2; s++) {
+      if (!HjFaceGetData(problem, grid, a, s)) continue;
+      const HjFormula end = HjNumber(problem->graph, s == HJ_LOWER ? grid->axes[a].lower : grid->axes[a].upper);
+      const HjFormula is_there =
+          HjBinary(problem->graph, HJ_OP_EQUAL, HjAxisGetMeaning(problem, grid, a)->variable, end);
+      inflow = HjIf(problem->graph, HjMul(problem->graph, is_there, HjFaceBinds(problem, grid, a, s)), HJ_ZERO, inflow);
+    }
+  PetscCall(FindGreatest(problem, grid, &face, &(HjFields){m, variables, values}, inflow, greatest, place));
+  PetscCall(PetscFree2(variables, values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjValidateInflow(HjProblem problem, HjGrid grid, Vec state, double tolerance) {
+  PetscFunctionBeginUser;
+  for (int a = 0; a < grid->dim; a++)
+    for (int side = 0; side < 2 && !grid->axes[a].is_periodic; side++) {
+      const double *values;
+      double greatest;
+      char place[HJ_MESSAGE_SIZE / 2];
+      PetscCall(VecGetArrayRead(state, &values));
+      PetscCall(FindInflow(problem, grid, values, a, side, &greatest, place));
+      PetscCall(VecRestoreArrayRead(state, &values));
+      if (greatest > tolerance) PetscCall(RefuseInflow(problem, grid, a, side, place));
+    }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
