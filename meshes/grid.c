@@ -71,6 +71,12 @@ HjBox HjGridGetBlock(HjGrid grid, int rank) {
   return block;
 }
 
+int HjGridGetLongestAxis(HjGrid grid) {
+  int most = 0;
+  for (int d = 0; d < grid->dim; d++) most = PetscMax(most, grid->axes[d].num_nodes);
+  return most;
+}
+
 int HjGridGetNeighbour(HjGrid grid, int axis, HjSide side) {
   const int num_blocks = grid->num_blocks[axis], beyond = grid->position[axis] + (side == HJ_UPPER ? 1 : -1);
   if (!grid->num_local || (!grid->axes[axis].is_periodic && (beyond < 0 || beyond == num_blocks))) return MPI_PROC_NULL;
@@ -86,6 +92,14 @@ HjBox HjGridGetFace(HjGrid grid, int axis, HjSide side) {
   face.start[axis] = side == HJ_UPPER ? grid->axes[axis].num_nodes - 1 : 0;
   face.count[axis] = 1;
   return face;
+}
+
+void HjGridCopyPlane(HjGrid grid, int num_components, const double values[], int axis, int index, double plane[]) {
+  const size_t outer = HjBoxGetOuterSize(&grid->block, axis) * (size_t)num_components;
+  const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, axis), count = (size_t)grid->block.count[axis];
+  for (size_t o = 0; o < outer; o++)
+    memcpy(plane + o * inner, values + (o * count + (size_t)(index - grid->block.start[axis])) * inner,
+           inner * sizeof *plane);
 }
 
 static PetscErrorCode FreeArray(HjContextArgument array) { return HjLargeFree(HJ_CONTEXT_ADDRESS(array)); }

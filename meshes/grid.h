@@ -34,6 +34,9 @@ PetscErrorCode HjGridCreateVector(HjGrid grid, int num_components, Vec *vector);
 
 HjBox HjGridGetBlock(HjGrid grid, int rank);
 
+/// The most nodes that any axis has.
+int HjGridGetLongestAxis(HjGrid grid);
+
 /// The rank beyond one side of this rank's block, or MPI_PROC_NULL at a face of the grid.
 int HjGridGetNeighbour(HjGrid grid, int axis, HjSide side);
 
@@ -51,3 +54,6 @@ size_t HjBoxGetInnerSize(int dim, const HjBox *box, int axis);
 
 /// The nodes of this rank's block that lie on a face of the grid; there may be none.
 HjBox HjGridGetFace(HjGrid grid, int axis, HjSide side);
+
+/// Copy the plane at a global index of one axis, which must cross this rank's block, from `values[component][node]`.
+void HjGridCopyPlane(HjGrid grid, int num_components, const double values[], int axis, int index, double plane[]);

@@ -2,22 +2,16 @@
 
 #include "base/memory.h"
 
-enum { NUM_GHOSTS = 2, MAX_CLOSURE_NODES = 7 };
+enum { NUM_GHOSTS = 2, MAX_CLOSURE_NODES = 6 };
 
-// Weights for the first two nodes outside a face, from the nodes inside it. A third is reached only by the difference
-// that looks outward from the face itself, which no scheme uses.
-typedef struct {
-  int num_nodes;
-  double weights[NUM_GHOSTS][MAX_CLOSURE_NODES];
-} Closure;
+// Weights for the first two nodes outside a face: of the slope there, and of the nodes after the face's own, relative
+// to that. A third node is reached only by the difference that looks outward from the face, which no scheme uses.
+typedef double Weights[NUM_GHOSTS][MAX_CLOSURE_NODES];
 
-// By order 1, 3 and 5. The quintic through six nodes is unstable at inflow: a mode grows at the face, and oblique flow
-// loses its order. Taking 2 and 17 sixth differences from it keeps its accuracy and damps that mode (docs/method.md).
-static const Closure closures[] = {
-    {2, {{2, -1}, {3, -2}}},
-    {4, {{4, -6, 4, -1}, {10, -20, 15, -4}}},
-    {7, {{4, -3, -10, 25, -24, 11, -2}, {4, 32, -150, 256, -220, 96, -17}}},
-};
+// Polynomials of degree 3 and 5: through the nodes alone, and with the slope in place of the farthest node.
+static const Weights cubic[] = {{{0, -6, 4, -1}, {0, -20, 15, -4}}, {{-3, 3, -0.5}, {-12, 16, -3}}};
+static const Weights quintic[] = {{{0, -15, 20, -15, 6, -1}, {0, -70, 105, -84, 35, -6}},
+                                  {{-5, 10, -5, 5. / 3, -0.25}, {-30, 80, -45, 16, -2.5}}};
 
 struct HjHalo_ {
   HjGrid grid;
@@ -25,8 +19,6 @@ struct HjHalo_ {
   double *planes[HJ_MAX_AXES][2]; // NULL where the block wraps around to itself.
   MPI_Datatype edge[HJ_MAX_AXES]; // `width` planes within the block, on the axes that are cut.
 };
-
-int HjHaloGetMinNodes(int order) { return PetscMax(closures[order / 2].num_nodes, HJ_HALO_WIDTH); }
 
 static bool IsCut(HjGrid grid, int axis) { return grid->num_local && grid->num_blocks[axis] > 1; }
 
@@ -111,33 +103,33 @@ PetscErrorCode HjHaloClear(HjHalo halo) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// `inward` is the distance from one plane to the next, away from the face. Summing differences limits round-off.
-static inline void ExtrapolatePlanes(const Closure *closure, size_t inner, ptrdiff_t inward, const double *face,
-                                     double *restrict first, double *restrict second) {
-  for (size_t i = 0; i < inner; i++) {
-    double sums[NUM_GHOSTS] = {0};
-    for (int k = 1; k < closure->num_nodes; k++)
-      for (int g = 0; g < NUM_GHOSTS; g++) sums[g] += closure->weights[g][k] * ((face + k * inward)[i] - face[i]);
-    first[i] = face[i] + sums[0];
-    second[i] = face[i] + sums[1];
+// `inward` is the distance from one node to the next, away from the face.
+static inline void ExtrapolateNode(int order, const double *face, ptrdiff_t inward, double slope, double slope_factor,
+                                   double *ghost) {
+  const bool has_slope = !isnan(slope);
+  const Weights *weights = &(order == 5 ? quintic : cubic)[has_slope];
+  for (int g = 0; g < NUM_GHOSTS; g++) {
+    double sum = has_slope ? (*weights)[g][0] * slope * slope_factor : 0;
+    for (int k = 1; k <= order; k++) sum += (*weights)[g][k] * (face[k * inward] - *face);
+    ghost[-g * inward] = *face + sum;
   }
 }
 
-void HjHaloExtrapolate(HjHalo halo, int order, const double values[]) {
+void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, HjSide side, const double slopes[],
+                       double slope_factor) {
   const HjGrid grid = halo->grid;
-  for (int d = 0; d < grid->dim && grid->num_local; d++) {
-    const size_t outer = HjBoxGetOuterSize(&grid->block, d) * (size_t)halo->num_components;
-    const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, d), count = (size_t)grid->block.count[d];
-    for (int side = 0; side < 2; side++) {
-      if (HjGridGetNeighbour(grid, d, side) != MPI_PROC_NULL) continue;
-      const ptrdiff_t inward = side == HJ_LOWER ? (ptrdiff_t)inner : -(ptrdiff_t)inner;
-      for (size_t o = 0; o < outer; o++) {
-        const double *face = values + (o * count + (side == HJ_LOWER ? 0 : count - 1)) * inner;
-        const size_t nearest = o * (size_t)halo->width + (side == HJ_LOWER ? (size_t)halo->width - 1 : 0);
-        double *first = halo->planes[d][side] + nearest * inner;
-        if (order == 5) ExtrapolatePlanes(&closures[2], inner, inward, face, first, first - inward);
-        else ExtrapolatePlanes(&closures[order / 2], inner, inward, face, first, first - inward);
-      }
+  if (order == 1 || !grid->num_local || HjGridGetNeighbour(grid, axis, side) != MPI_PROC_NULL) return;
+  const size_t outer = HjBoxGetOuterSize(&grid->block, axis) * (size_t)halo->num_components;
+  const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, axis), count = (size_t)grid->block.count[axis];
+  const ptrdiff_t inward = side == HJ_LOWER ? (ptrdiff_t)inner : -(ptrdiff_t)inner;
+  for (size_t o = 0; o < outer; o++) {
+    const double *face = values + (o * count + (side == HJ_LOWER ? 0 : count - 1)) * inner;
+    const size_t nearest = o * (size_t)halo->width + (side == HJ_LOWER ? (size_t)halo->width - 1 : 0);
+    double *ghosts = halo->planes[axis][side] + nearest * inner;
+    for (size_t i = 0; i < inner; i++) {
+      const double slope = slopes ? slopes[o * inner + i] : NAN;
+      if (order == 5) ExtrapolateNode(5, face + i, inward, slope, slope_factor, ghosts + i);
+      else ExtrapolateNode(3, face + i, inward, slope, slope_factor, ghosts + i);
     }
   }
 }

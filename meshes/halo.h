@@ -6,9 +6,6 @@
 
 typedef struct HjHalo_ *HjHalo;
 
-/// The fewest nodes that an axis needs for a scheme of this order.
-int HjHaloGetMinNodes(int order);
-
 /// Create `width` planes of zeros per side. Release with HjHaloDestroy().
 PetscErrorCode HjHaloCreate(HjGrid grid, int num_components, int width, HjHalo *halo);
 PetscErrorCode HjHaloDestroy(HjHalo *halo);
@@ -22,5 +19,8 @@ PetscErrorCode HjHaloExchange(HjHalo halo, const double values[]);
 /// Set the planes that other ranks own to zero.
 PetscErrorCode HjHaloClear(HjHalo halo);
 
-/// Fill the planes outside the grid, so that upwind differences of this order stay accurate and stable at a face.
-void HjHaloExtrapolate(HjHalo halo, int order, const double values[]);
+/// Fill the planes beyond one face of the grid, if the block has it, from polynomials of the scheme's order. `slopes`
+/// is NULL, or has the shape [component][node of the face]. Where it is not NaN, the polynomial's slope at the face is
+/// `slope_factor` times that, per spacing inward.
+void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, HjSide side, const double slopes[],
+                       double slope_factor);

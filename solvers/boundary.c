@@ -17,6 +17,12 @@ const HjData *HjFaceGetData(HjProblem problem, HjGrid grid, int axis, HjSide sid
 
 const char *HjSideGetSuffix(HjSide side) { return side == HJ_LOWER ? "_min" : "_max"; }
 
+HjFormula HjFormulaOnData(HjProblem problem, const HjData *data, HjFormula formula) {
+  for (int c = 0; c < problem->num_unknowns; c++)
+    formula = HjSubstitute(problem->graph, formula, 1, &problem->unknowns[c].formula, &data->values[c]);
+  return formula;
+}
+
 HjFormula HjFaceGetInflow(HjProblem problem, HjGrid grid, int axis, HjSide side, const HjData *data) {
   const HjGraph graph = problem->graph;
   HjFormula normal = HJ_ZERO, total = HJ_ZERO;
@@ -27,10 +33,8 @@ HjFormula HjFaceGetInflow(HjProblem problem, HjGrid grid, int axis, HjSide side,
     total = HjAdd(graph, total, HjUnary(graph, HJ_OP_ABS, rate));
     if (a == axis) normal = side == HJ_LOWER ? rate : HjNegate(graph, rate);
   }
-  HjFormula share = HjBinary(graph, HJ_OP_RATIO, normal, total);
-  for (int c = 0; data && c < problem->num_unknowns; c++)
-    share = HjSubstitute(graph, share, 1, &problem->unknowns[c].formula, &data->values[c]);
-  return share;
+  const HjFormula share = HjBinary(graph, HJ_OP_RATIO, normal, total);
+  return data ? HjFormulaOnData(problem, data, share) : share;
 }
 
 HjFormula HjFaceBinds(HjProblem problem, HjGrid grid, int axis, HjSide side) {

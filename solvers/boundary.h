@@ -11,6 +11,9 @@ const HjData *HjFaceGetData(HjProblem problem, HjGrid grid, int axis, HjSide sid
 /// The suffix that makes a coordinate's name that of a face.
 const char *HjSideGetSuffix(HjSide side);
 
+/// A formula with the data in place of the unknowns.
+HjFormula HjFormulaOnData(HjProblem problem, const HjData *data, HjFormula formula);
+
 /// In a section problem, the speed into the box through a face, as a share of the speed along all axes, each in units
 /// of its range. With `data` it is a formula in t and q, and without, in the unknowns too.
 HjFormula HjFaceGetInflow(HjProblem problem, HjGrid grid, int axis, HjSide side, const HjData *data);

@@ -5,7 +5,7 @@
 // ... and by more than a smooth solution's would whose slope changes this many times its mean across the box.
 #define SMOOTH_BEND 4.0
 
-enum { CLOSURE_REACH = 5 }; // The second differences that a face's ghost nodes are made of.
+enum { CLOSURE_REACH = 4 }; // The second differences that a face's ghost nodes are made of.
 
 struct HjKinks_ {
   HjLevel level;

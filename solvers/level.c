@@ -56,6 +56,8 @@ PetscErrorCode HjLevelDestroy(HjLevel *level) {
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjTablesDestroy(&self->block.tables));
   PetscCall(HjFacesDestroy(self->block.faces));
+  for (int a = 0; a < HJ_MAX_AXES; a++)
+    for (int side = 0; side < 2; side++) PetscCall(PetscFree(self->inflow[a][side]));
   PetscCall(HjHaloDestroy(&self->halo));
   PetscCall(PetscFree(self->block.scratch));
   PetscCall(PetscFree(self->jacobian.uses));
@@ -65,12 +67,15 @@ PetscErrorCode HjLevelDestroy(HjLevel *level) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode OpenView(HjLevel level, Vec vector, HjView *view) {
+// A change of the state leaves the slopes at inflow as they are, so its own are zero there.
+static PetscErrorCode OpenView(HjLevel level, Vec vector, bool is_change, HjView *view) {
   PetscFunctionBeginUser;
   const double *values;
   PetscCall(VecGetArrayRead(vector, &values));
   PetscCall(HjHaloExchange(level->halo, values));
-  HjHaloExtrapolate(level->halo, level->block.order, values);
+  for (int a = 0; a < level->grid->dim; a++)
+    for (int side = 0; side < 2; side++)
+      HjHaloExtrapolate(level->halo, level->block.order, values, a, side, level->inflow[a][side], is_change ? 0 : 1);
   *view = HjHaloGetView(level->halo, values);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -79,7 +84,7 @@ PetscErrorCode HjLevelFormResidual(HjLevel level, Vec state, Vec residual) {
   PetscFunctionBeginUser;
   HjView view;
   double *values;
-  PetscCall(OpenView(level, state, &view));
+  PetscCall(OpenView(level, state, false, &view));
   PetscCall(VecGetArrayWrite(residual, &values));
   level->scheme->calls->residual(&level->block, &view, values);
   PetscCall(VecRestoreArrayWrite(residual, &values));
@@ -90,7 +95,7 @@ PetscErrorCode HjLevelFormResidual(HjLevel level, Vec state, Vec residual) {
 PetscErrorCode HjLevelLinearise(HjLevel level, Vec state, double damping) {
   PetscFunctionBeginUser;
   HjView view;
-  PetscCall(OpenView(level, state, &view));
+  PetscCall(OpenView(level, state, false, &view));
   level->scheme->calls->linearise(&level->block, &view, damping, &level->jacobian);
   PetscCall(VecRestoreArrayRead(state, &view.values));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -100,7 +105,7 @@ PetscErrorCode HjLevelMultiply(HjLevel level, Vec vector, Vec product) {
   PetscFunctionBeginUser;
   HjView view;
   double *values;
-  PetscCall(OpenView(level, vector, &view));
+  PetscCall(OpenView(level, vector, true, &view));
   PetscCall(VecGetArrayWrite(product, &values));
   level->scheme->calls->multiply(&level->block, &level->jacobian, &view, values);
   PetscCall(VecRestoreArrayWrite(product, &values));

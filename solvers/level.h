@@ -12,8 +12,9 @@ typedef struct HjLevel_ {
   int num_unknowns;
   HjBlock block; ///< Its `order` may be lowered between solves.
   HjHalo halo;
-  HjLinearisation jacobian; ///< As HjLevelLinearise() left it.
-  size_t num_segments;      ///< In the whole block.
+  double *inflow[HJ_MAX_AXES][2]; ///< NULL, or the slopes for HjHaloExtrapolate(): see inflow.h.
+  HjLinearisation jacobian;       ///< As HjLevelLinearise() left it.
+  size_t num_segments;            ///< In the whole block.
 } * HjLevel;
 
 /// The scheme and the grid must outlive the level. Collective. Release with HjLevelDestroy().

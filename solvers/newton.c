@@ -2,9 +2,8 @@
 
 #include "solvers/sweep.h"
 
-// Errors relative to the size of the state: what round-off allows, and what a goal without a reduction asks for.
+// The least error that can be told from round-off, relative to the size of the state.
 #define ROUND_OFF (64 * PETSC_MACHINE_EPSILON)
-#define TIGHT 1e-12
 
 // A linear solve stops at this share of its first error. It is tighter once Newton's steps are short enough to gain.
 #define FAR_FORCING 3e-2
@@ -97,10 +96,7 @@ static PetscErrorCode ApplySweep(PC pc, Vec rhs, Vec solution) {
 // The error that a Newton step leaves through nonlinearity, as a share of the step. It is pessimistic: the whole step
 // is taken to fall on one node, and to be differentiated across one spacing.
 static double GetNonlinearity(HjNewton newton) {
-  int num_nodes = 0;
-  for (int a = 0; a < newton->level->grid->dim; a++)
-    num_nodes = PetscMax(num_nodes, newton->level->grid->axes[a].num_nodes);
-  return newton->step_error * GetRootCount(newton) / newton->size * num_nodes;
+  return newton->step_error * GetRootCount(newton) / newton->size * HjGridGetLongestAxis(newton->level->grid);
 }
 
 static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, KSPConvergedReason *reason,
@@ -110,9 +106,8 @@ static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, K
   if (iteration == 0) {
     newton->step_error = error;
     if (newton->first_error < 0) newton->first_error = error;
-    newton->tolerance = newton->goal.reduction > 0
-                            ? PetscMax(newton->goal.reduction * newton->first_error, ROUND_OFF * newton->size)
-                            : TIGHT * newton->size;
+    newton->tolerance =
+        PetscMax(newton->goal.reduction * newton->first_error, (newton->goal.precision + ROUND_OFF) * newton->size);
   }
   newton->remaining_error = error;
   double forcing = PetscClipInterval(10 * newton->step_error / newton->size, NEAR_FORCING, FAR_FORCING);

@@ -12,7 +12,8 @@
 typedef struct HjNewton_ *HjNewton;
 
 typedef struct {
-  double reduction; ///< Stop when the error is this share of the guess's. With 0, go on to near round-off.
+  double reduction; ///< Stop when the error is this share of the guess's,
+  double precision; ///< or this share of the state's size, or at round-off.
   double trust;     ///< No step is much longer than this multiple of the state's size.
   int max_iterations;
 } HjNewtonGoal;

@@ -1,6 +1,5 @@
 #include "solvers/solution.h"
 
-#include "meshes/halo.h"
 #include "solvers/sample.h"
 
 static PetscErrorCode CheckSettings(MPI_Comm comm, HjProblem problem, const HjSettings *settings) {
@@ -20,7 +19,7 @@ static PetscErrorCode MakeAxis(MPI_Comm comm, HjProblem problem, const HjCoordin
   const char *option = coordinate == &problem->time ? "-time_points" : "-points";
   *axis =
       (HjAxis){points ? points : coordinate->num_points, coordinate->lower, coordinate->upper, coordinate->is_periodic};
-  const int fewest = axis->is_periodic ? PetscMax(order + 1, HJ_HALO_WIDTH) : HjHaloGetMinNodes(order);
+  const int fewest = PetscMax(order + 1, HJ_HALO_WIDTH);
   PetscCheck(axis->num_nodes, comm, HJ_ERROR_INPUT,
              "%s gives no number of points for %s; add points: N to it, or use %s N", problem->path, coordinate->name,
              option);

@@ -1,18 +1,20 @@
 #include "solvers/strategy.h"
 
 #include "solvers/boundary.h"
+#include "solvers/inflow.h"
 #include "solvers/kinks.h"
 
 // The error of a smooth guess is 31 times that of the level's solution at order 5. This leaves a twentieth of the
 // latter.
 #define REDUCTION 1.5e-3
+#define FIRST_ORDER_PRECISION 1e-8
 
 // The longest step, in multiples of the state's size. A section must keep the direction of its flow, whereas Newton's
 // method for a convex monotone scheme is policy iteration, and converges from anywhere.
 #define SECTION_TRUST 0.25
 #define SCALAR_TRUST 4.0
 
-enum { NEAR_ITERATIONS = 12, MIN_FAR_ITERATIONS = 40, MAX_FAR_ITERATIONS = 400, NUM_COLD_STARTS = 2, MAX_ROUNDS = 12 };
+enum { NEAR_ITERATIONS = 16, MIN_FAR_ITERATIONS = 40, MAX_FAR_ITERATIONS = 400, NUM_COLD_STARTS = 2, MAX_ROUNDS = 12 };
 
 typedef struct {
   HjLevel level;
@@ -27,12 +29,23 @@ static int GetFarIterations(HjLevel level) {
   return (int)PetscClipInterval(4000000 / level->grid->num_global, MIN_FAR_ITERATIONS, MAX_FAR_ITERATIONS);
 }
 
+// Without a smooth guess nothing measures the level's error, so aim below that of any solution that varies on it.
+static double GetPrecision(HjLevel level) { return fmax(1e-12, 4e-3 * pow(HjGridGetLongestAxis(level->grid), -3)); }
+
+// Newton's method at the scheme's order, from a state near the solution.
+static PetscErrorCode Refine(const Task *task, double reduction, double precision, bool *is_solved) {
+  PetscFunctionBeginUser;
+  PetscCall(HjLevelFindInflowSlopes(task->level, task->state));
+  PetscCall(HjNewtonSolve(task->newton, (HjNewtonGoal){reduction, precision, task->trust, NEAR_ITERATIONS}, task->state,
+                          is_solved));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode SolveFromSmoothGuess(const Task *task, Vec guess, bool *is_solved) {
   PetscFunctionBeginUser;
   bool has_kinks = false;
   PetscCall(VecCopy(guess, task->state));
-  PetscCall(
-      HjNewtonSolve(task->newton, (HjNewtonGoal){REDUCTION, task->trust, NEAR_ITERATIONS}, task->state, is_solved));
+  PetscCall(Refine(task, REDUCTION, 0, is_solved));
   if (*is_solved && task->kinks) PetscCall(HjKinksFind(task->kinks, task->state, false, &has_kinks));
   *is_solved &= !has_kinks;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -42,7 +55,7 @@ static PetscErrorCode SolveFromSmoothGuess(const Task *task, Vec guess, bool *is
 static PetscErrorCode SolveFirstOrder(const Task *task, Vec guess, bool *is_solved) {
   PetscFunctionBeginUser;
   const HjLevel level = task->level;
-  HjNewtonGoal goal = {0, task->trust, GetFarIterations(level)};
+  HjNewtonGoal goal = {0, FIRST_ORDER_PRECISION, task->trust, GetFarIterations(level)};
   level->block.order = 1;
   *is_solved = false;
   if (guess) {
@@ -65,11 +78,11 @@ static PetscErrorCode RaiseOrderAroundKinks(const Task *task, Vec settled, bool 
   double unsettled_share = 0.25;
   PetscCall(HjKinksFind(task->kinks, task->state, false, &has_changed));
   for (int round = 1; round <= MAX_ROUNDS; round++) {
-    PetscCall(HjNewtonSolve(task->newton, (HjNewtonGoal){0, task->trust, NEAR_ITERATIONS}, task->state, is_solved));
+    PetscCall(Refine(task, 0, GetPrecision(task->level) * (keeps_marks ? 1 : 100), is_solved));
     if (*is_solved) {
       PetscCall(VecCopy(task->state, settled));
       PetscCall(HjKinksFind(task->kinks, task->state, keeps_marks, &has_changed));
-      if (!has_changed) break;
+      if (!has_changed && keeps_marks) break;
     } else {
       Vec step;
       PetscCall(SNESGetSolutionUpdate(HjNewtonGetSNES(task->newton), &step));
@@ -88,8 +101,7 @@ static PetscErrorCode RaiseOrder(const Task *task, bool *is_solved) {
   PetscCall(VecDuplicate(task->state, &settled));
   PetscCall(VecCopy(task->state, settled));
   if (task->kinks) PetscCall(RaiseOrderAroundKinks(task, settled, is_solved));
-  else
-    PetscCall(HjNewtonSolve(task->newton, (HjNewtonGoal){0, task->trust, 2 * NEAR_ITERATIONS}, task->state, is_solved));
+  else PetscCall(Refine(task, 0, GetPrecision(task->level), is_solved));
   if (!*is_solved) PetscCall(VecCopy(settled, task->state));
   PetscCall(VecDestroy(&settled));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -153,12 +153,7 @@ static PetscErrorCode FindInflow(HjProblem problem, HjGrid grid, const double st
   double *values;
   PetscCall(PetscMalloc2(m, &variables, size * (size_t)m, &values));
   for (int c = 0; c < m; c++) variables[c] = problem->unknowns[c].formula;
-  for (size_t node = 0; node < size; node++) {
-    int index[HJ_MAX_AXES];
-    HjBoxGetIndex(grid->dim, &face, node, index);
-    const double *first = state + HjBoxGetOffset(grid->dim, &grid->block, index);
-    for (size_t c = 0; c < (size_t)m; c++) values[c * size + node] = first[c * grid->num_local];
-  }
+  if (size) HjGridCopyPlane(grid, m, state, axis, face.start[axis], values);
 
   // Leave out the nodes where data binds, be it another face's on an edge.
   HjFormula inflow = HjFaceGetInflow(problem, grid, axis, side, NULL);
