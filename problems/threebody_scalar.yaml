@@ -8,8 +8,9 @@
 #
 # Run: mpirun -n 2 hamjac solve problems/threebody_scalar.yaml -o threebody.h5
 #
-# Look for: S rises to a peak at each mass, and has kinks where dust arrives from two sides. Its gradient is the
-# momentum of the dust. With -set mu=0 the solution depends on the radius alone.
+# Look for: S rises to a peak at the large mass. A kink curves from the small mass toward it, through y < 0: there dust
+# that has passed the small mass on either side meets. The gradient of S is the momentum of the dust. With -set mu=0
+# the solution depends on the radius alone.
 description: Dust falling from far away onto two orbiting masses, with drag.
 parameters: {mu: 0.1, k: 1, body_radius: 0.02}
 definitions:
