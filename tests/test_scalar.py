@@ -90,7 +90,8 @@ def test_threebody_with_other_masses_and_drag(solve, probe, mu, k):
 
     # Drag makes dust that starts at rest far away forget its start. Paths do not cross outside the masses' orbits.
     start = 5 * np.exp(1j * np.linspace(0, 6, 9))
-    t, x, y, u, v = follow(fall, (start.real, start.imag, 0, 0), np.linspace(0, k * (5**3 - 1.5**3) / 3, 800))
+    duration = k * (5**3 - 1.5**3) / 3 + 2 / k  # Down to the radius 1.5 at the terminal speed, and the lag.
+    t, x, y, u, v = follow(fall, (start.real, start.imag, 0, 0), np.linspace(0, duration, 400))
     place = x + 1j * y
     potential = -sum(mass / np.abs(at - place) for mass, at in get_bodies(t))
     S = -((u**2 + v**2) / 2 - (x * v - y * u) + potential) / k

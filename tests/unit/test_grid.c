@@ -5,6 +5,11 @@
 
 enum { NUM_COMPONENTS = 2, NUM_GHOSTS = 2 };
 
+#define LINE(n, from, to)                                                                                              \
+  { .num_nodes = (n), .lower = (from), .upper = (to) }
+#define LOOP(n, from, to)                                                                                              \
+  { .num_nodes = (n), .lower = (from), .upper = (to), .is_periodic = true }
+
 typedef struct {
   int dim;
   HjAxis axes[HJ_MAX_AXES];
@@ -12,14 +17,14 @@ typedef struct {
 
 // On three ranks these are cut along the first, a middle or the last axis, in three, in two or not at all.
 static const Shape shapes[] = {
-    {1, {{37, -1, 2, false}}},
-    {1, {{17, 0, 1, true}}},
-    {2, {{9, 0, 1, false}, {8, -1, 1, true}}},
-    {2, {{26, 0, 2, true}, {11, -1, 1, false}}},
-    {2, {{8, 1, -1, false}, {25, 0, 1, false}}},
-    {3, {{9, 0, 1, true}, {31, 0, 1, false}, {10, -1, 0, false}}},
-    {3, {{16, 0, 1, false}, {9, 0, 1, true}, {8, 0, 2, true}}},
-    {4, {{8, 0, 1, false}, {8, 0, 1, true}, {9, 0, 1, false}, {24, 0, 1, true}}},
+    {1, {LINE(37, -1, 2)}},
+    {1, {LOOP(17, 0, 1)}},
+    {2, {LINE(9, 0, 1), LOOP(8, -1, 1)}},
+    {2, {LOOP(26, 0, 2), LINE(11, -1, 1)}},
+    {2, {LINE(8, 1, -1), LINE(25, 0, 1)}},
+    {3, {LOOP(9, 0, 1), LINE(31, 0, 1), LINE(10, -1, 0)}},
+    {3, {LINE(16, 0, 1), LOOP(9, 0, 1), LOOP(8, 0, 2)}},
+    {4, {LINE(8, 0, 1), LOOP(8, 0, 1), LINE(9, 0, 1), LOOP(24, 0, 1)}},
 };
 
 // Of Smooth() and SmoothSlope().
@@ -90,7 +95,7 @@ TEST(LargeGridIsSharedEvenly) {
   HjGrid grid;
   int num_ranks;
   MPI_Comm_size(PETSC_COMM_WORLD, &num_ranks);
-  CALL(HjGridCreate(PETSC_COMM_WORLD, 2, (HjAxis[]){{1025, 0, 1, false}, {1024, 0, 1, true}}, &grid));
+  CALL(HjGridCreate(PETSC_COMM_WORLD, 2, (HjAxis[]){LINE(1025, 0, 1), LOOP(1024, 0, 1)}, &grid));
   ASSERT_SMALL(Worst(0, (double)grid->num_local * num_ranks / (1025 * 1024) - 1), 0.01);
   CALL(HjGridDestroy(&grid));
 }
