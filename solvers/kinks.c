@@ -11,7 +11,7 @@ struct HjKinks_ {
   HjLevel level;
   Vec marks; // 1 or 0, shape [axis][node].
   HjHalo halo;
-  int64_t count;
+  double share;
 };
 
 // The nodes of a block in storage order, with their index along one axis.
@@ -79,7 +79,7 @@ static PetscErrorCode UpdateOrders(HjKinks kinks) {
         *order++ = (signed char)GetOrder(level, &view, a, side, &cursor);
   PetscCall(VecRestoreArray(kinks->marks, &marks));
   PetscCall(VecSum(kinks->marks, &count));
-  kinks->count = (int64_t)count;
+  kinks->share = count / (double)level->grid->num_global / level->grid->dim;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -154,7 +154,7 @@ PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_chang
   const HjView view = HjHaloGetView(level->halo, values);
   PetscCall(GetVariation(level, &view, &variation));
 
-  int changes = !keeps && kinks->count;
+  int changes = !keeps && kinks->share > 0;
   if (changes) PetscCall(VecZeroEntries(kinks->marks));
   PetscCall(VecGetArray(kinks->marks, &marks));
   for (int a = 0; a < level->grid->dim; a++) {
@@ -174,21 +174,21 @@ PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_chang
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjKinksMarkUnsettled(HjKinks kinks, Vec step, double share) {
+PetscErrorCode HjKinksMarkUnsettled(HjKinks kinks, Vec residual, double share) {
   PetscFunctionBeginUser;
   const HjGrid grid = kinks->level->grid;
   const double *values;
   double *marks, largest;
-  PetscCall(VecNorm(step, NORM_INFINITY, &largest));
-  PetscCall(VecGetArrayRead(step, &values));
+  PetscCall(VecNorm(residual, NORM_INFINITY, &largest));
+  PetscCall(VecGetArrayRead(residual, &values));
   PetscCall(VecGetArray(kinks->marks, &marks));
   for (size_t node = 0; node < grid->num_local; node++)
     for (size_t a = 0; a < (size_t)grid->dim && !(fabs(values[node]) < share * largest); a++)
       marks[a * grid->num_local + node] = 1;
   PetscCall(VecRestoreArray(kinks->marks, &marks));
-  PetscCall(VecRestoreArrayRead(step, &values));
+  PetscCall(VecRestoreArrayRead(residual, &values));
   PetscCall(UpdateOrders(kinks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-int64_t HjKinksGetCount(HjKinks kinks) { return kinks->count; }
+double HjKinksGetShare(HjKinks kinks) { return kinks->share; }

@@ -16,8 +16,8 @@ PetscErrorCode HjKinksDestroy(HjKinks *kinks);
 /// Mark the kinks of a state, and forget earlier marks unless `keeps` is set. Says whether the marks changed.
 PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_changed);
 
-/// Mark every node where a Newton step that failed to converge exceeds `share` of its largest value.
-PetscErrorCode HjKinksMarkUnsettled(HjKinks kinks, Vec step, double share);
+/// Mark every node where the residual of a failed solve reaches `share` of its largest value.
+PetscErrorCode HjKinksMarkUnsettled(HjKinks kinks, Vec residual, double share);
 
-/// The number of marks on all ranks.
-int64_t HjKinksGetCount(HjKinks kinks);
+/// The share of all nodes and axes that is marked.
+double HjKinksGetShare(HjKinks kinks);

@@ -35,7 +35,7 @@ PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level
     block->inverse_spacing[a] = 1 / fabs(HjAxisGetSpacing(&grid->axes[a]));
     block->data_weight += block->inverse_spacing[a];
   }
-  self->num_segments = HjBoxGetOuterSize(&grid->block, grid->dim - 1) * (size_t)block->num_segments;
+  self->num_segments = size ? size / (size_t)row_length * (size_t)block->num_segments : 0;
   PetscCall(CreateTables(self));
   PetscCall(HjFacesCreate(scheme->problem, grid, block->faces));
   PetscCall(HjHaloCreate(grid, (int)m, HJ_HALO_WIDTH, &self->halo));
@@ -123,7 +123,7 @@ PetscErrorCode HjLevelEntersWithoutData(HjLevel level, int axis, HjSide side, bo
     int index[HJ_MAX_AXES];
     HjBoxGetIndex(grid->dim, &face, node, index);
     // Other kinds of face have no rate toward the outside. A slower flow than this is an error in one along the face.
-    is_found = rates[HjBoxGetOffset(grid->dim, &grid->block, index)] > 1e-4 * level->block.inverse_spacing[0];
+    is_found = rates[HjBoxGetOffset(grid->dim, &grid->block, index)] < -1e-4 * level->block.inverse_spacing[0];
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_found, 1, MPI_INT, MPI_LOR, grid->comm));
   *enters = is_found;
@@ -151,11 +151,11 @@ static PetscErrorCode AssembleRow(HjLevel level, const HjView *numbers, int unkn
   for (int a = 0; a < grid->dim; a++) {
     const int index = (int)(node / numbers->inner[a] % (size_t)numbers->count[a]);
     for (int side = 0; side < 2; side++) {
-      // On a face, the difference toward the outside is that toward the inside.
+      // On a face, the node outside is the mirror image of the one inside.
       const bool is_outside =
           level->block.faces[a][side].kind && index == (side == HJ_LOWER ? 0 : numbers->count[a] - 1);
       const int flip = is_outside ? -1 : 1;
-      const double rate = (double)flip * level->jacobian.rates[(size_t)(2 * a + side) * size + node];
+      const double rate = level->jacobian.rates[(size_t)(2 * a + side) * size + node];
       const PetscInt columns[] = {row,
                                   (PetscInt)*HjViewLocate(numbers, unknown, node, a, index, flip * (2 * side - 1))};
       PetscCall(MatSetValues(matrix, 1, &row, 2, columns, (double[]){rate, -rate}, ADD_VALUES));

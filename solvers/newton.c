@@ -1,9 +1,11 @@
 #include "solvers/newton.h"
 
-#include "solvers/sweep.h"
+#include "solvers/preconditioner.h"
 
 // The least error that can be told from round-off, relative to the size of the state.
+// A linear solve can go lower than a further residual can confirm.
 #define ROUND_OFF (64 * PETSC_MACHINE_EPSILON)
+#define LINEAR_ROUND_OFF (4 * PETSC_MACHINE_EPSILON)
 
 // A linear solve stops at this share of its first error. It is tighter once Newton's steps are short enough to gain.
 #define FAR_FORCING 3e-2
@@ -16,12 +18,12 @@ struct HjNewton_ {
   bool uses_sweep, stops_on_error, has_own_limit, has_linear_tolerance;
 
   HjLevel level;
-  HjSweep sweep;
+  HjPreconditioner preconditioner;
   HjIterations iterations;
 
   // Of the solve in progress. Errors and sizes are 2-norms.
   HjNewtonGoal goal;
-  double size, tolerance, first_error, last_residual;
+  double size, tolerance, first_error, first_size, first_residual, last_residual;
   double step_error, remaining_error; // Before and after the latest linear solve.
 };
 
@@ -57,7 +59,7 @@ static PetscErrorCode Linearise(HjNewton newton, Vec state) {
   PetscCall(VecNorm(state, NORM_2, &newton->size));
   const double typical = newton->size > 0 ? newton->size / GetRootCount(newton) : 1;
   PetscCall(HjLevelLinearise(newton->level, state, 1 / (newton->goal.trust * typical)));
-  HjSweepReset(newton->sweep);
+  PetscCall(HjPreconditionerUpdate(newton->preconditioner));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -89,7 +91,7 @@ static PetscErrorCode ApplySweep(PC pc, Vec rhs, Vec solution) {
   PetscFunctionBeginUser;
   HjNewton newton;
   PetscCall(PCShellGetContext(pc, &newton));
-  PetscCall(HjSweepSolve(newton->sweep, rhs, solution));
+  PetscCall(HjPreconditionerApply(newton->preconditioner, rhs, solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -105,9 +107,12 @@ static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, K
   const HjNewton newton = context;
   if (iteration == 0) {
     newton->step_error = error;
-    if (newton->first_error < 0) newton->first_error = error;
-    newton->tolerance =
-        PetscMax(newton->goal.reduction * newton->first_error, (newton->goal.precision + ROUND_OFF) * newton->size);
+    if (newton->first_error < 0) {
+      newton->first_error = error;
+      newton->first_size = newton->size;
+    }
+    newton->tolerance = PetscMax(newton->goal.reduction * newton->first_error,
+                                 (newton->goal.precision + LINEAR_ROUND_OFF) * newton->size);
   }
   newton->remaining_error = error;
   double forcing = PetscClipInterval(10 * newton->step_error / newton->size, NEAR_FORCING, FAR_FORCING);
@@ -121,13 +126,21 @@ static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, K
 }
 
 static SNESConvergedReason JudgeError(HjNewton newton, double residual) {
-  if (newton->step_error <= newton->tolerance) return SNES_CONVERGED_SNORM_RELATIVE;
+  // Where no solution exists the state may run away, until every step is small beside it.
+  if (newton->size > 1e3 * newton->first_size && residual > 1e-2 * newton->first_residual)
+    return SNES_CONVERGED_ITERATING;
+  if (newton->step_error <= PetscMax(newton->tolerance, ROUND_OFF * newton->size)) return SNES_CONVERGED_SNORM_RELATIVE;
   // A section's equation is smooth, so a short step needs no further one to confirm it.
   const bool is_smooth = newton->level->scheme->problem->equation == HJ_EQUATION_SECTION;
   if (is_smooth && residual < newton->last_residual && newton->remaining_error <= newton->tolerance &&
       GetNonlinearity(newton) * newton->step_error <= newton->tolerance)
     return SNES_CONVERGED_SNORM_RELATIVE;
   return SNES_CONVERGED_ITERATING;
+}
+
+// Only the first-order scheme comes back from far away.
+static bool HasRunAway(HjNewton newton, double residual) {
+  return newton->level->block.order > 1 && residual > 1e3 * newton->first_residual;
 }
 
 static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal size, PetscReal step, PetscReal residual,
@@ -147,7 +160,9 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
     if (!*reason && has_stalled && residual <= 1e3 * ROUND_OFF * size * newton->level->block.data_weight)
       *reason = SNES_CONVERGED_FNORM_ABS;
   } else if (residual == 0) *reason = SNES_CONVERGED_FNORM_ABS;
+  else if (iteration > 0 && HasRunAway(newton, residual)) *reason = SNES_DIVERGED_DTOL;
   else if (iteration > 0) *reason = JudgeError(newton, residual);
+  if (iteration == 0) newton->first_residual = residual;
   newton->last_residual = residual;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -231,7 +246,7 @@ PetscErrorCode HjNewtonDestroy(HjNewton *newton) {
   PetscFunctionBeginUser;
   if (!*newton) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(SNESDestroy(&(*newton)->snes));
-  PetscCall(HjSweepDestroy(&(*newton)->sweep));
+  PetscCall(HjPreconditionerDestroy(&(*newton)->preconditioner));
   PetscCall(PetscFree(*newton));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -239,7 +254,7 @@ PetscErrorCode HjNewtonDestroy(HjNewton *newton) {
 PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level) {
   PetscFunctionBeginUser;
   if (newton->level) PetscCall(SNESReset(newton->snes));
-  PetscCall(HjSweepDestroy(&newton->sweep));
+  PetscCall(HjPreconditionerDestroy(&newton->preconditioner));
   newton->level = level;
   newton->iterations = (HjIterations){0};
   if (!level) PetscFunctionReturn(PETSC_SUCCESS);
@@ -247,7 +262,7 @@ PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level) {
   Vec residual;
   Mat jacobian, first_order = NULL;
   PetscInt size;
-  PetscCall(HjSweepCreate(level, &newton->sweep));
+  PetscCall(HjPreconditionerCreate(level, &newton->preconditioner));
   PetscCall(HjGridCreateVector(level->grid, level->num_unknowns, &residual));
   PetscCall(VecGetLocalSize(residual, &size));
   PetscCall(MatCreateShell(level->grid->comm, size, size, PETSC_DETERMINE, PETSC_DETERMINE, level, &jacobian));

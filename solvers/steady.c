@@ -1,13 +1,10 @@
 #include "solvers/steady.h"
 
 #include "formula/calculus.h"
-#include "meshes/transfer.h"
 #include "solvers/boundary.h"
 #include "solvers/sample.h"
 #include "solvers/strategy.h"
 #include "solvers/validate.h"
-
-enum { MAX_LEVELS = 32 };
 
 struct HjSteady_ {
   HjProblem problem;
@@ -16,12 +13,10 @@ struct HjSteady_ {
   HjScheme scheme;
   HjNewton finest, coarser; // PETSc's options reach the latter with the prefix coarse_.
 
-  // Of the solve in progress. Level 0 is the finest.
-  int num_levels;
-  HjGrid grids[MAX_LEVELS];
+  // Of the solve in progress.
+  HjHierarchy hierarchy;
   HjLevel level;
-  Vec state, guess;
-  HjQuality quality;
+  Vec state; // On a coarser level.
 };
 
 static PetscErrorCode PushStage(const char *name) {
@@ -53,7 +48,7 @@ static PetscErrorCode SetUp(MPI_Comm comm, const HjSettings *settings, HjSteady 
              "%s has a time range, and time stepping is not available yet; add -spacetime to solve it as a whole",
              problem->path);
   PetscCall(HjSolutionCreate(comm, problem, settings, &steady->solution));
-  const HjGrid grid = steady->grids[0] = steady->solution.grid;
+  const HjGrid grid = steady->solution.grid;
   PetscCall(RequireAnchor(problem, grid));
   PetscCall(HjValidateData(problem, grid));
   PetscCall(HjNewtonCreate(comm, NULL, &steady->finest));
@@ -83,8 +78,7 @@ PetscErrorCode HjSteadyDestroy(HjSteady *steady) {
   PetscCall(HjNewtonDestroy(&self->coarser));
   PetscCall(HjLevelDestroy(&self->level));
   PetscCall(VecDestroy(&self->state));
-  PetscCall(VecDestroy(&self->guess));
-  for (int k = 1; k < self->num_levels; k++) PetscCall(HjGridDestroy(&self->grids[k]));
+  PetscCall(HjHierarchyDestroy(&self->hierarchy));
   PetscCall(HjSchemeDestroy(&self->scheme));
   PetscCall(HjSolutionDestroy(&self->solution));
   PetscCall(PetscFree(*steady));
@@ -93,69 +87,40 @@ PetscErrorCode HjSteadyDestroy(HjSteady *steady) {
 
 const HjSolution *HjSteadyGetSolution(HjSteady steady) { return &steady->solution; }
 
-// Halve every axis that stays long enough, until none does. The levels need not nest.
-static PetscErrorCode CreateCoarserGrids(HjSteady steady) {
+static PetscErrorCode PrintLevel(HjSteady steady, HjIterations iterations, HjOutcome outcome, double seconds) {
   PetscFunctionBeginUser;
-  for (steady->num_levels = 1;; steady->num_levels++) {
-    const HjGrid finer = steady->grids[steady->num_levels - 1];
-    HjAxis axes[HJ_MAX_AXES];
-    bool is_coarser = false;
-    for (int a = 0; a < finer->dim; a++) {
-      axes[a] = finer->axes[a];
-      const int halved = (axes[a].num_nodes + (axes[a].is_periodic ? 1 : 2)) / 2;
-      if (halved < HJ_MIN_BLOCK) continue;
-      axes[a].num_nodes = halved;
-      is_coarser = true;
-    }
-    if (!is_coarser) PetscFunctionReturn(PETSC_SUCCESS);
-    PetscCall(HjGridCreate(finer->comm, finer->dim, axes, &steady->grids[steady->num_levels]));
-  }
-}
-
-static PetscErrorCode PrintLevel(HjSteady steady, HjIterations iterations, double seconds) {
-  PetscFunctionBeginUser;
-  static const char *const remarks[] = {[HJ_QUALITY_NONE] = ", not converged",
-                                        [HJ_QUALITY_FIRST_ORDER] = ", converged at first order only",
-                                        [HJ_QUALITY_KINKED] = ", lower order at kinks",
-                                        [HJ_QUALITY_SMOOTH] = ""};
   const HjGrid grid = steady->level->grid;
-  char shape[HJ_MAX_AXES * 16];
+  char shape[HJ_MAX_AXES * 16], kinks[64];
   for (int a = 0, length = 0; a < grid->dim; a++)
     length += snprintf(shape + length, sizeof shape - (size_t)length, "%s%d", a ? " x " : "", grid->axes[a].num_nodes);
+  PetscCall(
+      PetscSNPrintf(kinks, sizeof kinks, ", lower order at kinks (%.2f%% of the nodes)", 100 * outcome.marked_share));
+  const char *const remarks[] = {[HJ_QUALITY_NONE] = ", not converged",
+                                 [HJ_QUALITY_FIRST_ORDER] = ", converged at first order only",
+                                 [HJ_QUALITY_KINKED] = kinks,
+                                 [HJ_QUALITY_SMOOTH] = ""};
   PetscCall(PetscViewerASCIIPrintf(steady->progress, "  %s: %d Newton and %d Krylov iterations, %.3f s%s\n", shape,
-                                   iterations.nonlinear, iterations.linear, seconds, remarks[steady->quality]));
+                                   iterations.nonlinear, iterations.linear, seconds, remarks[outcome.quality]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Replace the coarser level, and its state, by level `k` and a guess.
-static PetscErrorCode EnterLevel(HjSteady steady, int k) {
-  PetscFunctionBeginUser;
-  const HjGrid grid = steady->grids[k];
-  PetscCall(HjNewtonSetLevel(steady->coarser, NULL));
-  PetscCall(HjLevelDestroy(&steady->level));
-  PetscCall(VecDestroy(&steady->guess));
-  if (steady->quality != HJ_QUALITY_NONE) {
-    // Newton's method removes smooth errors at once and rough ones slowly, so interpolate beyond the scheme's order.
-    const int width =
-        steady->quality == HJ_QUALITY_SMOOTH ? PetscMin(steady->scheme.order + 3, HJ_MAX_STENCIL_WIDTH) : 2;
-    PetscCall(HjGridCreateVector(grid, steady->problem->num_unknowns, &steady->guess));
-    PetscCall(HjGridInterpolate(steady->grids[k + 1], steady->state, width, grid, steady->guess));
-  }
-  PetscCall(VecDestroy(&steady->state));
-  if (k) PetscCall(HjGridCreateVector(grid, steady->problem->num_unknowns, &steady->state));
-  PetscCall(HjLevelCreate(&steady->scheme, grid, &steady->level));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SolveLevel(HjSteady steady, int k) {
+static PetscErrorCode SolveLevel(HjSteady steady, HjNewton newton, Vec state, HjQuality *quality) {
   PetscFunctionBeginUser;
   const double began = MPI_Wtime();
-  const HjNewton newton = k ? steady->coarser : steady->finest;
-  PetscCall(EnterLevel(steady, k));
+  const HjGuess *guess = &steady->hierarchy.guess;
+  HjOutcome outcome;
+  PetscCall(HjLevelCreate(&steady->scheme, steady->hierarchy.grids[guess->depth], &steady->level));
   PetscCall(HjNewtonSetLevel(newton, steady->level));
-  PetscCall(HjLevelSolve(steady->level, newton, steady->guess, k ? steady->state : steady->solution.unknowns,
-                         &steady->quality));
-  if (steady->progress) PetscCall(PrintLevel(steady, HjNewtonGetIterations(newton), MPI_Wtime() - began));
+  PetscCall(HjLevelSolve(steady->level, newton, guess, state, &outcome));
+  if (steady->progress) PetscCall(PrintLevel(steady, HjNewtonGetIterations(newton), outcome, MPI_Wtime() - began));
+  *quality = outcome.quality;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode LeaveLevel(HjSteady steady, HjNewton newton) {
+  PetscFunctionBeginUser;
+  PetscCall(HjNewtonSetLevel(newton, NULL));
+  PetscCall(HjLevelDestroy(&steady->level));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -181,19 +146,6 @@ static PetscErrorCode ReportFailure(HjSteady steady) {
               ? "if characteristics cross or turn back there no section exists, so shrink the box; otherwise try more "
                 "points, or a first guess"
               : "check that a path from the data can reach it at this energy, or try more points or a lower -order");
-}
-
-// Richardson's estimate, from how far the solution lies from the coarser one. At kinks the order is one.
-static PetscErrorCode EstimateError(HjSteady steady, HjQuality coarser_quality) {
-  PetscFunctionBeginUser;
-  if (coarser_quality < HJ_QUALITY_KINKED) PetscFunctionReturn(PETSC_SUCCESS);
-  const int order =
-      coarser_quality == HJ_QUALITY_SMOOTH && steady->quality == HJ_QUALITY_SMOOTH ? steady->scheme.order : 1;
-  double difference;
-  PetscCall(VecAXPY(steady->guess, -1, steady->solution.unknowns));
-  PetscCall(VecNorm(steady->guess, NORM_INFINITY, &difference));
-  steady->solution.error_estimate = difference / ((1 << order) - 1);
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Flow along a face seems to enter by as much as the solution's error.
@@ -227,12 +179,18 @@ static PetscErrorCode NameExtrapolatedFaces(HjSteady steady) {
 static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
   PetscFunctionBeginUser;
   const HjGrid finest = steady->solution.grid;
-  PetscCall(CreateCoarserGrids(steady));
+  HjHierarchy *hierarchy = &steady->hierarchy;
+  PetscCall(HjHierarchyCreate(finest, steady->scheme.order, steady->problem->num_unknowns, hierarchy));
   bool is_system_valid = false;
-  for (int k = steady->num_levels - 1; k > 0; k--) {
-    PetscCall(SolveLevel(steady, k));
+  while (hierarchy->guess.depth > 0) {
+    HjQuality quality;
+    PetscCall(HjGridCreateVector(hierarchy->grids[hierarchy->guess.depth], hierarchy->num_unknowns, &steady->state));
+    PetscCall(SolveLevel(steady, steady->coarser, steady->state, &quality));
+    PetscCall(LeaveLevel(steady, steady->coarser));
+    PetscCall(HjHierarchyAdvance(hierarchy, steady->state, quality));
+    PetscCall(VecDestroy(&steady->state));
     // A coarse grid may fail where a finer one succeeds, unless a formula is to blame.
-    if (steady->quality != HJ_QUALITY_NONE || is_system_valid) continue;
+    if (quality != HJ_QUALITY_NONE || is_system_valid) continue;
     PetscCall(HjValidateSystem(steady->problem, finest, &finest->block));
     is_system_valid = true;
   }
@@ -242,15 +200,15 @@ static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
 static PetscErrorCode SolveFinestLevel(HjSteady steady) {
   PetscFunctionBeginUser;
   HjSolution *solution = &steady->solution;
-  const HjQuality coarser_quality = steady->quality;
-  PetscCall(SolveLevel(steady, 0));
+  HjQuality quality;
+  PetscCall(SolveLevel(steady, steady->finest, solution->unknowns, &quality));
   solution->nonlinear_iterations = HjNewtonGetIterations(steady->finest).nonlinear;
   solution->linear_iterations = HjNewtonGetIterations(steady->finest).linear;
-  if (steady->quality < HJ_QUALITY_KINKED) {
+  if (quality < HJ_QUALITY_KINKED) {
     PetscCall(HjValidateSystem(steady->problem, solution->grid, &solution->grid->block));
     PetscCall(ReportFailure(steady));
   }
-  PetscCall(EstimateError(steady, coarser_quality));
+  PetscCall(HjHierarchyEstimateError(&steady->hierarchy, solution->unknowns, quality, &solution->error_estimate));
   PetscCall(steady->problem->equation == HJ_EQUATION_SECTION ? CheckSectionInflow(steady)
                                                              : NameExtrapolatedFaces(steady));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -270,9 +228,7 @@ PetscErrorCode HjSteadySolve(HjSteady steady) {
   PetscFunctionBeginUser;
   PetscCall(RunStage(steady, "Coarser grids", SolveCoarserLevels));
   PetscCall(RunStage(steady, "Finest grid", SolveFinestLevel));
-  PetscCall(HjNewtonSetLevel(steady->finest, NULL));
-  PetscCall(HjLevelDestroy(&steady->level));
-  PetscCall(VecDestroy(&steady->guess));
+  PetscCall(LeaveLevel(steady, steady->finest));
   PetscCall(HjSolutionCompareExact(steady->problem, &steady->solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

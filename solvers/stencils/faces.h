@@ -127,6 +127,7 @@ static __attribute__((noinline)) void LineariseOnFaces(const HjBlock *block, con
     for (int side = 0; side < 2; side++) {
       const HjFace *face = &block->faces[a][side];
       const Mask lanes = on_face[a][side] = LanesOnFace(block, view, row, a, side);
+      if (face->kind == HJ_FACE_LINEAR) point->slope[a][side][0] *= Select(lanes, Broadcast(-1), Broadcast(1));
       if (face->kind == HJ_FACE_LINEAR || !Any(lanes)) continue;
       for (int c = 0; c < HJ_UNKNOWNS; c++) {
         const bool is_weak = face->kind == HJ_FACE_WEAK;
@@ -142,8 +143,10 @@ static __attribute__((noinline)) void LineariseOnFaces(const HjBlock *block, con
   Evaluate(block, row, point, linear);
   if (HJ_IS_SCALAR && Any(~is_bound)) is_bound |= ImposeWeakFaces(block, row, on_face, excess[0], point, linear);
   for (int a = 0; a < HJ_DIM; a++)
-    for (int side = 0; side < 2; side++)
-      if (block->faces[a][side].kind != HJ_FACE_LINEAR)
-        linear->speed[a][side] = Select(on_face[a][side], Broadcast(0), linear->speed[a][side]);
+    for (int side = 0; side < 2; side++) {
+      Lanes *outward = &linear->speed[a][side];
+      *outward =
+          Select(on_face[a][side], block->faces[a][side].kind == HJ_FACE_LINEAR ? -*outward : Broadcast(0), *outward);
+    }
   Bind(block, is_bound, excess, linear);
 }

@@ -35,7 +35,8 @@ typedef struct {
 
 /// The Jacobian, as J w = sum over axes (rate[lower] D- w - rate[upper] D+ w) + coupling w, where D- and D+ are the
 /// one-sided differences, not divided by the spacing. Single precision halves the traffic, and Newton's method still
-/// converges to the root of the double-precision residual.
+/// converges to the root of the double-precision residual. Only a linear face has a rate toward the outside, which is
+/// negative, and multiplies the difference from the node inside.
 typedef struct {
   float *rates;         ///< Shape [axis][side][node].
   float *coupling;      ///< Shape [unknown][unknown][node].

@@ -95,10 +95,11 @@ HJ_INLINE void GetDifferences(const HjBlock *block, const HjView *view, const Ro
           d[1][2] + lower[0] * d[2][1] + lower[1] * d[3][1] + lower[2] * d[4][0] + lower[3] * d[5][0];
       point->slope[a][HJ_UPPER][c] =
           d[1][3] - upper[0] * d[2][3] + upper[1] * d[3][2] - upper[2] * d[4][2] + upper[3] * d[5][1];
+      // On a face the outward difference is the mirror image of the inward one, which linear extrapolation negates.
       if (HJ_IS_SCALAR && TouchesFace(block, view, row)) {
         HJ_UNROLL for (int side = 0; side < 2; side++) {
           Lanes *outward = &point->slope[a][side][c];
-          *outward = Select(LanesOnFace(block, view, row, a, side), d[1][3 - side], *outward);
+          *outward = Select(LanesOnFace(block, view, row, a, side), -d[1][3 - side], *outward);
         }
       }
     }

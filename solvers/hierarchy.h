@@ -1,0 +1,35 @@
+// Ever finer grids, and the guess that each gets from the solution on the one before.
+#pragma once
+
+#include "meshes/grid.h"
+
+typedef enum {
+  HJ_QUALITY_NONE,        ///< No solution was found.
+  HJ_QUALITY_FIRST_ORDER, ///< Only the first-order scheme converged, though a higher order is asked for.
+  HJ_QUALITY_KINKED,      ///< Solved, with a lower order at kinks.
+  HJ_QUALITY_SMOOTH,      ///< Solved.
+} HjQuality;
+
+typedef struct {
+  Vec values;        ///< NULL if the quality is HJ_QUALITY_NONE.
+  HjQuality quality; ///< Of the solution that it comes from.
+  int depth;         ///< How many finer grids follow.
+} HjGuess;
+
+enum { HJ_MAX_LEVELS = 32 };
+
+typedef struct {
+  int order, num_unknowns;
+  HjGrid grids[HJ_MAX_LEVELS]; ///< By depth. The finest belongs to the caller.
+  HjGuess guess;               ///< For the present grid, `grids[guess.depth]`.
+} HjHierarchy;
+
+/// Start on the coarsest grid, with no guess. Collective. Release with HjHierarchyDestroy().
+PetscErrorCode HjHierarchyCreate(HjGrid finest, int order, int num_unknowns, HjHierarchy *hierarchy);
+PetscErrorCode HjHierarchyDestroy(HjHierarchy *hierarchy);
+
+/// Go on to the next finer grid, given the solution on the present one. Collective.
+PetscErrorCode HjHierarchyAdvance(HjHierarchy *hierarchy, Vec solution, HjQuality quality);
+
+/// Richardson's estimate of the largest error of the solution on the present grid, or NaN. It uses up the guess.
+PetscErrorCode HjHierarchyEstimateError(HjHierarchy *hierarchy, Vec solution, HjQuality quality, double *error);
