@@ -7,9 +7,9 @@
 #define HJ_MAX_STENCIL_WIDTH 8
 
 typedef struct {
-  int num_nodes;
   double lower, upper; ///< `upper` lies below `lower` on a time axis that runs backward.
-  bool is_periodic;    ///< If set, `upper` is the same point as `lower` and has no node.
+  int num_nodes;
+  bool is_periodic; ///< If set, `upper` is the same point as `lower` and has no node.
 } HjAxis;
 
 /// Lagrange interpolation from `width` consecutive nodes.

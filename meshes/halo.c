@@ -57,7 +57,7 @@ PetscErrorCode HjHaloDestroy(HjHalo *halo) {
 }
 
 HjView HjHaloGetView(HjHalo halo, const double values[]) {
-  const HjGrid grid = halo->grid;
+  HjGrid grid = halo->grid;
   HjView view = {.values = values, .size = grid->num_local, .width = halo->width};
   for (int d = 0; d < grid->dim && grid->num_local; d++) {
     const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, d), count = (size_t)grid->block.count[d];
@@ -76,7 +76,7 @@ HjView HjHaloGetView(HjHalo halo, const double values[]) {
 
 PetscErrorCode HjHaloExchange(HjHalo halo, const double values[]) {
   PetscFunctionBeginUser;
-  const HjGrid grid = halo->grid;
+  HjGrid grid = halo->grid;
   MPI_Request requests[4 * HJ_MAX_AXES];
   int num_requests = 0;
   for (int d = 0; d < grid->dim; d++) {
@@ -117,7 +117,7 @@ static inline void ExtrapolateNode(int order, const double *face, ptrdiff_t inwa
 
 void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, HjSide side, const double slopes[],
                        double slope_factor) {
-  const HjGrid grid = halo->grid;
+  HjGrid grid = halo->grid;
   if (order == 1 || !grid->num_local || HjGridGetNeighbour(grid, axis, side) != MPI_PROC_NULL) return;
   const size_t outer = HjBoxGetOuterSize(&grid->block, axis) * (size_t)halo->num_components;
   const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, axis), count = (size_t)grid->block.count[axis];

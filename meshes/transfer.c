@@ -74,7 +74,7 @@ static PetscErrorCode CreateOverlapType(HjGrid grid, const HjBox *block, const H
 // Collect one component on this rank's support.
 static PetscErrorCode Gather(const Map *map, const double source[], const HjBox *support, double gathered[]) {
   PetscFunctionBeginUser;
-  const HjGrid grid = map->from;
+  HjGrid grid = map->from;
   int num_ranks, num_requests = 0;
   MPI_Request *requests;
   PetscCallMPI(MPI_Comm_size(grid->comm, &num_ranks));

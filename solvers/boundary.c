@@ -24,7 +24,7 @@ HjFormula HjFormulaOnData(HjProblem problem, const HjData *data, HjFormula formu
 }
 
 HjFormula HjFaceGetInflow(HjProblem problem, HjGrid grid, int axis, HjSide side, const HjData *data) {
-  const HjGraph graph = problem->graph;
+  HjGraph graph = problem->graph;
   HjFormula normal = HJ_ZERO, total = HJ_ZERO;
   for (int a = 0; a < grid->dim; a++) {
     const int coordinate = GetCoordinate(problem, grid, a);
@@ -78,7 +78,7 @@ PetscErrorCode HjFacesDestroy(HjFace faces[][2]) {
 
 // One unknown of the blend. Each face's data is carried along the normal, and counts little where it does not bind.
 static HjFormula BlendFaces(HjProblem problem, HjGrid grid, int unknown) {
-  const HjGraph graph = problem->graph;
+  HjGraph graph = problem->graph;
   HjFormula sum = HJ_ZERO, total = HJ_ZERO;
   for (int a = 0; a < grid->dim; a++)
     for (int side = 0; side < 2; side++) {

@@ -3,7 +3,7 @@
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
 
-enum { NUM_SAMPLES = 256, NUM_INNER_SLOPES = 7 };
+enum { NUM_SAMPLES = 256, NUM_INNER_SLOPES = 7, POINT_SIZE = 2 * HJ_MAX_COORDINATES + 2 };
 
 // How H varies with the slope along one axis.
 typedef struct {
@@ -13,17 +13,28 @@ typedef struct {
   bool has_monotone_speed;
 } Shape;
 
-static double Uniform(unsigned short seed[3]) { return erand48(seed); }
+// For formulas in a point (q, t, S, gradient).
+static HjEvaluator CreateEvaluator(HjProblem problem, int count, const HjFormula formulas[]) {
+  const int n = problem->num_coordinates;
+  HjFormula variables[POINT_SIZE];
+  for (int i = 0; i < n; i++) {
+    variables[i] = problem->coordinates[i].variable;
+    variables[n + 2 + i] = problem->scalar.gradient[i];
+  }
+  variables[n] = problem->time.variable;
+  variables[n + 1] = problem->unknowns[0].formula;
+  return HjEvaluatorCreate(problem->graph, 2 * n + 2, variables, count, formulas);
+}
 
 // The same points on every rank: (t, q) in the box, and S and slopes of many sizes.
 static void DrawPoint(HjProblem problem, unsigned short seed[3], double point[]) {
   const int n = problem->num_coordinates;
   for (int i = 0; i <= n; i++) {
     const HjCoordinate *coordinate = i < n ? &problem->coordinates[i] : &problem->time;
-    point[i] = coordinate->lower + Uniform(seed) * (coordinate->upper - coordinate->lower);
+    point[i] = coordinate->lower + erand48(seed) * (coordinate->upper - coordinate->lower);
   }
-  const double size = pow(10, 5 * Uniform(seed) - 2.5);
-  for (int i = n + 1; i < 2 * n + 2; i++) point[i] = size * (2 * Uniform(seed) - 1);
+  const double size = pow(10, 5 * erand48(seed) - 2.5);
+  for (int i = n + 1; i < 2 * n + 2; i++) point[i] = size * (2 * erand48(seed) - 1);
 }
 
 static HjFormula Replace(HjGraph graph, HjFormula formula, HjFormula variable, HjFormula replacement) {
@@ -33,7 +44,7 @@ static HjFormula Replace(HjGraph graph, HjFormula formula, HjFormula variable, H
 // The formulas suggest the sonic slope, and samples decide the rest. A wrong verdict could cost the scheme its
 // monotonicity somewhere, but never its consistency.
 static Shape FindShape(HjProblem problem, HjFormula hamiltonian, int axis) {
-  const HjGraph graph = problem->graph;
+  HjGraph graph = problem->graph;
   const int n = problem->num_coordinates;
   const HjFormula *gradient = problem->scalar.gradient, slope = gradient[axis];
   Shape shape = {.speed = HjDerivative(graph, hamiltonian, slope)};
@@ -48,19 +59,11 @@ static Shape FindShape(HjProblem problem, HjFormula hamiltonian, int axis) {
   const HjFormula tests[NUM_TESTS] = {shape.speed,
                                       Replace(graph, shape.speed, slope, HjSub(graph, shape.sonic, distance)), distance,
                                       Replace(graph, shape.speed, slope, farther)};
-  HjFormula variables[2 * HJ_MAX_COORDINATES + 2];
-  for (int i = 0; i < n; i++) {
-    variables[i] = problem->coordinates[i].variable;
-    variables[n + 2 + i] = gradient[i];
-  }
-  variables[n] = problem->time.variable;
-  variables[n + 1] = problem->unknowns[0].formula;
-
-  HjEvaluator evaluator = HjEvaluatorCreate(graph, 2 * n + 2, variables, NUM_TESTS, tests);
+  HjEvaluator evaluator = CreateEvaluator(problem, NUM_TESTS, tests);
   unsigned short seed[3] = {1, 2, 3};
   bool is_symmetric = true, rises = false, falls = false, speed_rises = false, speed_falls = false;
   for (int k = 0; k < NUM_SAMPLES; k++) {
-    double point[2 * HJ_MAX_COORDINATES + 2], values[NUM_TESTS];
+    double point[POINT_SIZE], values[NUM_TESTS];
     DrawPoint(problem, seed, point);
     HjEvaluatorRunAt(evaluator, point, values);
     const double noise = 1e-8 * fabs(values[SPEED]);
@@ -74,6 +77,27 @@ static Shape FindShape(HjProblem problem, HjFormula hamiltonian, int axis) {
   shape.bend = is_symmetric ? rises - falls : 0;
   shape.has_monotone_speed = !(speed_rises && speed_falls);
   return shape;
+}
+
+bool HjHamiltonianIsNonconvex(HjProblem problem) {
+  const int n = problem->num_coordinates;
+  HjEvaluator evaluator = CreateEvaluator(problem, 1, &problem->scalar.hamiltonian);
+  unsigned short seed[3] = {1, 2, 3};
+  bool bends_up = false, bends_down = false;
+  for (int k = 0; k < NUM_SAMPLES; k++) {
+    double point[POINT_SIZE], step[POINT_SIZE], values[3];
+    DrawPoint(problem, seed, point);
+    DrawPoint(problem, seed, step);
+    for (int j = 0; j < 3; j++) {
+      HjEvaluatorRunAt(evaluator, point, &values[j]);
+      for (int i = n + 2; i < 2 * n + 2; i++) point[i] += step[i];
+    }
+    const double bend = values[0] - 2 * values[1] + values[2], noise = 1e-9 * (fabs(values[0]) + fabs(values[2]));
+    bends_up |= bend > noise;
+    bends_down |= bend < -noise;
+  }
+  HjEvaluatorDestroy(&evaluator);
+  return bends_up && bends_down;
 }
 
 static HjFormula Max(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MAX, a, b); }
@@ -96,7 +120,7 @@ static HjFormula GodunovSlope(HjGraph graph, const Shape *shape, const HjFormula
 // along each axis from `centre` are added up, which is exact for a quadratic H.
 static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const HjFormula slopes[][2],
                        const HjFormula centre[], HjFormula fastest[2]) {
-  const HjGraph graph = problem->graph;
+  HjGraph graph = problem->graph;
   const int n = problem->num_coordinates;
   const HjFormula middle = HjSubstitute(graph, shapes[axis].speed, n, problem->scalar.gradient, centre);
   HjFormula greatest = middle, least = middle;
@@ -121,7 +145,7 @@ static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const 
 }
 
 HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2]) {
-  const HjGraph graph = problem->graph;
+  HjGraph graph = problem->graph;
   const int n = problem->num_coordinates;
   Shape shapes[HJ_MAX_COORDINATES];
   HjFormula centre[HJ_MAX_COORDINATES], chosen[HJ_MAX_COORDINATES], dissipation = HJ_ZERO;

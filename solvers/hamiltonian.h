@@ -7,3 +7,6 @@
 /// sides agree, rises with the lower slopes and falls with the upper ones. `hamiltonian` is the problem's, or its
 /// negative for time that runs backward.
 HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2]);
+
+/// Whether, by samples, H is neither convex nor concave in the gradient. Its kinks can then send out characteristics.
+bool HjHamiltonianIsNonconvex(HjProblem problem);

@@ -4,7 +4,7 @@
 #include "solvers/boundary.h"
 #include "solvers/sample.h"
 
-enum { SCALAR_ITERATIONS = 8 };
+enum { SCALAR_ITERATIONS = 6 };
 
 // Values on this rank's part of a face, each of shape [unknown][node].
 typedef struct {
@@ -15,16 +15,33 @@ typedef struct {
   size_t size;
   double spacing;     // From the face to the next node, with its sign.
   double *value;      // Of the state.
-  double *difference; // Of the state, from the face to the next node.
+  double *difference; // The state's normal derivative, times the spacing.
   double *slope;      // The normal derivative, as far as it is known.
   double *update;     // Newton's correction to it, and then, once per node, the speed along the axis.
 } Face;
 
+// At the scheme's order: near a tangent point two roots lie close, and a cruder slope would lead to the wrong one.
+static void Measure(Face *face, const double state[]) {
+  HjGrid grid = face->level->grid;
+  const HjAxis *axis = &grid->axes[face->axis];
+  const int m = face->level->num_unknowns, node = face->box.start[face->axis];
+  const size_t count = (size_t)m * face->size;
+  const HjStencil stencil =
+      HjAxisGetSlopeStencil(axis, HjAxisGetCoordinate(axis, node), face->level->scheme->order + 1);
+  memset(face->slope, 0, count * sizeof *face->slope);
+  for (int k = 0; k < stencil.width; k++) {
+    HjGridCopyPlane(grid, m, state, face->axis, stencil.first + k, face->value);
+    for (size_t i = 0; i < count; i++) face->slope[i] += stencil.weights[k] * face->value[i];
+  }
+  HjGridCopyPlane(grid, m, state, face->axis, node, face->value);
+  for (size_t i = 0; i < count; i++) face->difference[i] = face->slope[i] * face->spacing;
+}
+
 // A residual on a face: the unknowns are the data, whose derivatives along the face are known.
 static HjFormula FormResidual(const Face *face, const HjFormula normal[], int unknown) {
-  const HjProblem problem = face->level->scheme->problem;
-  const HjGraph graph = problem->graph;
-  const HjGrid grid = face->level->grid;
+  HjProblem problem = face->level->scheme->problem;
+  HjGraph graph = problem->graph;
+  HjGrid grid = face->level->grid;
   const HjData *data = HjFaceGetData(problem, grid, face->axis, face->side);
   const int first = grid->dim - problem->num_coordinates;
   HjFormula slopes[HJ_MAX_AXES] = {HJ_ZERO}, residual;
@@ -45,7 +62,7 @@ static HjFormula FormResidual(const Face *face, const HjFormula normal[], int un
 
 static PetscErrorCode SolveForSlopes(Face *face) {
   PetscFunctionBeginUser;
-  const HjProblem problem = face->level->scheme->problem;
+  HjProblem problem = face->level->scheme->problem;
   const int m = problem->num_unknowns;
   HjFormula *normal, *formulas;
   PetscCall(PetscMalloc2(m, &normal, m + 1, &formulas));
@@ -66,7 +83,7 @@ static PetscErrorCode SolveForSlopes(Face *face) {
 
 // `typical` is the difference between neighbours that a solution of this size might have.
 static bool IsSound(const Face *face, size_t node, double typical) {
-  const HjProblem problem = face->level->scheme->problem;
+  HjProblem problem = face->level->scheme->problem;
   const HjFace *data = &face->level->block.faces[face->axis][face->side];
   for (size_t i = node; i < (size_t)problem->num_unknowns * face->size; i += face->size) {
     const double scale = fabs(face->difference[i]) + typical;
@@ -84,7 +101,7 @@ static bool IsSound(const Face *face, size_t node, double typical) {
 
 static PetscErrorCode FindOnFace(HjLevel level, const double state[], int axis, HjSide side, double typical) {
   PetscFunctionBeginUser;
-  const HjGrid grid = level->grid;
+  HjGrid grid = level->grid;
   const int inward = side == HJ_LOWER ? 1 : -1;
   Face face = {.level = level,
                .axis = axis,
@@ -97,12 +114,7 @@ static PetscErrorCode FindOnFace(HjLevel level, const double state[], int axis, 
   if (!level->inflow[axis][side]) PetscCall(PetscMalloc1(count, &level->inflow[axis][side]));
   face.slope = level->inflow[axis][side];
 
-  HjGridCopyPlane(grid, level->num_unknowns, state, axis, face.box.start[axis], face.value);
-  HjGridCopyPlane(grid, level->num_unknowns, state, axis, face.box.start[axis] + inward, face.difference);
-  for (size_t i = 0; i < count; i++) {
-    face.difference[i] -= face.value[i];
-    face.slope[i] = face.difference[i] / face.spacing;
-  }
+  Measure(&face, state);
   PetscCall(SolveForSlopes(&face));
   for (size_t node = 0; node < face.size; node++) {
     const double factor = IsSound(&face, node, typical / grid->axes[axis].num_nodes) ? face.spacing : NAN;

@@ -1,5 +1,7 @@
 #include "solvers/kinks.h"
 
+#include "solvers/hamiltonian.h"
+
 // A second difference stands out if it departs from those two nodes away by this multiple of their size ...
 #define PROMINENCE 2.0
 // ... and by more than a smooth solution's would whose slope changes this many times its mean across the box.
@@ -12,6 +14,7 @@ struct HjKinks_ {
   Vec marks; // 1 or 0, shape [axis][node].
   HjHalo halo;
   double share;
+  int margin; // Within this many nodes of a mark the order is one; negative for none.
 };
 
 // The nodes of a block in storage order, with their index along one axis.
@@ -37,11 +40,15 @@ static int GetDepth(HjLevel level, int axis, int side, int index) {
   return side == HJ_LOWER ? index : level->grid->block.count[axis] - 1 - index;
 }
 
-static int GetOrder(HjLevel level, const HjView *marks, int axis, int side, const Cursor *cursor) {
+static int GetOrder(HjKinks kinks, const HjView *marks, int axis, int side, const Cursor *cursor) {
+  HjLevel level = kinks->level;
   // The second difference that each further order needs, in steps toward `side`.
   static const int needed[] = {1, 0, 2, -1};
   const int sign = 2 * side - 1, behind = GetDepth(level, axis, side, cursor->index);
   const int ahead = GetDepth(level, axis, !side, cursor->index);
+  for (int steps = -kinks->margin; steps <= kinks->margin; steps++)
+    for (int a = 0; a < level->grid->dim; a++)
+      if (Read(marks, a, axis, cursor, sign * PetscClipInterval(steps, -ahead, behind)) != 0) return 1;
   int order = 1;
   for (; order < level->scheme->order; order++) {
     const int steps = needed[order - 1];
@@ -66,7 +73,7 @@ static void MarkFaces(HjLevel level, const HjView *view, double marks[]) {
 
 static PetscErrorCode UpdateOrders(HjKinks kinks) {
   PetscFunctionBeginUser;
-  const HjLevel level = kinks->level;
+  HjLevel level = kinks->level;
   double *marks, count;
   PetscCall(VecGetArray(kinks->marks, &marks));
   const HjView view = HjHaloGetView(kinks->halo, marks);
@@ -76,7 +83,7 @@ static PetscErrorCode UpdateOrders(HjKinks kinks) {
   for (int a = 0; a < level->grid->dim; a++)
     for (int side = 0; side < 2; side++)
       for (Cursor cursor = {0}; cursor.node < view.size; Advance(&view, a, &cursor))
-        *order++ = (signed char)GetOrder(level, &view, a, side, &cursor);
+        *order++ = (signed char)GetOrder(kinks, &view, a, side, &cursor);
   PetscCall(VecRestoreArray(kinks->marks, &marks));
   PetscCall(VecSum(kinks->marks, &count));
   kinks->share = count / (double)level->grid->num_global / level->grid->dim;
@@ -87,8 +94,10 @@ PetscErrorCode HjKinksCreate(HjLevel level, HjKinks *kinks) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(kinks));
   (*kinks)->level = level;
+  // A kink of a nonconvex H must be free to split into a fan, which steep one-sided differences beside it prevent.
+  (*kinks)->margin = HjHamiltonianIsNonconvex(level->scheme->problem) ? HJ_HALO_WIDTH : -1;
   PetscCall(HjGridCreateVector(level->grid, level->grid->dim, &(*kinks)->marks));
-  PetscCall(HjHaloCreate(level->grid, level->grid->dim, 2, &(*kinks)->halo));
+  PetscCall(HjHaloCreate(level->grid, level->grid->dim, HJ_HALO_WIDTH, &(*kinks)->halo));
   if (level->scheme->problem->has_time) PetscCall(UpdateOrders(*kinks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -128,7 +137,7 @@ static bool IsKink(HjLevel level, const HjView *state, int axis, const Cursor *c
 // The mean change of S across the box, were it to keep its slope.
 static PetscErrorCode GetVariation(HjLevel level, const HjView *state, double *variation) {
   PetscFunctionBeginUser;
-  const HjGrid grid = level->grid;
+  HjGrid grid = level->grid;
   *variation = 0;
   for (int a = 0; a < grid->dim; a++) {
     double sum = 0;
@@ -146,7 +155,7 @@ static PetscErrorCode GetVariation(HjLevel level, const HjView *state, double *v
 
 PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_changed) {
   PetscFunctionBeginUser;
-  const HjLevel level = kinks->level;
+  HjLevel level = kinks->level;
   const double *values;
   double *marks, variation;
   PetscCall(VecGetArrayRead(state, &values));
@@ -176,7 +185,7 @@ PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_chang
 
 PetscErrorCode HjKinksMarkUnsettled(HjKinks kinks, Vec residual, double share) {
   PetscFunctionBeginUser;
-  const HjGrid grid = kinks->level->grid;
+  HjGrid grid = kinks->level->grid;
   const double *values;
   double *marks, largest;
   PetscCall(VecNorm(residual, NORM_INFINITY, &largest));

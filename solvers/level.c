@@ -5,7 +5,7 @@
 
 static PetscErrorCode CreateTables(HjLevel level) {
   PetscFunctionBeginUser;
-  const HjGrid grid = level->grid;
+  HjGrid grid = level->grid;
   double *coordinates[HJ_MAX_AXES];
   for (int a = 0; a < grid->dim; a++) {
     PetscCall(PetscMalloc1(grid->block.count[a], &coordinates[a]));
@@ -29,7 +29,6 @@ PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level
 
   HjBlock *block = &self->block;
   block->order = scheme->order;
-  block->slope_scale = 1;
   block->num_segments = HjSegmentCount(row_length);
   for (int a = 0; a < grid->dim; a++) {
     block->inverse_spacing[a] = 1 / fabs(HjAxisGetSpacing(&grid->axes[a]));
@@ -52,7 +51,7 @@ PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level
 
 PetscErrorCode HjLevelDestroy(HjLevel *level) {
   PetscFunctionBeginUser;
-  const HjLevel self = *level;
+  HjLevel self = *level;
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjTablesDestroy(&self->block.tables));
   PetscCall(HjFacesDestroy(self->block.faces));
@@ -115,7 +114,7 @@ PetscErrorCode HjLevelMultiply(HjLevel level, Vec vector, Vec product) {
 
 PetscErrorCode HjLevelEntersWithoutData(HjLevel level, int axis, HjSide side, bool *enters) {
   PetscFunctionBeginUser;
-  const HjGrid grid = level->grid;
+  HjGrid grid = level->grid;
   const HjBox face = HjGridGetFace(grid, axis, side);
   const float *rates = level->jacobian.rates + (size_t)(2 * axis + side) * grid->num_local;
   int is_found = 0;
@@ -141,7 +140,7 @@ PetscErrorCode HjLevelCreateMatrix(HjLevel level, Mat *matrix) {
 // `numbers` shows the global number of each unknown, in and around the block.
 static PetscErrorCode AssembleRow(HjLevel level, const HjView *numbers, int unknown, size_t node, Mat matrix) {
   PetscFunctionBeginUser;
-  const HjGrid grid = level->grid;
+  HjGrid grid = level->grid;
   const size_t size = grid->num_local;
   const PetscInt row = (PetscInt)numbers->values[(size_t)unknown * size + node];
   for (int c = 0; c < level->num_unknowns; c++) {

@@ -66,7 +66,7 @@ static PetscErrorCode Linearise(HjNewton newton, Vec state) {
 static PetscErrorCode FormJacobian(SNES snes, Vec state, Mat jacobian, Mat first_order, void *context) {
   PetscFunctionBeginUser;
   (void)snes;
-  const HjNewton newton = context;
+  HjNewton newton = context;
   PetscCall(Linearise(newton, state));
   if (!newton->uses_sweep) PetscCall(HjLevelAssemble(newton->level, first_order));
   PetscCall(MatAssemblyBegin(jacobian, MAT_FINAL_ASSEMBLY));
@@ -104,7 +104,7 @@ static double GetNonlinearity(HjNewton newton) {
 static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, KSPConvergedReason *reason,
                                  void *context) {
   PetscFunctionBeginUser;
-  const HjNewton newton = context;
+  HjNewton newton = context;
   if (iteration == 0) {
     newton->step_error = error;
     if (newton->first_error < 0) {
@@ -146,7 +146,7 @@ static bool HasRunAway(HjNewton newton, double residual) {
 static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal size, PetscReal step, PetscReal residual,
                                     SNESConvergedReason *reason, void *context) {
   PetscFunctionBeginUser;
-  const HjNewton newton = context;
+  HjNewton newton = context;
   KSP ksp;
   KSPConvergedReason linear_reason;
   PetscCall(SNESGetKSP(snes, &ksp));

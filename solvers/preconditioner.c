@@ -29,8 +29,8 @@ PetscErrorCode HjPreconditionerDestroy(HjPreconditioner *preconditioner) {
 
 PetscErrorCode HjPreconditionerUpdate(HjPreconditioner preconditioner) {
   PetscFunctionBeginUser;
-  const HjLevel level = preconditioner->level;
-  const HjProblem problem = level->scheme->problem;
+  HjLevel level = preconditioner->level;
+  HjProblem problem = level->scheme->problem;
   HjSweepReset(preconditioner->sweep);
   preconditioner->is_fresh = true;
   preconditioner->num_axes = 0;
@@ -49,7 +49,7 @@ PetscErrorCode HjPreconditionerUpdate(HjPreconditioner preconditioner) {
 // outward rate times `source`.
 static PetscErrorCode AddOnFaces(HjLevel level, int axis, bool is_difference, Vec source, Vec target) {
   PetscFunctionBeginUser;
-  const HjGrid grid = level->grid;
+  HjGrid grid = level->grid;
   const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, axis), slab = inner * (size_t)grid->block.count[axis];
   const double *from;
   double *to;
@@ -74,7 +74,7 @@ static PetscErrorCode AddOnFaces(HjLevel level, int axis, bool is_difference, Ve
 static PetscErrorCode Solve(HjPreconditioner preconditioner, int k, Vec rhs, Vec solution) {
   PetscFunctionBeginUser;
   if (k == preconditioner->num_axes) PetscFunctionReturn(HjSweepSolve(preconditioner->sweep, rhs, solution));
-  const Vec work = preconditioner->work[k];
+  Vec work = preconditioner->work[k];
   PetscCall(VecZeroEntries(work));
   PetscCall(AddOnFaces(preconditioner->level, preconditioner->axes[k], true, rhs, work));
   PetscCall(Solve(preconditioner, k + 1, work, solution));

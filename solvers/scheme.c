@@ -20,7 +20,7 @@ HjFormula HjAlongIntegration(HjProblem problem, HjFormula term) {
 }
 
 static void FormSectionResidual(HjProblem problem, const Equation *equation) {
-  const HjGraph graph = problem->graph;
+  HjGraph graph = problem->graph;
   const int first = equation->dim - problem->num_coordinates;
   for (int b = 0; b < equation->num_unknowns; b++) {
     HjFormula residual = HjNegate(graph, HjAlongIntegration(problem, problem->section.force[b]));
@@ -57,7 +57,7 @@ static void FormDerivatives(HjGraph graph, const Equation *equation) {
 static PetscErrorCode Compile(HjGrid grid, int shortest_row, int num_inputs, int num_outputs, const Equation *equation,
                               HjScheme *scheme) {
   PetscFunctionBeginUser;
-  const HjProblem problem = scheme->problem;
+  HjProblem problem = scheme->problem;
   HjFormula axis_variables[HJ_MAX_AXES];
   for (int a = 0; a < grid->dim; a++) axis_variables[a] = HjAxisGetMeaning(problem, grid, a)->variable;
   char defines[128];

@@ -18,7 +18,7 @@ static PetscErrorCode MakeAxis(MPI_Comm comm, HjProblem problem, const HjCoordin
   PetscFunctionBeginUser;
   const char *option = coordinate == &problem->time ? "-time_points" : "-points";
   *axis =
-      (HjAxis){points ? points : coordinate->num_points, coordinate->lower, coordinate->upper, coordinate->is_periodic};
+      (HjAxis){coordinate->lower, coordinate->upper, points ? points : coordinate->num_points, coordinate->is_periodic};
   const int fewest = PetscMax(order + 1, HJ_HALO_WIDTH);
   PetscCheck(axis->num_nodes, comm, HJ_ERROR_INPUT,
              "%s gives no number of points for %s; add points: N to it, or use %s N", problem->path, coordinate->name,
@@ -60,7 +60,7 @@ PetscErrorCode HjSolutionDestroy(HjSolution *solution) {
 PetscErrorCode HjSolutionCompareExact(HjProblem problem, HjSolution *solution) {
   PetscFunctionBeginUser;
   if (!problem->exact.values) PetscFunctionReturn(PETSC_SUCCESS);
-  const HjGrid grid = solution->grid;
+  HjGrid grid = solution->grid;
   Vec error;
   double *values;
   PetscCall(VecDuplicate(solution->unknowns, &error));

@@ -1,6 +1,7 @@
 // What a solver is asked for, and what it gives back.
 #pragma once
 
+#include "flow/caustic.h"
 #include "meshes/grid.h"
 #include "problem/problem.h"
 
@@ -9,14 +10,18 @@ typedef struct {
   int points[HJ_MAX_COORDINATES]; ///< Per coordinate; 0 takes the problem file's.
   bool is_spacetime;
   int time_points;      ///< 0 takes the problem file's.
-  PetscViewer progress; ///< Gets a line per grid level; may be NULL.
+  int snapshots;        ///< Stored times besides the start, when stepping in time; 0 takes 1.
+  PetscViewer progress; ///< Gets a line per grid level, or a few over the time range; may be NULL.
 } HjSettings;
 
 typedef struct {
   HjGrid grid; ///< Its axes are the coordinates, after t in a space-time solve.
   Vec unknowns;
+  HjAxis times;      ///< Of the snapshots, when stepping in time. Otherwise it has no nodes.
+  HjCaustic caustic; ///< If one is found, the grid and the times stop short of it.
   int order;
-  int nonlinear_iterations, linear_iterations; ///< On the finest grid.
+  int steps;
+  int nonlinear_iterations, linear_iterations; ///< On the finest grid, or over all steps.
   double solve_seconds;
   double error_estimate; ///< In the maximum norm, from the next coarser grid; NaN without one.
   double error_linf;     ///< Against `exact`; NaN without it.

@@ -43,12 +43,12 @@ static PetscErrorCode RequireAnchor(HjProblem problem, HjGrid grid) {
 
 static PetscErrorCode SetUp(MPI_Comm comm, const HjSettings *settings, HjSteady steady) {
   PetscFunctionBeginUser;
-  const HjProblem problem = steady->problem;
+  HjProblem problem = steady->problem;
   PetscCheck(settings->is_spacetime || !problem->has_time, comm, HJ_ERROR_INPUT,
              "%s has a time range, and time stepping is not available yet; add -spacetime to solve it as a whole",
              problem->path);
   PetscCall(HjSolutionCreate(comm, problem, settings, &steady->solution));
-  const HjGrid grid = steady->solution.grid;
+  HjGrid grid = steady->solution.grid;
   PetscCall(RequireAnchor(problem, grid));
   PetscCall(HjValidateData(problem, grid));
   PetscCall(HjNewtonCreate(comm, NULL, &steady->finest));
@@ -72,7 +72,7 @@ PetscErrorCode HjSteadyCreate(MPI_Comm comm, HjProblem problem, const HjSettings
 
 PetscErrorCode HjSteadyDestroy(HjSteady *steady) {
   PetscFunctionBeginUser;
-  const HjSteady self = *steady;
+  HjSteady self = *steady;
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjNewtonDestroy(&self->finest));
   PetscCall(HjNewtonDestroy(&self->coarser));
@@ -89,7 +89,7 @@ const HjSolution *HjSteadyGetSolution(HjSteady steady) { return &steady->solutio
 
 static PetscErrorCode PrintLevel(HjSteady steady, HjIterations iterations, HjOutcome outcome, double seconds) {
   PetscFunctionBeginUser;
-  const HjGrid grid = steady->level->grid;
+  HjGrid grid = steady->level->grid;
   char shape[HJ_MAX_AXES * 16], kinks[64];
   for (int a = 0, length = 0; a < grid->dim; a++)
     length += snprintf(shape + length, sizeof shape - (size_t)length, "%s%d", a ? " x " : "", grid->axes[a].num_nodes);
@@ -126,8 +126,8 @@ static PetscErrorCode LeaveLevel(HjSteady steady, HjNewton newton) {
 
 static PetscErrorCode ReportFailure(HjSteady steady) {
   PetscFunctionBeginUser;
-  const HjGrid grid = steady->solution.grid;
-  const SNES snes = HjNewtonGetSNES(steady->finest);
+  HjGrid grid = steady->solution.grid;
+  SNES snes = HjNewtonGetSNES(steady->finest);
   Vec residual;
   const double *values;
   const char *reason;
@@ -162,7 +162,7 @@ static PetscErrorCode CheckSectionInflow(HjSteady steady) {
 
 static PetscErrorCode NameExtrapolatedFaces(HjSteady steady) {
   PetscFunctionBeginUser;
-  const HjGrid grid = steady->solution.grid;
+  HjGrid grid = steady->solution.grid;
   for (int a = 0; a < grid->dim; a++)
     for (int side = 0; side < 2; side++) {
       bool enters;
@@ -178,7 +178,7 @@ static PetscErrorCode NameExtrapolatedFaces(HjSteady steady) {
 
 static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
   PetscFunctionBeginUser;
-  const HjGrid finest = steady->solution.grid;
+  HjGrid finest = steady->solution.grid;
   HjHierarchy *hierarchy = &steady->hierarchy;
   PetscCall(HjHierarchyCreate(finest, steady->scheme.order, steady->problem->num_unknowns, hierarchy));
   bool is_system_valid = false;

@@ -39,7 +39,7 @@ static int GetFarIterations(HjLevel level) {
 // Without a smooth guess nothing measures the level's error, so aim below any that is likely: as near round-off as a
 // grid of this size can afford, or with kinks, below a third-order error.
 static double GetPrecision(const Task *task) {
-  const HjGrid grid = task->level->grid;
+  HjGrid grid = task->level->grid;
   if (HasKinks(task)) return fmin(1e-7, fmax(1e-12, 4e-3 * pow(HjGridGetLongestAxis(grid), -3)));
   return fmin(1e-9, fmax(1e-12, 1e-15 * (double)grid->num_global));
 }
@@ -71,7 +71,7 @@ static PetscErrorCode SolveFromSmoothGuess(const Task *task, const HjGuess *gues
 // From the guess, if there is one, and then from the data with ever shorter steps.
 static PetscErrorCode SolveFirstOrder(const Task *task, Vec guess, bool *is_solved) {
   PetscFunctionBeginUser;
-  const HjLevel level = task->level;
+  HjLevel level = task->level;
   HjNewtonGoal goal = {0, FIRST_ORDER_PRECISION, task->trust, GetFarIterations(level)};
   level->block.order = 1;
   *is_solved = false;

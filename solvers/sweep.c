@@ -37,7 +37,7 @@ struct HjSweep_ {
 static bool IsCut(HjSweep sweep, int axis) { return sweep->level->grid->num_blocks[axis] > 1; }
 
 static size_t GetPlaneSize(HjSweep sweep, int axis) {
-  const HjGrid grid = sweep->level->grid;
+  HjGrid grid = sweep->level->grid;
   return grid->num_local && IsCut(sweep, axis)
              ? grid->num_local / (size_t)grid->block.count[axis] * (size_t)sweep->level->num_unknowns
              : 0;
@@ -45,7 +45,7 @@ static size_t GetPlaneSize(HjSweep sweep, int axis) {
 
 // A pass runs in stages. In each, a rank relaxes one chunk of its block, one stage after the ranks upstream of it.
 static void PlanPipeline(HjSweep sweep) {
-  const HjGrid grid = sweep->level->grid;
+  HjGrid grid = sweep->level->grid;
   for (int a = 0; a < sweep->dim; a++) sweep->num_delays += grid->num_blocks[a] - 1;
   sweep->num_chunks = 1;
   for (int a = 0; a < sweep->dim; a++) {
@@ -59,7 +59,7 @@ static void PlanPipeline(HjSweep sweep) {
 
 PetscErrorCode HjSweepCreate(HjLevel level, HjSweep *sweep) {
   PetscFunctionBeginUser;
-  const HjGrid grid = level->grid;
+  HjGrid grid = level->grid;
   HjSweep self;
   PetscCall(PetscNew(&self));
   *self = (struct HjSweep_){.level = level, .dim = grid->dim};
@@ -77,7 +77,7 @@ PetscErrorCode HjSweepCreate(HjLevel level, HjSweep *sweep) {
 
 PetscErrorCode HjSweepDestroy(HjSweep *sweep) {
   PetscFunctionBeginUser;
-  const HjSweep self = *sweep;
+  HjSweep self = *sweep;
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
   for (int a = 0; a < self->dim; a++)
     for (int side = 0; side < 2; side++) PetscCall(PetscFree(self->seen[a][side]));
@@ -102,7 +102,7 @@ static HjSegment GetSegment(HjSweep sweep, int number) {
 }
 
 static void Relax(HjSweep sweep, const HjSegment *segment, HjChange *change) {
-  const HjLevel level = sweep->level;
+  HjLevel level = sweep->level;
   level->scheme->calls->relax(&level->block, &level->jacobian, segment, sweep->rhs, &sweep->view, sweep->solution,
                               change);
 }
@@ -205,7 +205,7 @@ static PetscErrorCode SweepBox(HjSweep sweep, const HjBox *box, unsigned directi
 
 static PetscErrorCode Pass(HjSweep sweep, unsigned direction) {
   PetscFunctionBeginUser;
-  const HjGrid grid = sweep->level->grid;
+  HjGrid grid = sweep->level->grid;
   const int axis = sweep->chunk_axis, num_chunks = sweep->num_chunks;
   HjBox box = {0};
   int delay = 0;

@@ -22,7 +22,7 @@ static PetscErrorCode RequireFinite(HjProblem problem, HjGrid grid, const HjBox 
 // Parts behind an if(), min() or max() may be guarded by it, and are left out.
 static PetscErrorCode FormFiniteTest(HjProblem problem, HjFormula *test) {
   PetscFunctionBeginUser;
-  const HjGraph graph = problem->graph;
+  HjGraph graph = problem->graph;
   const int size = HjGraphGetSize(graph);
   bool *varies, *is_needed;
   PetscCall(PetscCalloc2(size, &varies, size, &is_needed));
@@ -91,7 +91,7 @@ static PetscErrorCode RefuseInflow(HjProblem problem, HjGrid grid, int axis, HjS
 // Where a face's data binds on an edge, it gives the flow through the other face of that edge.
 static PetscErrorCode ValidateEdges(HjProblem problem, HjGrid grid, int axis, HjSide side) {
   PetscFunctionBeginUser;
-  const HjGraph graph = problem->graph;
+  HjGraph graph = problem->graph;
   const HjData *data = HjFaceGetData(problem, grid, axis, side);
   const HjFormula binds = HjFaceBinds(problem, grid, axis, side);
   for (int a = 0; a < grid->dim; a++)

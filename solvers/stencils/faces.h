@@ -46,33 +46,34 @@ static Lanes Probe(const HjBlock *block, const Row *row, const Search *search, L
 }
 
 // Godunov's rule with an infinite slope beyond the face: the extreme of H over all slopes from the inner one onward.
-// The search ends early where it passes `enough`. Returns the lanes whose slope it moved.
+// The search takes the first minimum, and ends early where it passes `enough`. Returns the lanes whose slope it moved.
 static Mask SearchSlope(const HjBlock *block, const Row *row, const Search *search, Mask lanes, Lanes enough,
                         Point *point) {
-  enum { GROWTH = 4, NUM_SCANS = 12, NUM_BISECTIONS = 54 };
-  const double nearest = 1. / 64;
+  enum { GROWTH = 4, NUM_SCANS = 13, NUM_BISECTIONS = 54 };
   Point trial = *point;
-  Lanes inward, unused, best = Broadcast(0), least = Probe(block, row, search, best, &trial, &inward);
-  double distance = nearest;
-  for (int k = 0; k < NUM_SCANS && Any(lanes & (least >= enough)); k++, distance *= GROWTH) {
-    const Lanes value = Probe(block, row, search, Broadcast(distance), &trial, &unused);
-    const Mask is_better = (value < least) & (least >= enough);
-    best = Select(is_better, Broadcast(distance), best);
-    least = Select(is_better, value, least);
+  Lanes inward, near = Broadcast(0), far = Broadcast(0);
+  const Lanes first = Probe(block, row, search, near, &trial, &inward);
+  Mask has_fallen = lanes & (inward > Broadcast(0)), has_turned = {0};
+  double distance = 1. / 64;
+  for (int k = 0; k < NUM_SCANS && Any(lanes); k++, distance *= GROWTH) {
+    const Mask has_passed = Probe(block, row, search, Broadcast(distance), &trial, &inward) < enough;
+    const Mask falls = lanes & (has_passed | (inward > Broadcast(0))), turns = lanes & has_fallen & ~falls;
+    near = Select(falls, Broadcast(distance), near);
+    far = Select(turns, Broadcast(distance), far);
+    has_fallen |= falls;
+    has_turned |= turns;
+    lanes &= ~(has_passed | turns);
   }
-
-  const Mask moves = lanes & ((best > Broadcast(0)) | (inward > Broadcast(0))), refines = moves & (least >= enough);
-  Lanes near = Select(best > Broadcast(nearest), best / GROWTH, Broadcast(0));
-  Lanes far = Max(best * GROWTH, Broadcast(nearest));
-  for (int k = 0; k < NUM_BISECTIONS && Any(refines); k++) {
+  for (int k = 0; k < NUM_BISECTIONS && Any(has_turned); k++) {
     const Lanes middle = 0.5 * (near + far);
     Probe(block, row, search, middle, &trial, &inward);
-    near = Select(inward > Broadcast(0), middle, near);
+    near = Select(has_turned & (inward > Broadcast(0)), middle, near);
     far = Select(inward > Broadcast(0), far, middle);
   }
+  const Mask moves = has_fallen & (Probe(block, row, search, near, &trial, &inward) <= first);
   for (int side = 0; side < 2; side++) {
     Lanes *slope = &point->slope[search->axis][side][0];
-    *slope = Select(moves, search->start + Select(refines, near, best) * search->stride, *slope);
+    *slope = Select(moves, trial.slope[search->axis][side][0], *slope);
   }
   return moves;
 }
@@ -89,7 +90,7 @@ static Mask ImposeWeakFaces(const HjBlock *block, const Row *row, Mask on_face[]
       const HjFace *face = &block->faces[a][side];
       if (face->kind != HJ_FACE_WEAK || !Any(on_face[a][side])) continue;
       Search search = {a, side, face->data ? sense : Broadcast(1), point->slope[a][!side][0], Broadcast(0)};
-      search.stride = (Abs(search.start) + block->slope_scale) * (side == HJ_LOWER ? -search.sense : search.sense);
+      search.stride = (Abs(search.start) + 1) * (side == HJ_LOWER ? -search.sense : search.sense);
       const Lanes enough = face->data ? sense * excess : Broadcast(-INFINITY);
       moved[a][side] = SearchSlope(block, row, &search, on_face[a][side], enough, point);
     }

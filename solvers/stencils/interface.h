@@ -26,7 +26,6 @@ typedef struct {
   double inverse_spacing[HJ_MAX_AXES]; ///< Positive.
   HjFace faces[HJ_MAX_AXES][2];
   double data_weight;  ///< Turns a difference from the data into a residual.
-  double slope_scale;  ///< A typical slope of S, where the search for the slope beyond a weak face starts.
   int order;           ///< Of the one-sided differences, 1 to 5.
   signed char *orders; ///< Scalar: a further limit on it, shape [axis][side][node].
   int num_segments;    ///< Per row.

@@ -57,6 +57,8 @@ typedef struct HjProblem_ {
   struct {
     HjFormula *gradient; ///< Variables for dS/dq^i, shape [num_coordinates].
     HjFormula hamiltonian;
+    bool is_tube;
+    HjData bounds[2]; ///< By HjSide: what S is kept between.
   } scalar;
 
   HjData initial, exact;

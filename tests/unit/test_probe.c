@@ -51,7 +51,7 @@ static void StoreExact(const char *text, const char *settings, int dim, const Hj
 }
 
 static void StoreScalar(void) {
-  StoreExact(scalar_problem, "a=1/3", 3, (HjAxis[]){{7, 0, -1, false}, {25, -1, 2, false}, {11, 0, 1, false}});
+  StoreExact(scalar_problem, "a=1/3", 3, (HjAxis[]){{0, -1, 7, false}, {-1, 2, 25, false}, {0, 1, 11, false}});
 }
 
 static void AssertProbes(const char *points, const char *header, int count, const double expected[], double tolerance) {
@@ -105,7 +105,7 @@ static void StoredOutputUsesTheGradient(void **state) {
 
 static void PeriodicCoordinateWraps(void **state) {
   (void)state;
-  StoreExact(section_problem, NULL, 1, (HjAxis[]){{64, 0, 2 * M_PI, true}});
+  StoreExact(section_problem, NULL, 1, (HjAxis[]){{0, 2 * M_PI, 64, true}});
   const double near_seam = 2 + sin(6.27), far_away = 2 + sin(-1000);
   AssertProbes("x\n6.27\n-1000\n", "x,p_x,v_x", 6,
                (double[]){6.27, near_seam, near_seam / 2, -1000, far_away, far_away / 2}, 1e-8);
