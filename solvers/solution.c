@@ -1,6 +1,11 @@
 #include "solvers/solution.h"
 
+#include "formula/calculus.h"
 #include "solvers/sample.h"
+
+static bool IsStepped(HjProblem problem, const HjSettings *settings) {
+  return problem->has_time && !settings->is_spacetime;
+}
 
 static PetscErrorCode CheckSettings(MPI_Comm comm, HjProblem problem, const HjSettings *settings) {
   PetscFunctionBeginUser;
@@ -10,6 +15,11 @@ static PetscErrorCode CheckSettings(MPI_Comm comm, HjProblem problem, const HjSe
              problem->path, n, HJ_MAX_COORDINATES);
   PetscCheck(problem->has_time || !settings->is_spacetime, comm, HJ_ERROR_INPUT,
              "-spacetime does not apply to %s, which has no time; leave it out", problem->path);
+  PetscCheck(IsStepped(problem, settings) || !settings->snapshots, comm, HJ_ERROR_INPUT,
+             "-snapshots does not apply to %s, %s; leave it out", problem->path,
+             problem->has_time ? "since -spacetime stores every time node" : "which has no time");
+  PetscCheck(settings->snapshots >= 0 && settings->snapshots < INT_MAX, comm, HJ_ERROR_INPUT,
+             "-snapshots must be 1 to %d, not %d", INT_MAX - 1, settings->snapshots);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -33,6 +43,8 @@ PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettin
   PetscFunctionBeginUser;
   *solution = (HjSolution){.order = settings->order, .error_estimate = NAN, .error_linf = NAN};
   PetscCall(CheckSettings(comm, problem, settings));
+  if (IsStepped(problem, settings))
+    solution->times = (HjAxis){problem->time.lower, problem->time.upper, PetscMax(settings->snapshots, 1) + 1, false};
   HjAxis axes[HJ_MAX_AXES];
   int dim = 0;
   if (settings->is_spacetime)
@@ -57,20 +69,33 @@ PetscErrorCode HjSolutionDestroy(HjSolution *solution) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjSolutionCompareExact(HjProblem problem, HjSolution *solution) {
+static PetscErrorCode SampleExact(HjProblem problem, HjGrid grid, double time, double values[]) {
+  PetscFunctionBeginUser;
+  HjFormula *formulas;
+  PetscCall(PetscMalloc1(problem->num_unknowns, &formulas));
+  const HjFormula t = problem->time.variable, now = isnan(time) ? t : HjNumber(problem->graph, time);
+  for (int c = 0; c < problem->num_unknowns; c++)
+    formulas[c] = HjSubstitute(problem->graph, problem->exact.values[c], 1, &t, &now);
+  PetscCall(HjSample(problem, grid, &grid->block, NULL, problem->num_unknowns, formulas, values));
+  PetscCall(PetscFree(formulas));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolutionCompareExact(HjProblem problem, double time, HjSolution *solution) {
   PetscFunctionBeginUser;
   if (!problem->exact.values) PetscFunctionReturn(PETSC_SUCCESS);
   HjGrid grid = solution->grid;
   Vec error;
-  double *values;
+  double *values, greatest = NAN;
   PetscCall(VecDuplicate(solution->unknowns, &error));
   PetscCall(VecGetArrayWrite(error, &values));
-  PetscCall(HjSample(problem, grid, &grid->block, NULL, problem->num_unknowns, problem->exact.values, values));
+  PetscCall(SampleExact(problem, grid, time, values));
   const PetscErrorCode status = HjRequireFinite(problem, grid, &grid->block, problem->num_unknowns, values,
                                                 "the exact solution", problem->exact.line);
   PetscCall(VecRestoreArrayWrite(error, &values));
   PetscCall(VecAXPY(error, -1, solution->unknowns));
-  if (!status) PetscCall(VecNorm(error, NORM_INFINITY, &solution->error_linf));
+  if (!status) PetscCall(VecNorm(error, NORM_INFINITY, &greatest));
   PetscCall(VecDestroy(&error));
+  solution->error_linf = fmax(solution->error_linf, greatest);
   PetscFunctionReturn(status);
 }

@@ -19,6 +19,7 @@ typedef struct {
   Vec unknowns;
   HjAxis times;      ///< Of the snapshots, when stepping in time. Otherwise it has no nodes.
   HjCaustic caustic; ///< If one is found, the grid and the times stop short of it.
+  bool is_empty;     ///< Nothing valid lies before the caustic. The grid is whole, and is not to be solved on.
   int order;
   int steps;
   int nonlinear_iterations, linear_iterations; ///< On the finest grid, or over all steps.
@@ -32,5 +33,6 @@ typedef struct {
 PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjSolution *solution);
 PetscErrorCode HjSolutionDestroy(HjSolution *solution);
 
-/// Set `error_linf`, if the problem has `exact`. Collective.
-PetscErrorCode HjSolutionCompareExact(HjProblem problem, HjSolution *solution);
+/// If the problem has `exact`, raise `error_linf` to the error of the unknowns. `time` is that of the snapshot they
+/// hold, or NaN in a steady or space-time solve. Collective.
+PetscErrorCode HjSolutionCompareExact(HjProblem problem, double time, HjSolution *solution);

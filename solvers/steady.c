@@ -229,6 +229,6 @@ PetscErrorCode HjSteadySolve(HjSteady steady) {
   PetscCall(RunStage(steady, "Coarser grids", SolveCoarserLevels));
   PetscCall(RunStage(steady, "Finest grid", SolveFinestLevel));
   PetscCall(LeaveLevel(steady, steady->finest));
-  PetscCall(HjSolutionCompareExact(steady->problem, &steady->solution));
+  PetscCall(HjSolutionCompareExact(steady->problem, NAN, &steady->solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -21,3 +21,6 @@ typedef struct {
 /// Follow a sample of the characteristics from a section problem's data, with their variational equations. The axes
 /// `axes[num_coordinates]` set how finely to sample. The outcome does not depend on the number of ranks. Collective.
 PetscErrorCode HjFindCaustic(MPI_Comm comm, HjProblem problem, const HjAxis axes[], HjCaustic *caustic);
+
+/// Write one sentence, without a full stop, that says when and where the characteristics cross and what to change.
+void HjDescribeCaustic(HjProblem problem, const HjCaustic *caustic, char text[], size_t size);

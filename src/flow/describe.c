@@ -1,0 +1,14 @@
+#include "flow/caustic.h"
+
+void HjDescribeCaustic(HjProblem problem, const HjCaustic *caustic, char text[], size_t size) {
+  char place[HJ_MESSAGE_SIZE / 2] = "";
+  size_t length = problem->has_time ? (size_t)snprintf(place, sizeof place, "t = %.4g", caustic->time) : 0;
+  for (int i = 0; i < problem->num_coordinates && length < sizeof place; i++)
+    length += (size_t)snprintf(place + length, sizeof place - length, "%s%s = %.4g", length ? ", " : "",
+                               problem->coordinates[i].name, caustic->place[i]);
+  (void)snprintf(text, size,
+                 "Characteristics %s at %s, and no section exists beyond that caustic; %s, or use equation: scalar for "
+                 "the viscosity solution",
+                 problem->has_time ? "cross" : "cross or turn back", place,
+                 problem->has_time ? "end the time range before it" : "end the box before it");
+}
