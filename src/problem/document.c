@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdarg.h>
+#include <strings.h>
 
 #include "problem/spelling.h"
 
@@ -81,6 +82,17 @@ PetscErrorCode HjEntryRequireMapping(HjEntry entry, const char *example) {
   HjRequire(entry.value->kind == HJ_ITEM_MAPPING || entry.value->kind == HJ_ITEM_EMPTY, entry.value,
             "'%s' takes keys with values; write it as in %s: %s", entry.key->text, entry.key->text, example);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjEntryReadFlag(HjEntry entry, bool *flag) {
+  PetscFunctionBeginUser;
+  static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+  for (int i = 0; i < HJ_COUNT(words); i++) {
+    if (strcasecmp(entry.value->text, words[i]) != 0) continue;
+    *flag = i % 2;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  HjRefuse(entry.value, "'%s' is a switch; write true or false", entry.key->text);
 }
 
 PetscErrorCode HjItemChoose(const HjItem *item, const char *noun, int count, const char *const words[], int *index) {

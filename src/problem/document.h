@@ -1,6 +1,8 @@
 // The items of a YAML file, and refusals that point at one of them.
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
 #include "problem/arena.h"
 
@@ -52,6 +54,9 @@ HjEntry HjItemFind(const HjItem *mapping, const char *key);
 
 /// Refuse a value that is neither a mapping nor empty. `example` shows the user what is expected.
 PetscErrorCode HjEntryRequireMapping(HjEntry entry, const char *example);
+
+/// Read true or false, in any of YAML's spellings.
+PetscErrorCode HjEntryReadFlag(HjEntry entry, bool *flag);
 
 /// Find the item's text among `words[count]`, or refuse it as an unknown `noun`. `index` may be NULL.
 PetscErrorCode HjItemChoose(const HjItem *item, const char *noun, int count, const char *const words[], int *index);

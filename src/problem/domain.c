@@ -1,6 +1,4 @@
 // The coordinates and the time: the box in which a problem is posed.
-#include <strings.h>
-
 #include "problem/reader.h"
 
 static PetscErrorCode ReadRange(HjReader *reader, HjEntry entry, HjCoordinate *coordinate) {
@@ -30,17 +28,6 @@ static PetscErrorCode ReadPoints(HjReader *reader, const HjItem *item, int *num_
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadFlag(HjEntry entry, bool *flag) {
-  PetscFunctionBeginUser;
-  static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
-  for (int i = 0; i < HJ_COUNT(words); i++) {
-    if (strcasecmp(entry.value->text, words[i]) != 0) continue;
-    *flag = i % 2;
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
-  HjRefuse(entry.value, "'%s' is a switch; write true or false", entry.key->text);
-}
-
 static PetscErrorCode ReadAxis(HjReader *reader, HjEntry entry, HjCoordinate *coordinate) {
   PetscFunctionBeginUser;
   static const char *const keys[] = {"range", "points", "periodic"}, *const unsupported[] = {"stretch", "poles"};
@@ -52,7 +39,7 @@ static PetscErrorCode ReadAxis(HjReader *reader, HjEntry entry, HjCoordinate *co
   PetscCall(ReadRange(reader, entry, coordinate));
   const HjEntry points = HjItemFind(entry.value, "points"), periodic = HjItemFind(entry.value, "periodic");
   if (points.key) PetscCall(ReadPoints(reader, points.value, &coordinate->num_points));
-  if (periodic.key) PetscCall(ReadFlag(periodic, &coordinate->is_periodic));
+  if (periodic.key) PetscCall(HjEntryReadFlag(periodic, &coordinate->is_periodic));
   HjSamplesAdd(&reader->samples, coordinate->variable, coordinate->lower, coordinate->upper);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -12,8 +12,8 @@ static PetscErrorCode ReadOutline(HjReader *reader) {
   PetscFunctionBeginUser;
   static const char *const keys[] = {"description", "parameters", "definitions", "coordinates", "time",
                                      "system",      "equation",   "energy",      "initial",     "boundary",
-                                     "exact",       "outputs",    "conserved"};
-  static const char *const unsupported[] = {"fields", "sources", "obstacles", "bounds", "tube"};
+                                     "exact",       "outputs",    "conserved",   "bounds",      "tube"};
+  static const char *const unsupported[] = {"fields", "sources", "obstacles"};
   static const char *const equations[] = {[HJ_EQUATION_SECTION] = "section", [HJ_EQUATION_SCALAR] = "scalar"};
   const HjItem *root = reader->root;
   HjRequire(root->kind == HJ_ITEM_MAPPING, root,
@@ -54,6 +54,7 @@ static PetscErrorCode ReadDocument(HjDocument *document, const char *settings, H
   PetscCall(HjReadSystem(reader));
   PetscCall(HjReadEquation(reader));
   PetscCall(HjReadData(reader));
+  PetscCall(HjReadBounds(reader));
   PetscCall(HjReadOutputs(reader));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -43,5 +43,8 @@ PetscErrorCode HjReadEquation(HjReader *reader);
 /// `initial`, `boundary` and `exact`. (data.c)
 PetscErrorCode HjReadData(HjReader *reader);
 
+/// `bounds` and `tube`. (bounds.c)
+PetscErrorCode HjReadBounds(HjReader *reader);
+
 /// `outputs`, `conserved` and the definitions that nothing has used. (outputs.c)
 PetscErrorCode HjReadOutputs(HjReader *reader);

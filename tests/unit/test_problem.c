@@ -164,8 +164,6 @@ TEST(RefusesBadKeys) {
       {SIMPLE "fields: {}\n", "4:1: 'fields' is not supported yet"},
       {SIMPLE "sources: []\n", "'sources' is not supported yet"},
       {SIMPLE "obstacles: []\n", "'obstacles' is not supported yet"},
-      {SIMPLE "bounds: {}\n", "'bounds' is not supported yet"},
-      {SIMPLE "tube: true\n", "'tube' is not supported yet"},
       {LINE FREE SCALAR "energy: solve\n", "4:9: 'energy: solve' is not supported yet"},
       {"coordinates: {x: {range: [0, 1], stretch: s}}\n" FREE SECTION, "1:34: 'stretch' is not supported yet"},
       {"coordinates: {x: {range: [0, 1], poles: y}}\n" FREE SECTION, "'poles' is not supported yet"},
@@ -223,6 +221,31 @@ TEST(RefusesBadBoxesAndData) {
   AssertRefusals(LENGTH(refusals), refusals);
 }
 
+#define GAME LINE FREE SCALAR "time: {range: [0, -1]}\ninitial: {S: x}\n"
+
+TEST(ReadsBoundsAndTubes) {
+  Parse(GAME "bounds: {upper: x - 2*t}\ntube: false\n");
+  assert_false(problem->scalar.is_tube);
+  assert_null(problem->scalar.bounds[HJ_LOWER].values);
+  ASSERT_NEAR(Evaluate(*problem->scalar.bounds[HJ_UPPER].values, &(Point){.t = -1, .q = {0.5}}), 2.5);
+  Parse(GAME "bounds: {lower: -x}\ntube: true\n");
+  assert_true(problem->scalar.is_tube);
+  ASSERT_NEAR(Evaluate(*problem->scalar.bounds[HJ_LOWER].values, &(Point){.q = {0.5}}), -0.5);
+
+  const Refusal refusals[] = {
+      {SIMPLE "bounds: {lower: 0}\n", "4:1: a section has no 'bounds'"},
+      {SIMPLE "tube: true\n", "4:1: a section has no 'tube'"},
+      {LINE FREE SCALAR "bounds: {lower: 0}\n", "'bounds' is not supported yet in a steady problem"},
+      {LINE FREE SCALAR "tube: true\n", "a steady problem has no 'tube'"},
+      {GAME "tube: x\n", "write true or false"},
+      {GAME "bounds: [0, 1]\n", "{lower: -1, upper: x}"},
+      {GAME "bounds: {uper: 1}\n", "did you mean 'upper'?"},
+      {GAME "bounds: {upper: S}\n", "a bound cannot depend on 'S'"},
+      {GAME "bounds: {lower: x - t}\ntube: true\n", "7:1: 'tube' cannot be used with the lower bound on line 6"},
+  };
+  AssertRefusals(LENGTH(refusals), refusals);
+}
+
 TEST(RefusesSenselessSystems) {
   const Refusal refusals[] = {
       {LINE SECTION "system: {}\n", "3:1: the system has no dynamics"},
@@ -269,6 +292,7 @@ int main(void) {
       cmocka_unit_test(RefusesBadKeys),
       cmocka_unit_test(RefusesBadNames),
       cmocka_unit_test(RefusesBadBoxesAndData),
+      cmocka_unit_test(ReadsBoundsAndTubes),
       cmocka_unit_test(RefusesSenselessSystems),
   };
   PetscCall(PetscInitializeNoArguments());
