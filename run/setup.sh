@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The set-up that the scripts of this folder share. Sourcing it moves to the top of the repository.
 set -euo pipefail
+caller=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 venv=build/venv
@@ -60,11 +61,30 @@ build() {
   cmake --build build --parallel $((cores < 8 ? cores : 8)) --target "$1"
 }
 
-# Put the Python packages of tests/requirements.txt into $venv, unless that list is installed already.
+# Put the Python packages of a requirements file into a virtual environment, unless that list is installed already.
+install_python_packages() {
+  local requirements=$1 folder=$2
+  cmp -s "$requirements" "$folder/requirements.txt" && return 0
+  echo "Installing with pip into $folder: the packages of $requirements"
+  python3 -m venv "$folder"
+  "$folder/bin/python" -m pip install --quiet --requirement "$requirements"
+  cp "$requirements" "$folder/requirements.txt"
+}
+
 install_python_tools() {
-  cmp -s tests/requirements.txt $venv/requirements.txt && return 0
-  echo "Installing with pip into $venv: the packages of tests/requirements.txt"
-  python3 -m venv $venv
-  $venv/bin/python -m pip install --quiet --requirement tests/requirements.txt
-  cp tests/requirements.txt $venv/
+  install_python_packages tests/requirements.txt $venv
+}
+
+# Install and build what a benchmark needs, and leave the standard output to its tables.
+prepare_benchmark() {
+  configure python3-venv
+  install_python_tools
+  build hamjac_command
+} >&2
+
+# Become run/bench/NAME.py with the further arguments, back in the caller's folder.
+run_benchmark() {
+  local top=$PWD
+  cd "$caller"
+  PYTHONPATH=$top/tests exec "$top/$venv/bin/python" "$top/run/bench/$1.py" "${@:2}"
 }

@@ -1,27 +1,21 @@
 """Time the steady solver on problems/cylinder.yaml: against stock PETSc, over grid sizes, and on two ranks.
 
-Every case runs once per round, so that a slow spell of the machine strikes all alike. Times are solve_seconds: all grid
-levels, without start-up, compiling or writing. Errors are the largest over all nodes.
+Times are solve_seconds: all grid levels, without start-up, compiling or writing. Errors are the largest over all nodes.
 """
 
 import argparse
 import json
-import os
 import shlex
-import statistics
-import subprocess
-import sys
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import h5py  # type: ignore[import-untyped]
 import numpy as np
 
 from cylinder_solution import cylinder_momenta
+from harness import TOP, Figure, Timed, in_rounds, positive_count, print_figures, run, solve, time_ratio
 
-TOP = Path(__file__).resolve().parents[2]
-COMMAND = os.environ.get("HAMJAC", TOP / "build" / "hamjac")
 SIZES = [129, 257, 513, 1025, 2049]
 IDLE_SIZE = 17  # So small that its memory is that of start-up.
 BASELINE_SIZE, BASELINE_REFINEMENTS = 513, 4
@@ -30,13 +24,12 @@ UNKNOWNS_PER_NODE = 2
 
 
 @dataclass
-class Case:
+class Case(Timed):
     """The grid of `size` x (`size` - 1) nodes, solved by hamjac or by the program `baseline`."""
 
     size: int
     ranks: int = 1
     baseline: Path | None = None
-    seconds: list[float] = field(default_factory=list)
     iterations: int = 0
     error: float = 0
     peak_bytes: int = 0
@@ -44,22 +37,6 @@ class Case:
     @property
     def nodes(self) -> int:
         return self.size * (self.size - 1)
-
-    @property
-    def best(self) -> float:
-        return min(self.seconds)
-
-    @property
-    def median(self) -> float:
-        return statistics.median(self.seconds)
-
-
-def run(*command: object) -> str:
-    words = [str(word) for word in command]
-    process = subprocess.run(words, stdout=subprocess.PIPE, text=True)
-    if process.returncode != 0:
-        sys.exit(f"{shlex.join(words)} failed with status {process.returncode}")
-    return process.stdout
 
 
 def compile_baseline(source: Path, folder: Path) -> Path:
@@ -81,11 +58,8 @@ def time_once(case: Case, folder: Path) -> None:
         summary = json.loads(run(case.baseline, "-snes_grid_sequence", BASELINE_REFINEMENTS))
         case.error = summary["error_linf"]
     else:
-        result, summary_path = folder / "result.h5", folder / "summary.json"
-        launcher = ["mpirun", "-n", case.ranks] if case.ranks > 1 else []
-        options = ["-points", f"{case.size},{case.size - 1}", "-o", result, "-json", summary_path]
-        run(*launcher, COMMAND, "solve", TOP / "problems" / "cylinder.yaml", *options)
-        summary = json.loads(summary_path.read_text())
+        result = folder / "result.h5"
+        summary = solve(TOP / "problems" / "cylinder.yaml", (case.size, case.size - 1), case.ranks, result)
         case.peak_bytes = max(case.peak_bytes, summary["peak_bytes"])
         if not case.seconds:
             case.error = measure_error(result)
@@ -108,27 +82,25 @@ def print_cases(cases: list[Case], idle: Case) -> None:
         )
 
 
-def print_figures(serial: dict[int, Case], baseline: Case, parallel: Case, idle: Case) -> None:
-    def row(name: str, target: str, *values: float) -> None:
-        print(f"{name:50} {target:>7}" + "".join(f"{value:9.2f}" for value in values))
-
-    def time_ratio(slow: Case, fast: Case, scale: float = 1) -> tuple[float, float]:
-        return scale * slow.best / fast.best, scale * slow.median / fast.median
-
+def get_figures(serial: dict[int, Case], baseline: Case, parallel: Case, idle: Case) -> list[Figure]:
     middle, largest = serial[BASELINE_SIZE], serial[max(serial)]
     growth = time_ratio(largest, middle, middle.nodes / largest.nodes)
-    print(f"{'figure':50} {'target':>7}     best   median")
-    row(f"speed over the baseline at {middle.size}", ">= 15", *time_ratio(baseline, middle))
-    row(f"error over the baseline's at {middle.size}", "<= 2", middle.error / baseline.error)
-    row("most Krylov iterations on a finest grid", "<= 12", max(case.iterations for case in serial.values()))
-    row(f"time per node at {largest.size} over that at {middle.size}", "<= 2", *growth)
-    row(f"bytes per unknown beyond start-up at {largest.size}", "<= 200", bytes_per_unknown(largest, idle))
-    row(f"speed of two ranks over one at {parallel.size}", ">= 1.6", *time_ratio(serial[parallel.size], parallel))
+    iterations = max(case.iterations for case in serial.values())
+    return [
+        Figure(f"speed over the baseline at {middle.size}", ">= 15", time_ratio(baseline, middle)),
+        Figure(f"error over the baseline's at {middle.size}", "<= 2", (middle.error / baseline.error,)),
+        Figure("most Krylov iterations on a finest grid", "<= 12", (iterations,)),
+        Figure(f"time per node at {largest.size} over that at {middle.size}", "<= 2", growth),
+        Figure(f"bytes per unknown beyond start-up at {largest.size}", "<= 200", (bytes_per_unknown(largest, idle),)),
+        Figure(
+            f"speed of two ranks over one at {parallel.size}", ">= 1.6", time_ratio(serial[parallel.size], parallel)
+        ),
+    ]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="run/bench/steady", description=__doc__)
-    parser.add_argument("--repeats", type=int, default=5, help="rounds to run (default: 5)")
+    parser.add_argument("--repeats", type=positive_count, default=5, help="rounds to run (default: 5)")
     parser.add_argument(
         "--largest", type=int, default=SIZES[-1], choices=SIZES[2:], help="nodes along x of the largest grid"
     )
@@ -139,10 +111,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="FILE.c",
         help="another baseline, which takes -snes_grid_sequence and prints the same JSON",
     )
-    arguments = parser.parse_args()
-    if arguments.repeats < 1:
-        parser.error("--repeats must be at least 1")
-    return arguments
+    return parser.parse_args()
 
 
 def main() -> None:
@@ -156,14 +125,12 @@ def main() -> None:
 
         idle = Case(IDLE_SIZE)
         time_once(idle, folder)
-        for repeat in range(arguments.repeats):
-            print(f"Round {repeat + 1} of {arguments.repeats}", file=sys.stderr)
-            for case in cases:
-                time_once(case, folder)
+        for case in in_rounds(cases, arguments.repeats):
+            time_once(case, folder)
 
     print_cases(cases, idle)
     print()
-    print_figures(serial, baseline, parallel, idle)
+    print_figures(get_figures(serial, baseline, parallel, idle))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,88 @@
+"""What the benchmarks share: running programs, repeating them in rounds, and printing figures beside targets."""
+
+import argparse
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+BENCH = Path(__file__).resolve().parent
+TOP = BENCH.parents[1]
+COMMAND = Path(os.environ.get("HAMJAC", TOP / "build" / "hamjac"))
+
+Summary = dict[str, Any]
+Item = TypeVar("Item")
+
+
+@dataclass(kw_only=True)
+class Timed:
+    """The solve_seconds of one case, once per round."""
+
+    seconds: list[float] = field(default_factory=list)
+
+    @property
+    def best(self) -> float:
+        return min(self.seconds)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
+
+
+@dataclass
+class Figure:
+    """A ratio of times has two values, from the best rounds and from the medians. Any other figure has one."""
+
+    name: str
+    target: str
+    values: tuple[float, ...]
+
+
+def run(*command: object) -> str:
+    words = [str(word) for word in command]
+    process = subprocess.run(words, stdout=subprocess.PIPE, text=True)
+    if process.returncode != 0:
+        sys.exit(f"{shlex.join(words)} failed with status {process.returncode}")
+    return process.stdout
+
+
+def join(points: Iterable[int], separator: str = ",") -> str:
+    return separator.join(str(count) for count in points)
+
+
+def solve(problem: Path, points: Iterable[int], ranks: int, result: Path, *options: str) -> Summary:
+    launcher = ["mpirun", "-n", ranks] if ranks > 1 else []
+    summary_path = result.with_suffix(".json")
+    run(*launcher, COMMAND, "solve", problem, "-points", join(points), "-o", result, "-json", summary_path, *options)
+    summary: Summary = json.loads(summary_path.read_text())
+    return summary
+
+
+def in_rounds(cases: list[Item], repeats: int) -> Iterator[Item]:
+    """Yield every case once per round, so that a slow spell of the machine strikes all alike."""
+    for repeat in range(repeats):
+        print(f"Round {repeat + 1} of {repeats}", file=sys.stderr)
+        yield from cases
+
+
+def time_ratio(slow: Timed, fast: Timed, scale: float = 1) -> tuple[float, float]:
+    return scale * slow.best / fast.best, scale * slow.median / fast.median
+
+
+def print_figures(figures: list[Figure]) -> None:
+    width = max(len(figure.name) for figure in figures)
+    print(f"{'figure':{width}} {'target':>7}     best   median")
+    for figure in figures:
+        print(f"{figure.name:{width}} {figure.target:>7}" + "".join(f"{value:9.2f}" for value in figure.values))
+
+
+def positive_count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, got {text!r}")
+    return int(text)
