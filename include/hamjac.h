@@ -13,7 +13,7 @@
 
 #include <petscviewer.h>
 
-/// One solve of one problem: create, read the problem, change settings, set up, solve, write, destroy.
+/// One solve of one problem: create, read the problem, change settings, set up, solve, finish, destroy.
 typedef struct HjSolver_ *HjSolver;
 
 /// Release with HjSolverDestroy(), also after a failure.
@@ -32,24 +32,32 @@ PetscErrorCode HjSolverSetOrder(HjSolver solver, int order);
 /// Make time an axis of the grid, with `time_points` nodes, or with the problem file's number if that is 0.
 PetscErrorCode HjSolverSetSpacetime(HjSolver solver, int time_points);
 
+/// When stepping in time, store this many evenly spaced times besides the start. The default is 1.
+PetscErrorCode HjSolverSetSnapshots(HjSolver solver, int snapshots);
+
 /// Print progress and error figures to an ASCII viewer, which must outlive the solver. The default is silence.
 PetscErrorCode HjSolverSetProgress(HjSolver solver, PetscViewer progress);
 
 /// Validate the settings, compile or load the kernel, and read PETSc's options.
 PetscErrorCode HjSolverSetUp(HjSolver solver);
 
-/// Find out before the solve whether HjSolverWriteResult() could write to `path`. It leaves no file.
-PetscErrorCode HjSolverCheckResultPath(HjSolver solver, const char *path);
+/// Have the solve write an HDF5 result and its XDMF file, which record the text `options`. Call it after
+/// HjSolverSetUp(). It fails at once if the path cannot be written.
+PetscErrorCode HjSolverSetResult(HjSolver solver, const char *path, const char *options);
 
+/// Solve, and write each snapshot under a temporary name as it comes. If characteristics cross, solve the part before.
 PetscErrorCode HjSolverSolve(HjSolver solver);
 
-/// Write the HDF5 result and its XDMF file, recording the text `options`. A failure keeps an earlier result.
-PetscErrorCode HjSolverWriteResult(HjSolver solver, const char *path, const char *options);
+/// Give the result its name; until then an earlier one stays as it was. If characteristics cross, the result holds the
+/// part that is valid, and the call then raises PETSC_ERR_CONV_FAILED to say where.
+PetscErrorCode HjSolverFinish(HjSolver solver);
 
-/// Write a JSON summary of what is known so far, at any stage. Its status is "solved" or "failed".
-PetscErrorCode HjSolverWriteSummary(HjSolver solver, const char *path, PetscBool is_solved);
+/// Write a JSON summary of what is known so far, at any stage. Its status is "failed" until HjSolverFinish() has
+/// succeeded ("solved") or a crossing has been reported ("caustic").
+PetscErrorCode HjSolverWriteSummary(HjSolver solver, const char *path);
 
-/// Print to `table`, as CSV, the values of a result at the points of a CSV file. `warnings` hears of points outside it.
+/// Print to `table`, as CSV, the values of a result at the points of a CSV file. `warnings` hears of points outside
+/// it, and of a result that is partial.
 PetscErrorCode HjProbeResult(MPI_Comm comm, const char *result_path, const char *points_path, FILE *table,
                              FILE *warnings);
 

@@ -12,6 +12,8 @@ import h5py
 import numpy as np
 import pytest
 
+from failures import written_files
+
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = Path(os.environ.get("HAMJAC", ROOT / "build" / "hamjac")).resolve()
 
@@ -66,6 +68,19 @@ def solve(hamjac, tmp_path):
         with h5py.File(result) as file:
             arrays = {key: dataset[()] for key, dataset in file.items()}
         return Solved(result, json.loads(summary.read_text()), arrays, process.stdout)
+
+    return run
+
+
+@pytest.fixture
+def fail(hamjac, tmp_path):
+    """fail(problem, *options, ranks=1) gives the process, which must have written no result."""
+
+    def run(problem, *options, **how):
+        (tmp_path / "problem.yaml").write_text(problem)
+        process = hamjac("solve", "problem.yaml", *options, **how)
+        assert written_files(tmp_path) == [], process.stdout
+        return process
 
     return run
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from conftest import COMMAND, LAUNCHER
+from failures import assert_failed, on_1_and_3_ranks, written_files
 
 # A particle coasts against friction, so its momentum falls linearly with x.
 COASTING = """
@@ -41,24 +42,11 @@ initial: {p_x: 1}
 
 NO_CONVERGENCE = ["-snes_max_it", 1, "-ksp_max_it", 1, "-snes_rtol", 1e-14, "-snes_stol", 0]
 
-on_1_and_3_ranks = pytest.mark.parametrize("ranks", [1, 3])
-
 
 @pytest.fixture(autouse=True)
 def problem_files(tmp_path):
     for name, text in {"coasting": COASTING, "swirling": SWIRLING, "slowing": SLOWING}.items():
         (tmp_path / f"{name}.yaml").write_text(text)
-
-
-def assert_failed(process, status, *phrases):
-    assert process.returncode == status, process.stdout + process.stderr
-    assert len(process.stderr.splitlines()) == 1, process.stderr
-    for phrase in phrases:
-        assert phrase in process.stderr
-
-
-def written_files(folder):
-    return sorted(path.name for path in folder.iterdir() if path.suffix != ".yaml")
 
 
 @on_1_and_3_ranks

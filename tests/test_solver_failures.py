@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from accuracy import PROBLEMS
-from test_command import assert_failed, on_1_and_3_ranks, written_files
+from failures import assert_failed, on_1_and_3_ranks
 
 
 def dust(boundary, potential="0", equation="section", more=""):
@@ -54,19 +54,6 @@ UNSOLVABLE = {
     "paths cross": dust("{x_min: {p_x: 1, p_y: 0.6*sin(2*pi*y)}}"),
     "the energy is too low": dust(FROM_X_MIN, "x - 0.5", "scalar"),
 }
-
-
-@pytest.fixture
-def fail(hamjac, tmp_path):
-    """fail(problem, *options, ranks=1) gives the process, which must have written no result."""
-
-    def run(problem, *options, **how):
-        (tmp_path / "problem.yaml").write_text(problem)
-        process = hamjac("solve", "problem.yaml", *options, **how)
-        assert written_files(tmp_path) == [], process.stdout
-        return process
-
-    return run
 
 
 @on_1_and_3_ranks

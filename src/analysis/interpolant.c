@@ -7,8 +7,8 @@
 #include "io/checksum.h"
 #include "io/text.h"
 
-// How far beyond a face, as a share of the axis, a point still counts as on it: a face typed with ten digits does.
-#define FACE_TOLERANCE 1e-9
+// How far from a face or a snapshot, as a share of the axis, a point still counts as on it: ten digits suffice.
+#define TOLERANCE 1e-9
 
 // The nodes that take part along one axis.
 typedef struct {
@@ -20,19 +20,22 @@ struct HjInterpolant_ {
   HjReader reader;
   const HjLayout *layout;
   int width;
+  bool has_snapshots;
+  double size;
   size_t num_pages;
   double **pages; // Shape [num_fields][num_pages]; NULL until read.
   double point[HJ_MAX_AXES];
   Line lines[HJ_MAX_AXES];
 };
 
-PetscErrorCode HjInterpolantCreate(HjReader reader, const HjLayout *layout, int width, HjInterpolant *interpolant) {
+PetscErrorCode HjInterpolantCreate(HjReader reader, const HjLayout *layout, HjInterpolant *interpolant) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(interpolant));
   HjInterpolant self = *interpolant;
   self->reader = reader;
   self->layout = layout;
-  self->width = width;
+  self->width = HjReaderGetOrigin(reader)->order + 1;
+  self->has_snapshots = layout->has_time && !HjReaderGetOrigin(reader)->is_spacetime;
   self->num_pages = HjCountPages(HjLayoutCountNodes(layout));
   PetscCall(PetscCalloc1(layout->num_fields * self->num_pages, &self->pages));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -48,6 +51,10 @@ PetscErrorCode HjInterpolantDestroy(HjInterpolant *interpolant) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool IsAt(const HjAxis *axis, double place, double x) {
+  return fabs(x - place) <= TOLERANCE * fabs(axis->upper - axis->lower) + 4 * DBL_EPSILON * fabs(place);
+}
+
 static bool MoveOntoAxis(const HjAxis *axis, double *x) {
   const double low = fmin(axis->lower, axis->upper), high = fmax(axis->lower, axis->upper), length = high - low;
   if (*x >= low && *x < high) return true;
@@ -57,9 +64,17 @@ static bool MoveOntoAxis(const HjAxis *axis, double *x) {
     return true;
   }
   const double nearest = *x < low ? low : high;
-  if (fabs(*x - nearest) > FACE_TOLERANCE * length + 4 * DBL_EPSILON * fabs(nearest)) return false;
+  if (!IsAt(axis, nearest, *x)) return false;
   *x = nearest;
   return true;
+}
+
+static HjStencil GetSnapshotStencil(const HjAxis *times, double *t) {
+  const int nearest = (int)lround((*t - times->lower) / HjAxisGetSpacing(times));
+  const double stored = HjAxisGetCoordinate(times, nearest);
+  if (!IsAt(times, stored, *t)) return HjAxisGetValueStencil(times, *t, HJ_TIME_WIDTH);
+  *t = stored;
+  return (HjStencil){.first = nearest, .width = 1, .weights = {1}};
 }
 
 bool HjInterpolantMoveTo(HjInterpolant interpolant, double point[]) {
@@ -67,9 +82,10 @@ bool HjInterpolantMoveTo(HjInterpolant interpolant, double point[]) {
   for (int d = interpolant->layout->dim - 1; d >= 0; d--) {
     const HjAxis *axis = &interpolant->layout->axes[d];
     if (!MoveOntoAxis(axis, &point[d])) return false;
-    interpolant->point[d] = point[d];
     Line *line = &interpolant->lines[d];
-    line->stencil = HjAxisGetValueStencil(axis, point[d], interpolant->width);
+    line->stencil = d == 0 && interpolant->has_snapshots ? GetSnapshotStencil(axis, &point[d])
+                                                         : HjAxisGetValueStencil(axis, point[d], interpolant->width);
+    interpolant->point[d] = point[d];
     for (int i = 0; i < line->stencil.width; i++) {
       const int node = line->stencil.first + i;
       line->offsets[i] = stride * (axis->is_periodic ? HjAxisWrap(axis, node) : node);
@@ -79,11 +95,19 @@ bool HjInterpolantMoveTo(HjInterpolant interpolant, double point[]) {
   return true;
 }
 
+static void NoteSize(HjInterpolant self, size_t page, const double values[]) {
+  const size_t count = PetscMin(HJ_PAGE_SIZE, HjLayoutCountNodes(self->layout) - page * HJ_PAGE_SIZE);
+  for (size_t i = 0; i < count; i++) self->size = PetscMax(self->size, fabs(values[i]));
+}
+
 static double *ReadPage(HjInterpolant self, int field, size_t page, char message[]) {
   if (message[0]) return NULL;
   double *values = malloc(HJ_PAGE_SIZE * sizeof *values);
   if (!values) HjFail(message, "the part of the result around the points does not fit in memory; use fewer at a time");
-  else if (HjReaderGetPage(self->reader, self->layout, field, page, values, message)) return values;
+  else if (HjReaderGetPage(self->reader, self->layout, field, page, values, message)) {
+    NoteSize(self, page, values);
+    return values;
+  }
   free(values);
   return NULL;
 }
@@ -117,11 +141,32 @@ double HjInterpolantGetValue(HjInterpolant interpolant, int field, char message[
   return Sum(interpolant, field, 0, 0, message);
 }
 
-double HjInterpolantGetSlope(HjInterpolant interpolant, int field, int axis, char message[]) {
-  HjStencil *stencil = &interpolant->lines[axis].stencil;
+// The sum with other weights along one axis, for the same nodes.
+static double SumWith(HjInterpolant self, int field, int axis, HjStencil other, char message[]) {
+  HjStencil *stencil = &self->lines[axis].stencil;
   const HjStencil for_values = *stencil;
-  *stencil = HjAxisGetSlopeStencil(&interpolant->layout->axes[axis], interpolant->point[axis], interpolant->width);
-  const double slope = Sum(interpolant, field, 0, 0, message);
+  *stencil = other;
+  const double sum = Sum(self, field, 0, 0, message);
   *stencil = for_values;
-  return slope;
+  return sum;
 }
+
+double HjInterpolantGetSlope(HjInterpolant interpolant, int field, int axis, char message[]) {
+  const HjStencil slope =
+      HjAxisGetSlopeStencil(&interpolant->layout->axes[axis], interpolant->point[axis], interpolant->width);
+  return SumWith(interpolant, field, axis, slope, message);
+}
+
+bool HjInterpolantIsBetweenSnapshots(HjInterpolant interpolant) {
+  return interpolant->has_snapshots && interpolant->lines[0].stencil.width > 1;
+}
+
+double HjInterpolantEstimateTimeError(HjInterpolant interpolant, int field, char message[]) {
+  HjStencil change = interpolant->lines[0].stencil;
+  const HjStencil nearer =
+      HjAxisGetValueStencil(&interpolant->layout->axes[0], interpolant->point[0], change.width - 1);
+  for (int i = 0; i < nearer.width; i++) change.weights[nearer.first - change.first + i] -= nearer.weights[i];
+  return fabs(SumWith(interpolant, field, 0, change, message));
+}
+
+double HjInterpolantGetSize(HjInterpolant interpolant) { return interpolant->size; }

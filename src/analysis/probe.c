@@ -5,12 +5,17 @@
 #include <math.h>
 
 #include "analysis/interpolant.h"
-#include "analysis/slopes.h"
+#include "formula/calculus.h"
 #include "formula/evaluate.h"
 #include "io/csv.h"
 #include "io/text.h"
+#include "problem/problem.h"
 
 #define BATCH_SIZE 1024 // Points whose formulas are evaluated together.
+
+// The error that interpolation between snapshots may have, as a share of the solution's size. Where a kink of S passes,
+// the error falls only as fast as the spacing.
+static const double time_tolerances[] = {[HJ_EQUATION_SECTION] = 1e-5, [HJ_EQUATION_SCALAR] = 1e-4};
 
 typedef struct {
   HjReader reader;
@@ -26,6 +31,13 @@ typedef struct {
   const char **column_names;
   double *inputs, *columns; // Shapes [num_inputs][BATCH_SIZE] and [num_columns][num_rows].
   bool *is_outside;         // Shape [num_rows].
+
+  // Of the rows between snapshots, the one that is interpolated worst.
+  struct {
+    bool is_found;
+    size_t row;
+    double error;
+  } worst;
 } Probe;
 
 // The problem is parsed again, because it alone knows the velocities and the outputs.
@@ -47,14 +59,21 @@ static PetscErrorCode OpenResult(MPI_Comm comm, const char *path, Probe *probe) 
   for (int i = 0; i < problem->num_unknowns; i++) layout->field_names[layout->num_fields++] = problem->unknowns[i].name;
   HjReaderGetAxes(probe->reader, layout, message);
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
-  PetscCall(HjInterpolantCreate(probe->reader, layout, origin->order + 1, &probe->interpolant));
+  PetscCall(HjInterpolantCreate(probe->reader, layout, &probe->interpolant));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsInOutputs(HjProblem problem, HjFormula variable) {
+  for (int i = 0; i < problem->num_outputs; i++)
+    if (HjDependsOn(problem->graph, problem->outputs[i].formula, 1, &variable)) return true;
+  return false;
 }
 
 static PetscErrorCode ListInputs(Probe *probe) {
   PetscFunctionBeginUser;
   HjProblem problem = probe->problem;
-  probe->num_slopes = HjFindSlopesInOutputs(problem, probe->slope_coordinates);
+  for (int i = 0; i < problem->num_coordinates && problem->equation == HJ_EQUATION_SCALAR; i++)
+    if (IsInOutputs(problem, problem->scalar.gradient[i])) probe->slope_coordinates[probe->num_slopes++] = i;
   probe->num_inputs = probe->layout.dim + problem->num_unknowns + probe->num_slopes;
   PetscCall(PetscCalloc2(probe->num_inputs, &probe->variables, (size_t)probe->num_inputs * BATCH_SIZE, &probe->inputs));
   HjFormula *next = probe->variables;
@@ -91,12 +110,23 @@ static double GetCoordinate(const Probe *probe, size_t row, int axis) {
   return column ? column[row] : probe->layout.axes[axis].upper;
 }
 
+static void NoteTimeError(Probe *probe, size_t row, char message[]) {
+  for (int f = 0; f < probe->layout.num_fields; f++) {
+    const double error = HjInterpolantEstimateTimeError(probe->interpolant, f, message);
+    if (probe->worst.is_found && error <= probe->worst.error) continue;
+    probe->worst.is_found = true;
+    probe->worst.row = row;
+    probe->worst.error = error;
+  }
+}
+
 static void InterpolateRow(Probe *probe, size_t row, char message[]) {
   const HjLayout *layout = &probe->layout;
   double point[HJ_MAX_AXES];
   for (int d = 0; d < layout->dim; d++) point[d] = GetCoordinate(probe, row, d);
   probe->is_outside[row] = !HjInterpolantMoveTo(probe->interpolant, point);
   if (probe->is_outside[row]) return;
+  if (HjInterpolantIsBetweenSnapshots(probe->interpolant)) NoteTimeError(probe, row, message);
 
   double *input = &probe->inputs[row % BATCH_SIZE];
   for (int d = 0; d < layout->dim; d++, input += BATCH_SIZE) *input = point[d];
@@ -129,6 +159,31 @@ static PetscErrorCode ComputeColumns(MPI_Comm comm, Probe *probe) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The estimate is the last term of a series whose k-th term is about size (c h)^k, for the spacing h of the snapshots.
+static double SuggestSnapshots(int snapshots, double error_share, double tolerance) {
+  const int degree = HJ_TIME_WIDTH - 1;
+  const double margin = 1.5, ratio = pow(error_share, 1.0 / PetscMin(snapshots, degree)) / pow(tolerance, 1.0 / degree);
+  return fmax(ceil(margin * ratio * snapshots), 2 * degree);
+}
+
+static void RequireDenseSnapshots(const Probe *probe, const char *result_path, const char *points_path,
+                                  char message[]) {
+  if (!probe->worst.is_found) return;
+  const HjAxis *times = &probe->layout.axes[0];
+  const double share = probe->worst.error / fmax(HjInterpolantGetSize(probe->interpolant), DBL_MIN);
+  const double tolerance = time_tolerances[probe->problem->equation];
+  // With fewer, a motion that has come back to where it began would pass for rest.
+  if (times->num_nodes >= HJ_TIME_WIDTH && share <= tolerance) return;
+  const double time = GetCoordinate(probe, probe->worst.row, 0);
+  const int snapshots = times->num_nodes - 1;
+  const int before = PetscMin((int)((time - times->lower) / HjAxisGetSpacing(times)), snapshots - 1);
+  HjFail(message,
+         "%s:%d: t = %.12g lies between the stored times %.12g and %.12g, and those of %s are too far apart to "
+         "interpolate; ask for a stored time, or solve again with -snapshots %.0f or more",
+         points_path, probe->points.lines[probe->worst.row], time, HjAxisGetCoordinate(times, before),
+         HjAxisGetCoordinate(times, before + 1), result_path, SuggestSnapshots(snapshots, share, tolerance));
+}
+
 static void PrintRow(const Probe *probe, size_t row, FILE *table) {
   for (int d = 0; d < probe->layout.dim; d++) {
     char text[HJ_NUMBER_SIZE];
@@ -152,18 +207,29 @@ static void PrintTable(const Probe *probe, FILE *table, char message[]) {
     HjFail(message, "cannot write the table: %s; send the output elsewhere", strerror(errno));
 }
 
-static void WarnOfOutsidePoints(const Probe *probe, const char *points_path, FILE *warnings) {
-  size_t count = 0, first = 0;
-  for (size_t row = 0; row < probe->points.num_rows; row++)
-    if (probe->is_outside[row] && count++ == 0) first = row;
-  if (count == 0) return;
-  fprintf(warnings, "%s:%d: warning: this point is outside the result (", points_path, probe->points.lines[first]);
+static void PrintRanges(const Probe *probe, FILE *warnings) {
   for (int d = 0; d < probe->layout.dim; d++) {
     const HjAxis *axis = &probe->layout.axes[d];
     fprintf(warnings, "%s%s ", d ? ", " : "", probe->layout.axis_names[d]);
     if (axis->is_periodic) fputs("periodic", warnings);
     else fprintf(warnings, "from %.12g to %.12g", axis->lower, axis->upper);
   }
+}
+
+static void WarnIfPartial(const Probe *probe, const char *result_path, FILE *warnings) {
+  if (strcmp(HjReaderGetStatus(probe->reader), HJ_STATUS_CAUSTIC) != 0) return;
+  fprintf(warnings, "%s: warning: the result is partial, because its solve met a caustic; it holds ", result_path);
+  PrintRanges(probe, warnings);
+  fputc('\n', warnings);
+}
+
+static void WarnOfOutsidePoints(const Probe *probe, const char *points_path, FILE *warnings) {
+  size_t count = 0, first = 0;
+  for (size_t row = 0; row < probe->points.num_rows; row++)
+    if (probe->is_outside[row] && count++ == 0) first = row;
+  if (count == 0) return;
+  fprintf(warnings, "%s:%d: warning: this point is outside the result (", points_path, probe->points.lines[first]);
+  PrintRanges(probe, warnings);
   fprintf(warnings, "); such points get nan: %zu of %zu\n", count, probe->points.num_rows);
 }
 
@@ -180,8 +246,11 @@ static PetscErrorCode Run(MPI_Comm comm, Probe *probe, const char *result_path, 
   int rank;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   char message[HJ_MESSAGE_SIZE] = "";
+  RequireDenseSnapshots(probe, result_path, points_path, message);
+  PetscCall(HjErrorShare(comm, HJ_ERROR_INPUT, message));
   if (rank == 0) PrintTable(probe, table, message);
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
+  if (rank == 0) WarnIfPartial(probe, result_path, warnings);
   WarnOfOutsidePoints(probe, points_path, warnings);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

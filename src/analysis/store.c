@@ -1,23 +1,20 @@
 #include "analysis/store.h"
 
-#include "analysis/slopes.h"
+#include "analysis/outputs.h"
+#include "base/memory.h"
 #include "formula/calculus.h"
 #include "io/result.h"
 #include "io/text.h"
-#include "meshes/transfer.h"
 #include "solvers/sample.h"
 
-typedef struct {
+struct HjStore_ {
   HjProblem problem;
   const HjSolution *solution;
+  char *path, *options, *parameters;
   HjLayout layout;
-  HjOrigin origin;
-  char *parameters;
-  HjResult result;
-  HjFormula *variables;   // What the outputs are evaluated from: the unknowns, then the parts of the gradient in use.
-  double *differentiated; // The values of those variables, if the gradient is among them.
-  double *output;         // One output on this rank's block.
-} Store;
+  HjResult result; // NULL until the first snapshot, so that a run killed before it leaves nothing behind.
+  double *output;  // One output on this rank's block, while a snapshot is written.
+};
 
 static PetscErrorCode ListParameters(HjProblem problem, char **list) {
   PetscFunctionBeginUser;
@@ -33,54 +30,39 @@ static PetscErrorCode ListParameters(HjProblem problem, char **list) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FillLayout(HjProblem problem, HjGrid grid, HjLayout *layout) {
+static void AddAxis(HjLayout *layout, const HjAxis *axis, const char *name) {
+  layout->axes[layout->dim] = *axis;
+  layout->axis_names[layout->dim++] = name;
+}
+
+static PetscErrorCode FillLayout(HjProblem problem, const HjSolution *solution, HjLayout *layout) {
   PetscFunctionBeginUser;
-  layout->dim = grid->dim;
+  HjGrid grid = solution->grid;
   layout->has_time = problem->has_time;
-  for (int d = 0; d < grid->dim; d++) {
-    layout->axes[d] = grid->axes[d];
-    layout->axis_names[d] = HjAxisGetMeaning(problem, grid, d)->name;
-  }
+  if (solution->times.num_nodes) AddAxis(layout, &solution->times, problem->time.name);
+  for (int d = 0; d < grid->dim; d++) AddAxis(layout, &grid->axes[d], HjAxisGetMeaning(problem, grid, d)->name);
   PetscCall(PetscMalloc1(problem->num_unknowns + problem->num_outputs, &layout->field_names));
   for (int i = 0; i < problem->num_unknowns; i++) layout->field_names[layout->num_fields++] = problem->unknowns[i].name;
   for (int i = 0; i < problem->num_outputs; i++) layout->field_names[layout->num_fields++] = problem->outputs[i].name;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Begin(Store *store, const char *options, const char *path) {
-  PetscFunctionBeginUser;
-  HjProblem problem = store->problem;
+static PetscErrorCode OpenResult(HjStore store) {
   HjGrid grid = store->solution->grid;
-  PetscCall(FillLayout(problem, grid, &store->layout));
-  PetscCall(ListParameters(problem, &store->parameters));
-  store->origin = (HjOrigin){.problem = problem->text,
-                             .parameters = store->parameters,
-                             .options = options,
-                             .order = store->solution->order,
-                             .is_spacetime = grid->dim > problem->num_coordinates};
-  PetscCall(HjResultCreate(grid->comm, path, &store->layout, &store->origin, &store->result));
-  if (problem->num_outputs > 0) PetscCall(PetscMalloc1(grid->num_local, &store->output));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  const HjOrigin origin = {.problem = store->problem->text,
+                           .parameters = store->parameters,
+                           .options = store->options,
+                           .order = store->solution->order,
+                           .is_spacetime = grid->dim > store->problem->num_coordinates};
+  return HjResultCreate(grid->comm, store->path, &store->layout, &origin, &store->result);
 }
 
-static PetscErrorCode End(Store *store) {
+static PetscErrorCode SampleOutput(HjStore store, int snapshot, int output) {
   PetscFunctionBeginUser;
-  PetscCall(HjResultDestroy(&store->result));
-  PetscCall(PetscFree(store->layout.field_names));
-  PetscCall(PetscFree(store->parameters));
-  PetscCall(PetscFree(store->variables));
-  PetscCall(PetscFree(store->differentiated));
-  PetscCall(PetscFree(store->output));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SampleOutput(Store *store, const HjNamedFormula *output, const HjFields *fields) {
-  PetscFunctionBeginUser;
-  HjGrid grid = store->solution->grid;
-  char what[HJ_MESSAGE_SIZE];
-  snprintf(what, sizeof what, "the output '%s'", output->name);
-  PetscCall(HjSample(store->problem, grid, &grid->block, fields, 1, &output->formula, store->output));
-  PetscCall(HjRequireFinite(store->problem, grid, &grid->block, 1, store->output, what, output->line));
+  const HjSolution *solution = store->solution;
+  const double time = solution->times.num_nodes ? HjAxisGetCoordinate(&solution->times, snapshot) : NAN;
+  if (!store->output) PetscCall(HjLargeAllocate(solution->grid->num_local * sizeof(double), &store->output));
+  PetscCall(HjOutputSample(store->problem, solution, time, &store->problem->outputs[output], store->output));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -91,84 +73,84 @@ static bool DependsOnSolution(HjProblem problem, HjFormula formula) {
          HjDependsOn(problem->graph, formula, problem->num_coordinates, problem->scalar.gradient);
 }
 
-static PetscErrorCode Rehearse(Store *store, const char *path) {
+static PetscErrorCode Rehearse(HjStore store) {
   PetscFunctionBeginUser;
   HjProblem problem = store->problem;
-  PetscCall(Begin(store, "", path));
+  const int last_snapshot = store->solution->times.num_nodes - 1;
+  PetscCall(OpenResult(store));
+  PetscCall(HjResultDestroy(&store->result));
   for (int i = 0; i < problem->num_outputs; i++)
-    if (!DependsOnSolution(problem, problem->outputs[i].formula))
-      PetscCall(SampleOutput(store, &problem->outputs[i], NULL));
+    if (!DependsOnSolution(problem, problem->outputs[i].formula)) PetscCall(SampleOutput(store, last_snapshot, i));
+  PetscCall(HjLargeFree(&store->output));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjStoreCheck(HjProblem problem, const HjSolution *solution, const char *path) {
+PetscErrorCode HjStoreCreate(HjProblem problem, const HjSolution *solution, const char *path, const char *options,
+                             HjStore *store) {
   PetscFunctionBeginUser;
-  Store store = {.problem = problem, .solution = solution};
-  const PetscErrorCode outcome = Rehearse(&store, path);
-  PetscCall(End(&store));
-  PetscCall(outcome);
+  PetscCall(PetscNew(store));
+  HjStore self = *store;
+  self->problem = problem;
+  self->solution = solution;
+  PetscCall(PetscStrallocpy(path, &self->path));
+  PetscCall(PetscStrallocpy(options, &self->options));
+  PetscCall(ListParameters(problem, &self->parameters));
+  PetscCall(FillLayout(problem, solution, &self->layout));
+  PetscCall(Rehearse(self));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Differentiate(const HjSolution *solution, int axis, double slopes[]) {
+PetscErrorCode HjStoreDestroy(HjStore *store) {
   PetscFunctionBeginUser;
+  HjStore self = *store;
+  if (!self) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjResultDestroy(&self->result));
+  PetscCall(HjLargeFree(&self->output));
+  PetscCall(PetscFree(self->layout.field_names));
+  PetscCall(PetscFree(self->parameters));
+  PetscCall(PetscFree(self->options));
+  PetscCall(PetscFree(self->path));
+  PetscCall(PetscFree(*store));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Where this rank's block of a snapshot lies in the result.
+static HjBox PlaceBlock(const HjSolution *solution, int snapshot) {
   HjGrid grid = solution->grid;
-  const int centred_width = solution->order + 2;
-  Vec target;
-  PetscCall(VecCreateMPIWithArray(grid->comm, 1, (PetscInt)grid->num_local, PETSC_DECIDE, slopes, &target));
-  PetscCall(HjGridDifferentiate(grid, solution->unknowns, axis, centred_width, target));
-  PetscCall(VecDestroy(&target));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode GatherFields(Store *store, const double unknowns[], HjFields *fields) {
-  PetscFunctionBeginUser;
-  HjProblem problem = store->problem;
-  HjGrid grid = store->solution->grid;
-  PetscCall(PetscMalloc1(problem->num_unknowns + problem->num_coordinates, &store->variables));
-  *fields = (HjFields){.count = problem->num_unknowns, .variables = store->variables, .values = unknowns};
-  for (int i = 0; i < problem->num_unknowns; i++) store->variables[i] = problem->unknowns[i].formula;
-
-  int coordinates[HJ_MAX_COORDINATES];
-  const int num_slopes = HjFindSlopesInOutputs(problem, coordinates);
-  if (num_slopes == 0) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(PetscMalloc1((1 + num_slopes) * grid->num_local, &store->differentiated));
-  PetscCall(PetscArraycpy(store->differentiated, unknowns, grid->num_local));
-  for (int i = 0; i < num_slopes; i++) {
-    const int axis = grid->dim - problem->num_coordinates + coordinates[i];
-    PetscCall(Differentiate(store->solution, axis, &store->differentiated[fields->count * grid->num_local]));
-    store->variables[fields->count++] = problem->scalar.gradient[coordinates[i]];
+  if (!solution->times.num_nodes) return grid->block;
+  HjBox box = {.start = {snapshot}, .count = {1}};
+  for (int d = 0; d < grid->dim; d++) {
+    box.start[1 + d] = grid->block.start[d];
+    box.count[1 + d] = grid->block.count[d];
   }
-  fields->values = store->differentiated;
-  PetscFunctionReturn(PETSC_SUCCESS);
+  return box;
 }
 
-static PetscErrorCode Write(Store *store, const double unknowns[], const char *options, const char *path) {
+static PetscErrorCode WriteUnknowns(HjStore store, const HjBox *box) {
   PetscFunctionBeginUser;
-  HjProblem problem = store->problem;
-  HjGrid grid = store->solution->grid;
-  PetscCall(Begin(store, options, path));
-  for (int i = 0; i < problem->num_unknowns; i++)
-    PetscCall(HjResultWrite(store->result, i, &grid->block, &unknowns[i * grid->num_local]));
-
-  HjFields fields;
-  PetscCall(GatherFields(store, unknowns, &fields));
-  for (int i = 0; i < problem->num_outputs; i++) {
-    PetscCall(SampleOutput(store, &problem->outputs[i], &fields));
-    PetscCall(HjResultWrite(store->result, problem->num_unknowns + i, &grid->block, store->output));
-  }
-  PetscCall(HjResultPublish(store->result, "solved"));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HjStoreSolution(HjProblem problem, const HjSolution *solution, const char *options, const char *path) {
-  PetscFunctionBeginUser;
-  Store store = {.problem = problem, .solution = solution};
+  const HjSolution *solution = store->solution;
   const double *unknowns;
+  PetscErrorCode code = PETSC_SUCCESS;
   PetscCall(VecGetArrayRead(solution->unknowns, &unknowns));
-  const PetscErrorCode outcome = Write(&store, unknowns, options, path);
+  for (int i = 0; i < store->problem->num_unknowns && !code; i++)
+    code = HjResultWrite(store->result, i, box, &unknowns[i * solution->grid->num_local]);
   PetscCall(VecRestoreArrayRead(solution->unknowns, &unknowns));
-  PetscCall(End(&store));
-  PetscCall(outcome);
+  PetscFunctionReturn(code);
+}
+
+PetscErrorCode HjStoreWrite(HjStore store, int snapshot) {
+  PetscFunctionBeginUser;
+  const HjBox box = PlaceBlock(store->solution, snapshot);
+  if (!store->result) PetscCall(OpenResult(store));
+  PetscCall(WriteUnknowns(store, &box));
+  for (int i = 0; i < store->problem->num_outputs; i++) {
+    PetscCall(SampleOutput(store, snapshot, i));
+    PetscCall(HjResultWrite(store->result, store->problem->num_unknowns + i, &box, store->output));
+  }
+  PetscCall(HjLargeFree(&store->output));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjStorePublish(HjStore store) {
+  return HjResultPublish(store->result, store->solution->caustic.is_found ? HJ_STATUS_CAUSTIC : HJ_STATUS_SOLVED);
 }

@@ -1,6 +1,5 @@
 // The JSON summary of a solve.
 #include "api/solver.h"
-#include "io/file.h"
 #include "io/json.h"
 
 // The peak resident memory of this process. getrusage() would count that of the process that started it too.
@@ -27,7 +26,7 @@ static void AddParameters(HjJson json, HjProblem problem) {
 
 static void AddWork(HjJson json, const HjSolution *solution) {
   HjJsonAddInteger(json, "nodes", solution->grid->num_global);
-  HjJsonAddInteger(json, "steps", 0);
+  HjJsonAddInteger(json, "steps", solution->steps);
   HjJsonAddInteger(json, "nonlinear_iterations", solution->nonlinear_iterations);
   HjJsonAddInteger(json, "linear_iterations", solution->linear_iterations);
   HjJsonAddNumber(json, "solve_seconds", solution->solve_seconds);
@@ -38,48 +37,32 @@ static void AddErrors(HjJson json, const HjSolution *solution) {
   if (!isnan(solution->error_linf)) HjJsonAddNumber(json, "error_linf", solution->error_linf);
 }
 
-static PetscErrorCode WriteJson(HjSolver solver, const char *path, PetscBool is_solved) {
+static void AddCaustic(HjJson json, HjProblem problem, const HjCaustic *caustic) {
+  HjJsonBeginObject(json, "caustic");
+  if (problem->has_time) HjJsonAddNumber(json, problem->time.name, caustic->time);
+  for (int i = 0; i < problem->num_coordinates; i++)
+    HjJsonAddNumber(json, problem->coordinates[i].name, caustic->place[i]);
+  HjJsonEndObject(json);
+}
+
+PetscErrorCode HjSolverWriteSummary(HjSolver solver, const char *path) {
   PetscFunctionBeginUser;
   int ranks;
   PetscCallMPI(MPI_Comm_size(solver->comm, &ranks));
   int64_t peak_bytes = GetPeakBytes();
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &peak_bytes, 1, MPI_INT64_T, MPI_SUM, solver->comm));
 
+  const HjSolution *solution = solver->method.solution;
   HjJson json;
   PetscCall(HjJsonOpen(solver->comm, path, &json));
-  HjJsonAddString(json, "status", is_solved ? "solved" : "failed");
+  HjJsonAddString(json, "status", solver->status);
   if (solver->problem) AddParameters(json, solver->problem);
   HjJsonAddInteger(json, "ranks", ranks);
-  if (solver->steady) AddWork(json, HjSteadyGetSolution(solver->steady));
+  if (solution) AddWork(json, solution);
   HjJsonAddNumber(json, "setup_seconds", solver->setup_seconds);
   HjJsonAddInteger(json, "peak_bytes", peak_bytes);
-  if (solver->is_solved) AddErrors(json, HjSteadyGetSolution(solver->steady));
+  if (solution && solver->is_solved) AddErrors(json, solution);
+  if (solution && solution->caustic.is_found) AddCaustic(json, solver->problem, &solution->caustic);
   PetscCall(HjJsonClose(&json));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static void OpenDraft(const char *path, HjDraft *draft, char message[]) {
-  FILE *file = HjDraftOpen(path, draft, message);
-  if (file) HjFileClose(file, path, message);
-}
-
-static PetscErrorCode WriteThroughDraft(HjSolver solver, const char *path, PetscBool is_solved, HjDraft *draft) {
-  PetscFunctionBeginUser;
-  int rank;
-  PetscCallMPI(MPI_Comm_rank(solver->comm, &rank));
-  char message[HJ_MESSAGE_SIZE] = "";
-  if (rank == 0) OpenDraft(path, draft, message);
-  PetscCall(HjErrorShare(solver->comm, HJ_ERROR_FILE, message));
-  PetscCall(WriteJson(solver, draft->temporary, is_solved));
-  if (rank == 0) HjDraftPublish(draft, message);
-  PetscCall(HjErrorShare(solver->comm, HJ_ERROR_FILE, message));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HjSolverWriteSummary(HjSolver solver, const char *path, PetscBool is_solved) {
-  PetscFunctionBeginUser;
-  HjDraft draft = {0};
-  const PetscErrorCode code = WriteThroughDraft(solver, path, is_solved, &draft);
-  HjDraftDiscard(&draft);
-  PetscFunctionReturn(code);
 }

@@ -1,4 +1,6 @@
 // The hamjac command: start MPI, pick the command, run it, and end with one exit status on all ranks.
+#include <signal.h>
+
 #include "failure.h"
 #include "help.h"
 #include "invocation.h"
@@ -73,6 +75,9 @@ static PetscErrorCode Run(int argc, char **argv, Invocation *invocation) {
 }
 
 int main(int argc, char **argv) {
+  // A write beyond `ulimit -f` then fails with a message, like any other, and leaves no file behind.
+  (void)signal(SIGXFSZ, SIG_IGN);
+
   // MPI outlives PETSc on both sides, so that the ranks can agree on a failure in PETSc's start or finish.
   ShortenLoneStart();
   int thread_support;

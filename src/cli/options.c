@@ -12,7 +12,8 @@ static const char *const final_options[] = {"-citations",    "-get_total_flops",
                                             "-x_virtual",    NULL};
 
 // An option with one of these in its name may be read during the solve, as is -sub_pc_type.
-static const char *const solver_marks[] = {"snes_", "ksp_", "pc_", "mat", "vec_", "sf_", "viewer_", "draw_", NULL};
+static const char *const solver_marks[] = {"snes_", "ksp_",    "pc_",   "mat",     "vec_",
+                                           "sf_",   "viewer_", "draw_", "ts_view", NULL};
 
 // Offered for a near miss.
 static const char *const common_options[] = {"-ksp_atol",
@@ -38,11 +39,22 @@ static const char *const common_options[] = {"-ksp_atol",
                                              "-snes_view",
                                              "-sub_ksp_type",
                                              "-sub_pc_type",
+                                             "-ts_dt",
+                                             "-ts_max_steps",
+                                             "-ts_monitor",
+                                             "-ts_type",
+                                             "-ts_view",
                                              NULL};
 
-static const char *const unavailable_options[] = {
-    "-checkpoint", "-checkpoint_seconds", "-checkpoint_steps", "-dry_run", "-guess", "-max_steps",
-    "-ranks",      "-snapshots",          "-walltime",         NULL};
+static const char *const unavailable_options[] = {"-checkpoint",
+                                                  "-checkpoint_seconds",
+                                                  "-checkpoint_steps",
+                                                  "-dry_run",
+                                                  "-guess",
+                                                  "-max_steps",
+                                                  "-ranks",
+                                                  "-walltime",
+                                                  NULL};
 
 PetscErrorCode OptionGetText(const char *name, const char **text) {
   *text = NULL;
@@ -97,8 +109,9 @@ static PetscErrorCode Refuse(const Command *command, const char *word) {
   if (WordIsAmong(word, unavailable_options))
     return FailureRefuse("%s is not available in version %s; leave it out", word, HjGetVersion());
   if (near_miss) return FailureRefuse("unknown option %s; did you mean %s?", word, near_miss);
-  if (IsForSolver(word) && command->petsc_help)
-    return FailureRefuse("option %s is unknown, or does not apply to the solvers in use; -snes_view shows them", word);
+  if ((IsForSolver(word) || strstr(word, "-ts_") == word) && command->petsc_help)
+    return FailureRefuse(
+        "option %s is unknown, or does not apply to the solvers in use; -snes_view or -ts_view shows them", word);
   return FailureRefuse("option %s is unknown, or does not apply to %s; see 'hamjac %s -help'", word, command->name,
                        command->name);
 }

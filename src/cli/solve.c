@@ -45,11 +45,13 @@ static PetscErrorCode ReadPaths(const Invocation *invocation, Paths *paths) {
 
 static PetscErrorCode ReadSettings(HjSolver solver) {
   PetscFunctionBeginUser;
-  int points[MAX_COUNTS], order, time_points = 0, count;
+  int points[MAX_COUNTS], order, snapshots, time_points = 0, count;
   PetscCall(OptionGetCounts("-points", MAX_COUNTS, points, &count));
   if (count) PetscCall(HjSolverSetPoints(solver, count, points));
   PetscCall(OptionGetCounts("-order", 1, &order, &count));
   if (count) PetscCall(HjSolverSetOrder(solver, order));
+  PetscCall(OptionGetCounts("-snapshots", 1, &snapshots, &count));
+  if (count) PetscCall(HjSolverSetSnapshots(solver, snapshots));
 
   PetscBool is_spacetime = PETSC_FALSE;
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-spacetime", &is_spacetime, NULL));
@@ -79,14 +81,19 @@ static PetscErrorCode Read(HjSolver solver, const Paths *paths) {
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode Write(HjSolver solver, const Invocation *invocation, const Paths *paths) {
+static PetscErrorCode SetResult(HjSolver solver, const Invocation *invocation, const Paths *paths) {
   PetscFunctionBeginUser;
   char *options;
-  PetscCall(PushStage("Write"));
   PetscCall(InvocationJoinOptions(invocation, &options));
-  const PetscErrorCode code = HjSolverWriteResult(solver, paths->result, options);
+  const PetscErrorCode code = HjSolverSetResult(solver, paths->result, options);
   PetscCall(PetscFree(options));
-  PetscCall(code);
+  PetscFunctionReturn(code);
+}
+
+static PetscErrorCode Finish(HjSolver solver, const Paths *paths) {
+  PetscFunctionBeginUser;
+  PetscCall(PushStage("Write"));
+  PetscCall(HjSolverFinish(solver));
   PetscCall(PetscLogStagePop());
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Result: %s\n", paths->result));
   PetscFunctionReturn(0);
@@ -99,20 +106,19 @@ static PetscErrorCode Solve(HjSolver solver, const Invocation *invocation, const
   PetscCall(Read(solver, paths));
   PetscCall(HjSolverSetUp(solver));
   PetscCall(OptionsRefuseUnused(invocation, true));
-  PetscCall(HjSolverCheckResultPath(solver, paths->result));
+  PetscCall(SetResult(solver, invocation, paths));
   PetscCall(HjSolverSolve(solver));
   PetscCall(OptionsRefuseUnused(invocation, false));
-  PetscCall(Write(solver, invocation, paths));
+  PetscCall(Finish(solver, paths));
   PetscFunctionReturn(0);
 }
 
 static PetscErrorCode SolveAndSummarise(HjSolver solver, const Invocation *invocation, const Paths *paths) {
   PetscFunctionBeginUser;
   // The summary says "failed" from the start, so that an earlier "solved" cannot outlive even a run that is killed.
-  if (paths->summary) PetscCall(HjSolverWriteSummary(solver, paths->summary, PETSC_FALSE));
+  if (paths->summary) PetscCall(HjSolverWriteSummary(solver, paths->summary));
   const PetscErrorCode code = Solve(solver, invocation, paths);
-  if (paths->summary && (!code || FailureIsShared(code)))
-    PetscCall(HjSolverWriteSummary(solver, paths->summary, code ? PETSC_FALSE : PETSC_TRUE));
+  if (paths->summary && (!code || FailureIsShared(code))) PetscCall(HjSolverWriteSummary(solver, paths->summary));
   PetscFunctionReturn(code);
 }
 
@@ -137,10 +143,12 @@ const Command solve_command = {
             {"-points", OPTION_FORMULAS, "N[,N2,...]", "nodes along every coordinate, or along each"},
             {"-set", OPTION_LIST, "a=1,b=2", "change parameters; may be repeated"},
             {"-order", OPTION_FORMULAS, "1|3|5", "the order of the scheme (default: 5)"},
+            {"-snapshots", OPTION_FORMULAS, "N", "evenly spaced times to store besides the start (default: 1)"},
             {"-spacetime", OPTION_FLAG, "", "solve the whole time interval at once, with t as an axis of the grid"},
             {"-time_points", OPTION_FORMULAS, "N", "nodes along t, with -spacetime"},
             {"-json", OPTION_PATH, "FILE", "write a summary for scripts"},
         },
-    .petsc_help = "PETSc's options apply too: -snes_monitor, -ksp_type TYPE, -log_view, -options_file FILE, ...",
+    .petsc_help =
+        "PETSc's options apply too: -ts_type TYPE, -ts_dt STEP, -snes_monitor, -log_view, -options_file FILE, ...",
     .run = RunSolve,
 };

@@ -1,6 +1,5 @@
 #include "io/json.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -8,7 +7,7 @@
 
 struct HjJson_ {
   MPI_Comm comm;
-  char *path;
+  HjDraft draft;
   FILE *file; // NULL on every rank but the first.
   int depth;
   bool is_empty; // Whether the innermost object has no member yet.
@@ -48,13 +47,12 @@ PetscErrorCode HjJsonOpen(MPI_Comm comm, const char *path, HjJson *json) {
   int rank;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   char message[HJ_MESSAGE_SIZE] = "";
-  FILE *file = rank == 0 ? fopen(path, "w") : NULL;
-  if (rank == 0 && !file) HjFailToWrite(message, path, errno);
+  HjDraft draft = {0};
+  FILE *file = rank == 0 ? HjDraftOpen(path, &draft, message) : NULL;
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
 
   PetscCall(PetscNew(json));
-  **json = (struct HjJson_){.comm = comm, .file = file};
-  PetscCall(PetscStrallocpy(path, &(*json)->path));
+  **json = (struct HjJson_){.comm = comm, .draft = draft, .file = file};
   if (file) StartObject(*json);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -67,9 +65,9 @@ PetscErrorCode HjJsonClose(HjJson *json) {
   if (self->file) {
     HjJsonEndObject(self);
     fputc('\n', self->file);
-    HjFileClose(self->file, self->path, message);
+    if (HjFileClose(self->file, self->draft.path, message)) HjDraftPublish(&self->draft, message);
   }
-  PetscCall(PetscFree(self->path));
+  HjDraftDiscard(&self->draft);
   PetscCall(PetscFree(*json));
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
   PetscFunctionReturn(PETSC_SUCCESS);

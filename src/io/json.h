@@ -1,14 +1,15 @@
-// A JSON object, written to a file member by member.
+// A JSON object, written member by member to a file that appears whole or not at all.
 #pragma once
 
 #include "base/error.h"
 
 typedef struct HjJson_ *HjJson;
 
-/// Begin the outermost object. Rank 0 writes; the calls below do nothing on the others. Collective.
+/// Begin the outermost object. Rank 0 writes; the calls below do nothing on the others. `path` must outlive the
+/// object. Collective.
 PetscErrorCode HjJsonOpen(MPI_Comm comm, const char *path, HjJson *json);
 
-/// End the outermost object, and report any write that failed. Collective.
+/// End the outermost object, and give the file its name unless a write failed. Collective.
 PetscErrorCode HjJsonClose(HjJson *json);
 
 void HjJsonAddString(HjJson json, const char *key, const char *value);

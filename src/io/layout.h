@@ -5,6 +5,11 @@
 
 #define HJ_FORMAT_VERSION 1
 
+// How a run ended. One that failed has a summary but no result.
+#define HJ_STATUS_SOLVED "solved"
+#define HJ_STATUS_CAUSTIC "caustic"
+#define HJ_STATUS_FAILED "failed"
+
 /// Fields that share their axes.
 typedef struct {
   int dim;
@@ -25,13 +30,8 @@ typedef struct {
 } HjOrigin;
 
 /// The box of all nodes.
-static inline HjBox HjLayoutGetBox(const HjLayout *layout) {
-  HjBox box = {0};
-  for (int d = 0; d < layout->dim; d++) box.count[d] = layout->axes[d].num_nodes;
-  return box;
-}
+HjBox HjLayoutGetBox(const HjLayout *layout);
+size_t HjLayoutCountNodes(const HjLayout *layout);
 
-static inline size_t HjLayoutCountNodes(const HjLayout *layout) {
-  const HjBox box = HjLayoutGetBox(layout);
-  return HjBoxGetSize(layout->dim, &box);
-}
+/// The largest part of a box that holds its values from `offset` on without a gap, and at most `limit` of them.
+HjBox HjBoxGetRun(int dim, const HjBox *box, size_t offset, size_t limit);

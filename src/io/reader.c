@@ -14,6 +14,7 @@ struct HjReader_ {
   const char *path;
   hid_t file;
   HjOrigin origin;
+  char *status;
 };
 
 static bool FailAsDamaged(HjReader reader, const char *part, char message[]) {
@@ -36,7 +37,8 @@ static bool CheckFormat(HjReader reader, char message[]) {
   if (version > HJ_FORMAT_VERSION)
     return HjFail(message, "%s has format version %d, and this hamjac reads up to version %d; use a newer hamjac",
                   reader->path, version, HJ_FORMAT_VERSION);
-  if (H5Aexists(reader->file, "status") <= 0)
+  reader->status = HjH5ReadText(reader->file, "status");
+  if (!reader->status)
     return HjFail(message, "%s has no status: the run that wrote it did not finish; solve again", reader->path);
   return true;
 }
@@ -79,11 +81,14 @@ void HjReaderClose(HjReader *reader) {
   free((char *)self->origin.problem);
   free((char *)self->origin.parameters);
   free((char *)self->origin.options);
+  free(self->status);
   free(self);
   *reader = NULL;
 }
 
 const HjOrigin *HjReaderGetOrigin(HjReader reader) { return &reader->origin; }
+
+const char *HjReaderGetStatus(HjReader reader) { return reader->status; }
 
 // Fails unless the dataset has `dim` axes.
 static bool GetShape(hid_t dataset, int dim, hsize_t shape[]) {
@@ -122,25 +127,10 @@ static bool HasShape(hid_t dataset, int dim, const HjBox *whole) {
   return true;
 }
 
-// The largest box that holds the values from `offset` on without a gap, and at most `limit` of them.
-static HjBox GetRun(int dim, const HjBox *whole, size_t offset, size_t limit) {
-  HjBox run;
-  HjBoxGetIndex(dim, whole, offset, run.start);
-  for (int d = 0; d < dim; d++) run.count[d] = 1;
-  size_t stride = 1;
-  for (int d = dim - 1; d >= 0 && stride <= limit; d--) {
-    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): ReadAxis() refuses an axis without nodes.
-    run.count[d] = (int)PetscMin(limit / stride, (size_t)(whole->count[d] - run.start[d]));
-    if (run.count[d] < whole->count[d]) break;
-    stride *= whole->count[d];
-  }
-  return run;
-}
-
 static bool ReadRange(hid_t dataset, int dim, const HjBox *whole, size_t offset, size_t count, double values[]) {
   bool is_read = true;
   for (size_t done = 0; done < count && is_read;) {
-    const HjBox run = GetRun(dim, whole, offset + done, count - done);
+    const HjBox run = HjBoxGetRun(dim, whole, offset + done, count - done);
     const HjH5Selection selection = HjH5Select(dataset, dim, &run);
     is_read = H5Dread(dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT, &values[done]) >= 0;
     HjH5SelectionClose(selection);

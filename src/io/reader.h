@@ -10,8 +10,9 @@ typedef struct HjReader_ *HjReader;
 bool HjReaderOpen(const char *path, HjReader *reader, char message[]);
 void HjReaderClose(HjReader *reader);
 
-/// The reader owns it.
+/// The reader owns these.
 const HjOrigin *HjReaderGetOrigin(HjReader reader);
+const char *HjReaderGetStatus(HjReader reader);
 
 /// Fill `layout->axes` with the axes that `layout->axis_names` names.
 bool HjReaderGetAxes(HjReader reader, HjLayout *layout, char message[]);

@@ -6,7 +6,7 @@
 /// A result that is being written under a temporary name. Every call is collective, and fails with HJ_ERROR_FILE.
 typedef struct HjResult_ *HjResult;
 
-/// Create the temporary file and reserve all its space. The arguments must outlive the result.
+/// Create the temporary file and reserve all its space. `path` and `layout` must outlive the result.
 /// Release with HjResultDestroy(), also after a failure.
 PetscErrorCode HjResultCreate(MPI_Comm comm, const char *path, const HjLayout *layout, const HjOrigin *origin,
                               HjResult *result);

@@ -42,9 +42,12 @@ static void StoreExact(const char *text, const char *settings, int dim, const Hj
   assert_int_equal(VecGetArray(solution.unknowns, &values), 0);
   assert_int_equal(HjSample(problem, solution.grid, &solution.grid->block, NULL, 1, problem->exact.values, values), 0);
   assert_int_equal(VecRestoreArray(solution.unknowns, &values), 0);
-  assert_int_equal(HjStoreCheck(problem, &solution, RESULT), 0);
+  HjStore store;
+  assert_int_equal(HjStoreCreate(problem, &solution, RESULT, "", &store), 0);
   assert_int_equal(CountFiles(), 0);
-  assert_int_equal(HjStoreSolution(problem, &solution, "", RESULT), 0);
+  assert_int_equal(HjStoreWrite(store, 0), 0);
+  assert_int_equal(HjStorePublish(store), 0);
+  assert_int_equal(HjStoreDestroy(&store), 0);
   assert_int_equal(VecDestroy(&solution.unknowns), 0);
   assert_int_equal(HjGridDestroy(&solution.grid), 0);
   assert_int_equal(HjProblemDestroy(&problem), 0);

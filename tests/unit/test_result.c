@@ -21,7 +21,7 @@ static const HjOrigin origin = {.problem = "text", .parameters = "k=0.1", .optio
 // Three pages, whose ends fall inside rows.
 static const HjLayout series = {.dim = 3,
                                 .has_time = true,
-                                .axes = {{7, 1, -1, false}, {131, 0, 2, true}, {173, -3, 0.1, false}},
+                                .axes = {{1, -1, 7, false}, {0, 2, 131, true}, {-3, 0.1, 173, false}},
                                 .axis_names = {"t", "x", "y"},
                                 .num_fields = 2,
                                 .field_names = field_names};

@@ -1,0 +1,31 @@
+#include "api/method.h"
+
+PetscErrorCode HjMethodCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjMethod *method) {
+  PetscFunctionBeginUser;
+  if (problem->has_time && !settings->is_spacetime) {
+    PetscCall(HjEvolutionCreate(comm, problem, settings, &method->evolution));
+    method->solution = HjEvolutionGetSolution(method->evolution);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCheck(!settings->snapshots || problem->has_time, comm, HJ_ERROR_INPUT,
+             "-snapshots does not apply to %s, which has no time; leave it out", problem->path);
+  PetscCheck(!settings->snapshots, comm, HJ_ERROR_INPUT,
+             "-snapshots does not apply with -spacetime, which stores every node of t; use -time_points");
+  PetscCall(HjSteadyCreate(comm, problem, settings, &method->steady));
+  method->solution = HjSteadyGetSolution(method->steady);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjMethodDestroy(HjMethod *method) {
+  PetscFunctionBeginUser;
+  if (method->evolution) PetscCall(HjEvolutionDestroy(&method->evolution));
+  if (method->steady) PetscCall(HjSteadyDestroy(&method->steady));
+  method->solution = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjMethodSolve(const HjMethod *method, HjSnapshotFn *on_snapshot, void *context) {
+  if (method->evolution) return HjEvolutionSolve(method->evolution, on_snapshot, context);
+  PetscCall(HjSteadySolve(method->steady));
+  return on_snapshot(context, 0);
+}

@@ -1,0 +1,112 @@
+// The run of a solver that is set up: solving, storing, and telling how it ended.
+#include "api/solver.h"
+#include "io/layout.h"
+
+#define PART_SIZE (HJ_MESSAGE_SIZE / 2)
+
+PetscErrorCode HjSolverSetResult(HjSolver solver, const char *path, const char *options) {
+  PetscFunctionBeginUser;
+  const HjSolution *solution = solver->method.solution;
+  HjSolverRequire(solver, solution && !solver->store && !solver->is_solved,
+                  "once, between HjSolverSetUp() and HjSolverSolve()");
+  if (!solution->is_empty) PetscCall(HjStoreCreate(solver->problem, solution, path, options, &solver->store));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrintTask(HjSolver solver, PetscViewer viewer) {
+  PetscFunctionBeginUser;
+  const HjSolution *solution = solver->method.solution;
+  int ranks;
+  PetscCallMPI(MPI_Comm_size(solver->comm, &ranks));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "Solving %s%s: %s equation, order %d, %lld nodes, %d rank%s\n",
+                                   solver->problem->path, solution->caustic.is_found ? " as far as it is valid" : "",
+                                   solver->problem->equation == HJ_EQUATION_SCALAR ? "scalar" : "section",
+                                   solution->order, (long long)solution->grid->num_global, ranks,
+                                   ranks == 1 ? "" : "s"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrintOutcome(HjSolver solver, PetscViewer viewer) {
+  PetscFunctionBeginUser;
+  const HjSolution *solution = solver->method.solution;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "Solved in %.3f s, after %.3f s of set-up\n", solution->solve_seconds,
+                                   solver->setup_seconds));
+  if (!isnan(solution->error_estimate))
+    PetscCall(PetscViewerASCIIPrintf(viewer, "Largest error, estimated from the next coarser grid: %.1e\n",
+                                     solution->error_estimate));
+  if (!isnan(solution->error_linf))
+    PetscCall(PetscViewerASCIIPrintf(viewer, "Largest error against the exact solution: %.2e\n", solution->error_linf));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode StoreSnapshot(void *store, int snapshot) {
+  return store ? HjStoreWrite(store, snapshot) : PETSC_SUCCESS;
+}
+
+static PetscErrorCode Solve(HjSolver solver) {
+  PetscFunctionBeginUser;
+  PetscViewer progress = solver->settings.progress;
+  if (progress) PetscCall(PrintTask(solver, progress));
+  PetscCall(HjMethodSolve(&solver->method, StoreSnapshot, solver->store));
+  solver->is_solved = true;
+  if (progress) PetscCall(PrintOutcome(solver, progress));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode RaiseCaustic(HjSolver solver, const char *fate, const char *detail) {
+  char crossing[HJ_MESSAGE_SIZE];
+  HjDescribeCaustic(solver->problem, &solver->method.solution->caustic, crossing, sizeof crossing);
+  solver->status = HJ_STATUS_CAUSTIC;
+  SETERRQ(solver->comm, HJ_ERROR_NO_SOLUTION, "%s. %s%s", crossing, fate, detail);
+}
+
+static PetscErrorCode KeepCause(MPI_Comm comm, int line, const char *function, const char *file, PetscErrorCode code,
+                                PetscErrorType type, const char *message, void *cause) {
+  (void)comm, (void)line, (void)function, (void)file;
+  if (type == PETSC_ERROR_INITIAL && message) (void)snprintf(cause, HJ_MESSAGE_SIZE, "%s", message);
+  return code;
+}
+
+// If this fails, the caustic is still the news, so the failure is held back from the caller's error handler.
+static PetscErrorCode SolveShortOfCaustic(HjSolver solver) {
+  PetscFunctionBeginUser;
+  if (solver->method.solution->is_empty)
+    PetscCall(RaiseCaustic(solver, "No part of the grid is valid, so there is no result", ""));
+  char cause[HJ_MESSAGE_SIZE] = "";
+  PetscCall(PetscPushErrorHandler(KeepCause, cause));
+  const PetscErrorCode code = Solve(solver);
+  PetscCall(PetscPopErrorHandler());
+  if (code == HJ_ERROR_NO_SOLUTION || code == HJ_ERROR_INPUT)
+    PetscCall(RaiseCaustic(solver, "There is no result, because the part before the crossing failed too: ", cause));
+  PetscCheck(!code, code == HJ_ERROR_FILE ? solver->comm : PETSC_COMM_SELF, code, "%s", cause);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolverSolve(HjSolver solver) {
+  PetscFunctionBeginUser;
+  HjSolverRequire(solver, solver->method.solution && !solver->is_solved, "once, after HjSolverSetUp()");
+  PetscCall(solver->method.solution->caustic.is_found ? SolveShortOfCaustic(solver) : Solve(solver));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Such as "t from 0 to 1.2": the range that a caustic has shortened.
+static void DescribeValidPart(HjProblem problem, const HjSolution *solution, char text[PART_SIZE]) {
+  const int d = problem->has_time ? 0 : solution->caustic.valid.axis;
+  const HjAxis *axis = solution->times.num_nodes ? &solution->times : &solution->grid->axes[d];
+  const char *name = problem->has_time ? problem->time.name : problem->coordinates[d].name;
+  (void)snprintf(text, PART_SIZE, "%s from %g to %g", name, axis->lower, axis->upper);
+}
+
+PetscErrorCode HjSolverFinish(HjSolver solver) {
+  PetscFunctionBeginUser;
+  HjSolverRequire(solver, solver->is_solved, "after HjSolverSolve() has succeeded");
+  if (solver->store) PetscCall(HjStorePublish(solver->store));
+  PetscCall(HjStoreDestroy(&solver->store));
+  if (solver->method.solution->caustic.is_found) {
+    char part[PART_SIZE];
+    DescribeValidPart(solver->problem, solver->method.solution, part);
+    PetscCall(RaiseCaustic(solver, "The result keeps ", part));
+  }
+  solver->status = HJ_STATUS_SOLVED;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

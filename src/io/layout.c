@@ -1,0 +1,26 @@
+#include "io/layout.h"
+
+HjBox HjLayoutGetBox(const HjLayout *layout) {
+  HjBox box = {0};
+  for (int d = 0; d < layout->dim; d++) box.count[d] = layout->axes[d].num_nodes;
+  return box;
+}
+
+size_t HjLayoutCountNodes(const HjLayout *layout) {
+  const HjBox box = HjLayoutGetBox(layout);
+  return HjBoxGetSize(layout->dim, &box);
+}
+
+HjBox HjBoxGetRun(int dim, const HjBox *box, size_t offset, size_t limit) {
+  HjBox run;
+  HjBoxGetIndex(dim, box, offset, run.start);
+  for (int d = 0; d < dim; d++) run.count[d] = 1;
+  size_t stride = 1;
+  for (int d = dim - 1; d >= 0 && stride <= limit; d--) {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a box that holds `offset` has no empty axis.
+    run.count[d] = (int)PetscMin(limit / stride, (size_t)(box->start[d] + box->count[d] - run.start[d]));
+    if (run.count[d] < box->count[d]) break;
+    stride *= box->count[d];
+  }
+  return run;
+}
