@@ -3,9 +3,17 @@
 #include "formula/calculus.h"
 #include "solvers/sample.h"
 
+// The share of the way to a caustic that is solved. Slopes are then about ten times what they were at the start.
+#define SAFE_SHARE 0.9
+
+// A caustic within this share of the time range is there from the start.
+#define AT_ONCE 1e-9
+
 static bool IsStepped(HjProblem problem, const HjSettings *settings) {
   return problem->has_time && !settings->is_spacetime;
 }
+
+static int CountFewestNodes(int order) { return PetscMax(order + 1, HJ_HALO_WIDTH); }
 
 static PetscErrorCode CheckSettings(MPI_Comm comm, HjProblem problem, const HjSettings *settings) {
   PetscFunctionBeginUser;
@@ -29,13 +37,47 @@ static PetscErrorCode MakeAxis(MPI_Comm comm, HjProblem problem, const HjCoordin
   const char *option = coordinate == &problem->time ? "-time_points" : "-points";
   *axis =
       (HjAxis){coordinate->lower, coordinate->upper, points ? points : coordinate->num_points, coordinate->is_periodic};
-  const int fewest = PetscMax(order + 1, HJ_HALO_WIDTH);
+  const int fewest = CountFewestNodes(order);
   PetscCheck(axis->num_nodes, comm, HJ_ERROR_INPUT,
              "%s gives no number of points for %s; add points: N to it, or use %s N", problem->path, coordinate->name,
              option);
   PetscCheck(axis->num_nodes >= fewest, comm, HJ_ERROR_INPUT,
              "%s has too few points: %d, where order %d needs at least %d; raise its points in %s, or use %s",
              coordinate->name, axis->num_nodes, order, fewest, problem->path, option);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Move one end of an axis to the last node that lies safely short of `limit`. If that leaves too few, space them anew.
+static void Shorten(HjAxis *axis, HjSide side, double limit, int fewest) {
+  double *moved = side == HJ_UPPER ? &axis->upper : &axis->lower;
+  const double kept = side == HJ_UPPER ? axis->lower : axis->upper, reach = SAFE_SHARE * (limit - kept);
+  const int cells = (int)fabs(reach / HjAxisGetSpacing(axis));
+  if (cells + 1 < fewest) *moved = kept + reach;
+  else *moved = HjAxisGetCoordinate(axis, side == HJ_UPPER ? cells : axis->num_nodes - 1 - cells);
+  axis->num_nodes = PetscMax(cells + 1, fewest);
+}
+
+// Look for a caustic, and shorten the grid's `axes` or the times to what is valid.
+static PetscErrorCode AvoidCaustic(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjAxis axes[],
+                                   HjSolution *solution) {
+  PetscFunctionBeginUser;
+  const HjCaustic *caustic = &solution->caustic;
+  const double began = MPI_Wtime();
+  PetscCall(HjFindCaustic(comm, problem, settings->is_spacetime ? axes + 1 : axes, &solution->caustic));
+  solution->solve_seconds += MPI_Wtime() - began;
+  if (!caustic->is_found) PetscFunctionReturn(PETSC_SUCCESS);
+
+  const int fewest = IsStepped(problem, settings) ? 2 : CountFewestNodes(settings->order);
+  if (problem->has_time) {
+    HjAxis *times = settings->is_spacetime ? &axes[0] : &solution->times;
+    solution->is_empty = (caustic->time - times->lower) / (times->upper - times->lower) < AT_ONCE;
+    if (!solution->is_empty) Shorten(times, HJ_UPPER, caustic->time, fewest);
+  } else if (caustic->valid.axis >= 0) {
+    HjAxis *axis = &axes[caustic->valid.axis];
+    const double kept = caustic->valid.side == HJ_UPPER ? axis->lower : axis->upper;
+    solution->is_empty = fabs(caustic->valid.limit - kept) < HjAxisGetSpacing(axis);
+    if (!solution->is_empty) Shorten(axis, caustic->valid.side, caustic->valid.limit, fewest);
+  } else solution->is_empty = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -57,6 +99,7 @@ PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettin
   PetscCheck(size <= (double)PETSC_INT_MAX, comm, HJ_ERROR_INPUT,
              "The grid has %.3g unknowns, more than PETSc's %d-bit indices can count; use fewer points%s", size,
              (int)(8 * sizeof(PetscInt)), sizeof(PetscInt) < 8 ? ", or a PETSc with 64-bit indices" : "");
+  if (problem->equation == HJ_EQUATION_SECTION) PetscCall(AvoidCaustic(comm, problem, settings, axes, solution));
   PetscCall(HjGridCreate(comm, dim, axes, &solution->grid));
   PetscCall(HjGridCreateVector(solution->grid, problem->num_unknowns, &solution->unknowns));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -28,7 +28,7 @@ typedef struct {
   double error_linf;     ///< Against `exact`; NaN without it.
 } HjSolution;
 
-/// Validate the settings, and create the grid with unknowns that are zero. Collective. Release with
+/// Validate the settings, look for a caustic, and create the grid with unknowns that are zero. Collective. Release with
 /// HjSolutionDestroy().
 PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjSolution *solution);
 PetscErrorCode HjSolutionDestroy(HjSolution *solution);

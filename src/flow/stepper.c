@@ -1,0 +1,180 @@
+#include "flow/stepper.h"
+
+#include <petscts.h>
+
+#define HUGE_VALUE 1e100 // Beyond it, PETSc's error norms could overflow.
+
+struct HjStepper_ {
+  int size;
+  const HjRiccati *riccati;
+  TS ts;
+  Vec solution, tolerances;
+  Mat jacobian;
+  HjLanes *state;
+  const bool *is_moving;
+  HjLanes *work[3]; // For the Jacobian: a shifted state, and the rates with and without the shift.
+};
+
+// Tracers move at different paces, so that they do not all step over the same narrow feature. One whose formulas are
+// undefined, as they may be outside the box, stands still.
+static void GetRates(HjStepper self, const HjLanes state[], HjLanes rates[]) {
+  const HjLanes *values = HjBatchMapApply(self->riccati->rates, state);
+  HjLanes paces, sizes = {0};
+  for (int k = 0; k < self->size; k++)
+    for (int i = 0; i < HJ_BATCH; i++) sizes[i] += fabs(values[k][i]);
+  for (int i = 0; i < HJ_BATCH; i++) paces[i] = self->is_moving[i] && sizes[i] < HUGE_VALUE ? 1 - 0.03 * (i % 11) : 0;
+  for (int k = 0; k < self->size; k++)
+    for (int i = 0; i < HJ_BATCH; i++) rates[k][i] = paces[i] > 0 ? paces[i] * values[k][i] : 0;
+}
+
+static PetscErrorCode FormRates(TS ts, PetscReal parameter, Vec state, Vec rates, void *context) {
+  PetscFunctionBeginUser;
+  (void)ts, (void)parameter;
+  const double *input;
+  double *output;
+  PetscCall(VecGetArrayRead(state, &input));
+  PetscCall(VecGetArrayWrite(rates, &output));
+  GetRates(context, (const HjLanes *)input, (HjLanes *)output);
+  PetscCall(VecRestoreArrayWrite(rates, &output));
+  PetscCall(VecRestoreArrayRead(state, &input));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Tracers are independent, so one difference gives a column of every tracer's block. Row k * HJ_BATCH + i stores the
+// columns of tracer i in order.
+static void FillJacobian(HjStepper self, const HjLanes state[], double entries[]) {
+  HjLanes *shifted = self->work[0], *rates = self->work[1], *shifted_rates = self->work[2];
+  memcpy(shifted, state, (size_t)self->size * sizeof *state);
+  GetRates(self, state, rates);
+  const HjLanes *scales = HjBatchMapApply(self->riccati->scales, state);
+  for (int j = 0; j < self->size; j++) {
+    HjLanes shifts;
+    for (int i = 0; i < HJ_BATCH; i++) {
+      const double scale = scales[j][i] > 0 && scales[j][i] < HUGE_VALUE ? scales[j][i] : 1;
+      shifts[i] = PETSC_SQRT_MACHINE_EPSILON * (fabs(state[j][i]) + scale);
+      shifted[j][i] += shifts[i];
+    }
+    GetRates(self, shifted, shifted_rates);
+    memcpy(shifted[j], state[j], sizeof *state);
+    for (int k = 0; k < self->size; k++)
+      for (int i = 0; i < HJ_BATCH; i++)
+        entries[(k * HJ_BATCH + i) * self->size + j] = (shifted_rates[k][i] - rates[k][i]) / shifts[i];
+  }
+}
+
+static PetscErrorCode FormJacobian(TS ts, PetscReal parameter, Vec state, Mat jacobian, Mat same, void *context) {
+  PetscFunctionBeginUser;
+  (void)ts, (void)parameter, (void)same;
+  const double *input;
+  double *entries;
+  PetscCall(VecGetArrayRead(state, &input));
+  PetscCall(MatSeqAIJGetArray(jacobian, &entries));
+  FillJacobian(context, (const HjLanes *)input, entries);
+  PetscCall(MatSeqAIJRestoreArray(jacobian, &entries));
+  PetscCall(VecRestoreArrayRead(state, &input));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode MakeImplicit(HjStepper self) {
+  PetscFunctionBeginUser;
+  const int rows = self->size * HJ_BATCH;
+  PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, rows, rows, self->size, NULL, &self->jacobian));
+  for (int row = 0; row < rows; row++)
+    for (int j = 0; j < self->size; j++)
+      PetscCall(MatSetValue(self->jacobian, row, j * HJ_BATCH + row % HJ_BATCH, 0, INSERT_VALUES));
+  PetscCall(MatAssemblyBegin(self->jacobian, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(self->jacobian, MAT_FINAL_ASSEMBLY));
+  PetscCall(PetscMalloc3(self->size, &self->work[0], self->size, &self->work[1], self->size, &self->work[2]));
+
+  KSP ksp;
+  SNES snes;
+  PC pc;
+  PetscCall(TSSetType(self->ts, TSROSW));
+  PetscCall(TSSetRHSJacobian(self->ts, self->jacobian, self->jacobian, FormJacobian, self));
+  PetscCall(TSSetMaxSNESFailures(self->ts, -1));
+  PetscCall(TSGetSNES(self->ts, &snes));
+  PetscCall(SNESGetKSP(snes, &ksp));
+  PetscCall(KSPSetType(ksp, KSPPREONLY));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PCSetType(pc, PCILU)); // It is exact, since the blocks are full.
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjStepperCreate(const HjFlow *flow, const HjRiccati *riccati, bool is_stiff, HjStepper *stepper) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(stepper));
+  HjStepper self = *stepper;
+  *self = (struct HjStepper_){.size = flow->size, .riccati = riccati};
+  PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, self->size * HJ_BATCH, NULL, &self->solution));
+  PetscCall(VecDuplicate(self->solution, &self->tolerances));
+  PetscCall(TSCreate(PETSC_COMM_SELF, &self->ts));
+  PetscCall(TSSetOptionsPrefix(self->ts, is_stiff ? "caustic_stiff_" : "caustic_"));
+  PetscCall(TSSetRHSFunction(self->ts, NULL, FormRates, self));
+  if (is_stiff) PetscCall(MakeImplicit(self));
+  else {
+    PetscCall(TSSetType(self->ts, TSRK));
+    PetscCall(TSRKSetType(self->ts, TSRK5DP));
+  }
+  PetscCall(TSSetMaxTime(self->ts, HUGE_VALUE));
+  PetscCall(TSSetMaxStepRejections(self->ts, 30));
+  PetscCall(TSSetErrorIfStepFails(self->ts, PETSC_FALSE));
+  PetscCall(TSSetExactFinalTime(self->ts, TS_EXACTFINALTIME_STEPOVER));
+  PetscCall(TSSetFromOptions(self->ts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjStepperDestroy(HjStepper *stepper) {
+  PetscFunctionBeginUser;
+  HjStepper self = *stepper;
+  if (!self) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(TSDestroy(&self->ts));
+  PetscCall(MatDestroy(&self->jacobian));
+  PetscCall(VecDestroy(&self->solution));
+  PetscCall(VecDestroy(&self->tolerances));
+  PetscCall(PetscFree3(self->work[0], self->work[1], self->work[2]));
+  PetscCall(PetscFree(*stepper));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetTolerances(HjStepper self, double tolerance) {
+  PetscFunctionBeginUser;
+  const HjLanes *scales = HjBatchMapApply(self->riccati->scales, self->state);
+  double *values;
+  PetscCall(VecGetArrayWrite(self->tolerances, &values));
+  for (int k = 0; k < self->size; k++)
+    for (int i = 0; i < HJ_BATCH; i++) values[k * HJ_BATCH + i] = tolerance * fmin(scales[k][i], HUGE_VALUE);
+  PetscCall(VecRestoreArrayWrite(self->tolerances, &values));
+  PetscCall(TSSetTolerances(self->ts, tolerance, self->tolerances, tolerance, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjStepperStart(HjStepper stepper, HjAccuracy accuracy, const bool is_moving[], HjLanes state[]) {
+  PetscFunctionBeginUser;
+  TSAdapt adapt;
+  stepper->state = state;
+  stepper->is_moving = is_moving;
+  PetscCall(SetTolerances(stepper, accuracy.tolerance));
+  PetscCall(TSGetAdapt(stepper->ts, &adapt));
+  PetscCall(TSAdaptSetStepLimits(adapt, 0, accuracy.longest_step));
+  PetscCall(TSSetSolution(stepper->ts, stepper->solution));
+  PetscCall(TSSetTime(stepper->ts, 0));
+  PetscCall(TSSetTimeStep(stepper->ts, accuracy.longest_step / 2));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjStepperAdvance(HjStepper stepper, bool is_changed, double *length) {
+  PetscFunctionBeginUser;
+  double start, end;
+  // PETSc's norms refuse what is not finite, even in a tracer that stands still.
+  for (int k = 0; k < stepper->size && is_changed; k++)
+    for (int i = 0; i < HJ_BATCH; i++)
+      if (!(fabs(stepper->state[k][i]) < HUGE_VALUE)) stepper->state[k][i] = 0;
+  if (is_changed) PetscCall(TSRestartStep(stepper->ts));
+  PetscCall(TSGetTime(stepper->ts, &start));
+  PetscCall(VecPlaceArray(stepper->solution, stepper->state[0]));
+  PetscCall(TSStep(stepper->ts));
+  PetscCall(VecResetArray(stepper->solution));
+  PetscCall(TSGetTime(stepper->ts, &end));
+  *length = end - start;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
