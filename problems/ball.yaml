@@ -6,7 +6,8 @@
 # of contact, which each ball keeps:
 #   dp_a/dt + v_q1 dp_a/dq1 + v_q2 dp_a/dq2 = 0
 #
-# Run: mpirun -n 2 hamjac solve problems/ball.yaml -spacetime -o ball.h5
+# Run: mpirun -n 2 hamjac solve problems/ball.yaml -snapshots 10 -o ball.h5
+#      With -spacetime in place of -snapshots, Newton's method solves the whole interval at once.
 #
 # Look for: the balls spread outward, so no face needs data, and the pattern of spin p_w3 stretches with them. On a
 # steady table each centre follows a circle at k^2/(k^2 + r^2) = 2/7 of the table's rate.
