@@ -10,7 +10,9 @@ static double Decompose(int dim, const HjAxis axes[], int axis, int num_ranks, i
   if (axis == dim) return num_ranks == 1 ? 0 : INFINITY;
   double least = INFINITY;
   int trial[HJ_MAX_AXES];
-  for (int blocks = PetscMin(num_ranks, PetscMax(1, axes[axis].num_nodes / HJ_MIN_BLOCK)); blocks >= 1; blocks--) {
+  for (int blocks =
+           PetscMin(num_ranks, PetscMax(1, axes[axis].num_nodes / (axis == dim - 1 ? HJ_MIN_ROW : HJ_MIN_BLOCK)));
+       blocks >= 1; blocks--) {
     if (num_ranks % blocks) continue;
     trial[axis] = blocks;
     const double cuts = (blocks - 1.0) * (axis == dim - 1 ? LAST_AXIS_PENALTY : 1);

@@ -7,7 +7,8 @@
 #include "base/sizes.h"
 #include "meshes/axis.h"
 
-#define HJ_MIN_BLOCK 8 ///< Nodes per block on an axis that is cut: halos and closures then need one block only.
+#define HJ_MIN_BLOCK 6 ///< Nodes per block on an axis that is cut: halos and closures then need one block only.
+#define HJ_MIN_ROW 8   ///< The same for the last axis, whose rows must hold a whole vector.
 
 /// A box of nodes, by global index. Values on it are stored as [component][node], with the last axis contiguous.
 typedef struct {

@@ -2,7 +2,10 @@
 
 #include "formula/calculus.h"
 #include "solvers/sample.h"
-#include "solvers/scheme.h"
+
+HjFormula HjAlongIntegration(HjProblem problem, HjFormula term) {
+  return problem->has_time && problem->time.upper < problem->time.lower ? HjNegate(problem->graph, term) : term;
+}
 
 // The index of an axis among the problem's coordinates, or -1 for time.
 static int GetCoordinate(HjProblem problem, HjGrid grid, int axis) {
@@ -12,7 +15,11 @@ static int GetCoordinate(HjProblem problem, HjGrid grid, int axis) {
 const HjData *HjFaceGetData(HjProblem problem, HjGrid grid, int axis, HjSide side) {
   const int coordinate = GetCoordinate(problem, grid, axis);
   if (coordinate < 0) return side == HJ_LOWER ? &problem->initial : NULL;
-  return problem->boundary[coordinate][side].values ? &problem->boundary[coordinate][side] : NULL;
+  // A grid that stops short of a caustic has lost that face.
+  const HjCoordinate *range = &problem->coordinates[coordinate];
+  const bool is_kept =
+      side == HJ_LOWER ? grid->axes[axis].lower == range->lower : grid->axes[axis].upper == range->upper;
+  return is_kept && problem->boundary[coordinate][side].values ? &problem->boundary[coordinate][side] : NULL;
 }
 
 const char *HjSideGetSuffix(HjSide side) { return side == HJ_LOWER ? "_min" : "_max"; }
@@ -43,12 +50,14 @@ HjFormula HjFaceBinds(HjProblem problem, HjGrid grid, int axis, HjSide side) {
   return HjBinary(problem->graph, HJ_OP_LESS, HjNumber(problem->graph, HJ_TANGENT_INFLOW), inflow);
 }
 
-static HjFaceKind GetKind(HjProblem problem, HjGrid grid, int axis, bool has_data) {
+HjFaceKind HjFaceGetKind(HjProblem problem, HjGrid grid, int axis, HjSide side) {
+  if (!grid->num_local || HjGridGetNeighbour(grid, axis, side) != MPI_PROC_NULL) return HJ_FACE_NONE;
   if (problem->equation == HJ_EQUATION_SECTION || GetCoordinate(problem, grid, axis) < 0) return HJ_FACE_FIXED;
-  return problem->has_time && !has_data ? HJ_FACE_LINEAR : HJ_FACE_WEAK;
+  if (problem->has_time && !HjFaceGetData(problem, grid, axis, side)) return HJ_FACE_LINEAR;
+  return HjIsStepped(problem, grid) ? HJ_FACE_FIXED : HJ_FACE_WEAK;
 }
 
-PetscErrorCode HjFacesCreate(HjProblem problem, HjGrid grid, HjFace faces[][2]) {
+PetscErrorCode HjFacesFill(HjProblem problem, HjGrid grid, HjFace faces[][2]) {
   PetscFunctionBeginUser;
   const int m = problem->num_unknowns;
   HjFormula *formulas;
@@ -58,7 +67,6 @@ PetscErrorCode HjFacesCreate(HjProblem problem, HjGrid grid, HjFace faces[][2]) 
       const HjBox box = HjGridGetFace(grid, a, side);
       const HjData *data = HjFaceGetData(problem, grid, a, side);
       const size_t size = HjBoxGetSize(grid->dim, &box);
-      faces[a][side] = (HjFace){.kind = size ? GetKind(problem, grid, a, data) : HJ_FACE_NONE};
       if (!data) continue;
       const HjFormula binds = HjFaceBinds(problem, grid, a, side), unbound = HjNumber(problem->graph, NAN);
       for (int c = 0; c < m; c++) formulas[c] = HjIf(problem->graph, binds, data->values[c], unbound);
@@ -104,13 +112,31 @@ PetscErrorCode HjExtendData(HjProblem problem, HjGrid grid, Vec state) {
   PetscCall(PetscMalloc1(problem->num_unknowns, &formulas));
   for (int c = 0; c < problem->num_unknowns; c++) {
     if (!problem->initial.values) formulas[c] = BlendFaces(problem, grid, c);
-    else
-      formulas[c] = HjSubstitute(problem->graph, problem->initial.values[c], 1, &problem->time.variable,
-                                 (HjFormula[]){HjNumber(problem->graph, problem->time.lower)});
+    else formulas[c] = HjFormulaAtTime(problem, problem->initial.values[c], problem->time.lower);
   }
   PetscCall(VecGetArrayWrite(state, &values));
   PetscCall(HjSample(problem, grid, &grid->block, NULL, problem->num_unknowns, formulas, values));
   PetscCall(VecRestoreArrayWrite(state, &values));
   PetscCall(PetscFree(formulas));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjRefuseInflow(HjProblem problem, HjGrid grid, int axis, HjSide side, const char *place) {
+  const char *name = HjAxisGetMeaning(problem, grid, axis)->name, *suffix = HjSideGetSuffix(side);
+  PetscCheck(!HjFaceGetData(problem, grid, axis, side), grid->comm, HJ_ERROR_INPUT,
+             "%s: the flow enters through %s%s at %s, where the data of that face points outward and so does not bind; "
+             "give data that points inward there",
+             problem->path, name, suffix, place);
+  SETERRQ(grid->comm, HJ_ERROR_INPUT,
+          "%s: the flow enters through %s%s (at %s), which has no data; add %s%s under boundary, or change the range",
+          problem->path, name, suffix, place, name, suffix);
+}
+
+PetscErrorCode HjNameExtrapolatedFace(HjProblem problem, HjGrid grid, int axis, HjSide side, PetscViewer progress) {
+  PetscFunctionBeginUser;
+  if (progress)
+    PetscCall(PetscViewerASCIIPrintf(
+        progress, "Characteristics enter through %s%s, which has no data; S is extrapolated linearly there\n",
+        HjAxisGetMeaning(problem, grid, axis)->name, HjSideGetSuffix(side)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

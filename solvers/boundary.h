@@ -3,7 +3,10 @@
 
 #include "meshes/grid.h"
 #include "problem/problem.h"
-#include "solvers/stencils/interface.h"
+#include "solvers/stencils/block.h"
+
+/// A term of the problem's equation, negated if time runs backward: then the flow, too, is followed backward.
+HjFormula HjAlongIntegration(HjProblem problem, HjFormula term);
 
 /// The data of a face, which for the start of time is `initial`. NULL if there is none.
 const HjData *HjFaceGetData(HjProblem problem, HjGrid grid, int axis, HjSide side);
@@ -24,9 +27,18 @@ HjFormula HjFaceBinds(HjProblem problem, HjGrid grid, int axis, HjSide side);
 /// A share below this is round-off in a flow along the face.
 #define HJ_TANGENT_INFLOW 1e-12
 
-/// Fill `faces[dim][HjSide]` for this rank's block. Release with HjFacesDestroy().
-PetscErrorCode HjFacesCreate(HjProblem problem, HjGrid grid, HjFace faces[][2]);
+/// Of a side of this rank's block.
+HjFaceKind HjFaceGetKind(HjProblem problem, HjGrid grid, int axis, HjSide side);
+
+/// Give `faces[dim][HjSide]` their data on this rank's block. Release with HjFacesDestroy().
+PetscErrorCode HjFacesFill(HjProblem problem, HjGrid grid, HjFace faces[][2]);
 PetscErrorCode HjFacesDestroy(HjFace faces[][2]);
 
 /// A first guess: `initial` if the problem has it, and otherwise the data of the faces, blended by distance.
 PetscErrorCode HjExtendData(HjProblem problem, HjGrid grid, Vec state);
+
+/// Raise the error for a section that enters, at `place`, where no data binds. Collective.
+PetscErrorCode HjRefuseInflow(HjProblem problem, HjGrid grid, int axis, HjSide side, const char *place);
+
+/// Tell the user of a face where a scalar problem enters without data. `progress` may be NULL.
+PetscErrorCode HjNameExtrapolatedFace(HjProblem problem, HjGrid grid, int axis, HjSide side, PetscViewer progress);

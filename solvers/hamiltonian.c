@@ -144,7 +144,8 @@ static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const 
   fastest[HJ_UPPER] = Max(graph, HjNegate(graph, least), HJ_ZERO);
 }
 
-HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2]) {
+HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2],
+                                 HjFormula speeds[][2]) {
   HjGraph graph = problem->graph;
   const int n = problem->num_coordinates;
   Shape shapes[HJ_MAX_COORDINATES];
@@ -158,9 +159,9 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const
   // Elsewhere, Lax-Friedrichs with a speed for each side (Harten, Lax and van Leer). It is plain upwinding wherever the
   // flow has one direction, which is what lets one sweep solve the Jacobian.
   for (int a = 0; a < n; a++) {
-    if (shapes[a].bend) continue;
-    HjFormula fastest[2];
+    HjFormula *fastest = speeds[a];
     BoundSpeed(problem, shapes, a, slopes, centre, fastest);
+    if (shapes[a].bend) continue;
     const HjFormula share =
         HjBinary(graph, HJ_OP_RATIO, fastest[HJ_UPPER], HjAdd(graph, fastest[HJ_LOWER], fastest[HJ_UPPER]));
     const HjFormula jump = HjSub(graph, slopes[a][HJ_UPPER], slopes[a][HJ_LOWER]);

@@ -5,8 +5,9 @@
 
 /// A formula in t, q, S and the one-sided slopes `slopes[num_coordinates][HjSide]` that equals `hamiltonian` where both
 /// sides agree, rises with the lower slopes and falls with the upper ones. `hamiltonian` is the problem's, or its
-/// negative for time that runs backward.
-HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2]);
+/// negative for time that runs backward. `speeds[num_coordinates][HjSide]` gets the fastest flow from each side.
+HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2],
+                                 HjFormula speeds[][2]);
 
 /// Whether, by samples, H is neither convex nor concave in the gradient. Its kinks can then send out characteristics.
 bool HjHamiltonianIsNonconvex(HjProblem problem);

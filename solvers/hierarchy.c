@@ -8,7 +8,8 @@ static bool Coarsen(HjGrid finer, HjAxis axes[]) {
   for (int a = 0; a < finer->dim; a++) {
     axes[a] = finer->axes[a];
     const int halved = (axes[a].num_nodes + (axes[a].is_periodic ? 1 : 2)) / 2;
-    if (halved < HJ_MIN_BLOCK) continue;
+    // The shortest axes give a poor guess, and pay only where there are many.
+    if (halved < (finer->dim > 3 && a < finer->dim - 1 ? HJ_MIN_BLOCK : HJ_MIN_ROW)) continue;
     axes[a].num_nodes = halved;
     is_coarser = true;
   }

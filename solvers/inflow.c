@@ -1,140 +1,181 @@
 #include "solvers/inflow.h"
 
-#include "formula/calculus.h"
+#include "formula/evaluate.h"
 #include "solvers/boundary.h"
+#include "solvers/closure.h"
 #include "solvers/sample.h"
 
-enum { SCALAR_ITERATIONS = 6 };
+enum { BATCH = 240 };
 
-// Values on this rank's part of a face, each of shape [unknown][node].
+// The inputs of a face's formulas: these, the coordinates, the unknowns, and their slopes.
+enum { TIME, SIZE, NEAR_SLOPE, NUM_SINGLE_INPUTS };
+
 typedef struct {
-  HjLevel level;
-  int axis;
-  HjSide side;
-  HjBox box;
+  HjInflowFace results;
+  HjEvaluator evaluator;
   size_t size;
-  double spacing;     // From the face to the next node, with its sign.
-  double *value;      // Of the state.
-  double *difference; // The state's normal derivative, times the spacing.
-  double *slope;      // The normal derivative, as far as it is known.
-  double *update;     // Newton's correction to it, and then, once per node, the speed along the axis.
+  size_t *nodes;                        // Where the block holds each.
+  double *coordinates;                  // Shape [axis][size].
+  ptrdiff_t inward;                     // From a node to the next, away from the face.
+  double spacing;                       // The same as a length, with its sign.
+  double weights[HJ_MAX_STENCIL_WIDTH]; // For the derivative along the axis, from the nodes in that order.
 } Face;
 
-// At the scheme's order: near a tangent point two roots lie close, and a cruder slope would lead to the wrong one.
-static void Measure(Face *face, const double state[]) {
-  HjGrid grid = face->level->grid;
-  const HjAxis *axis = &grid->axes[face->axis];
-  const int m = face->level->num_unknowns, node = face->box.start[face->axis];
-  const size_t count = (size_t)m * face->size;
-  const HjStencil stencil =
-      HjAxisGetSlopeStencil(axis, HjAxisGetCoordinate(axis, node), face->level->scheme->order + 1);
-  memset(face->slope, 0, count * sizeof *face->slope);
-  for (int k = 0; k < stencil.width; k++) {
-    HjGridCopyPlane(grid, m, state, face->axis, stencil.first + k, face->value);
-    for (size_t i = 0; i < count; i++) face->slope[i] += stencil.weights[k] * face->value[i];
-  }
-  HjGridCopyPlane(grid, m, state, face->axis, node, face->value);
-  for (size_t i = 0; i < count; i++) face->difference[i] = face->slope[i] * face->spacing;
+struct HjInflow_ {
+  HjProblem problem;
+  HjGrid grid;
+  int order, num_inputs, num_outputs;
+  Face faces[HJ_MAX_AXES][2];
+  double *batch; // Shape [input][BATCH].
+  const double **inputs;
+  double **outputs;
+};
+
+static PetscErrorCode CreateEvaluator(HjInflow inflow, int axis, HjSide side, HjEvaluator *evaluator) {
+  PetscFunctionBeginUser;
+  HjProblem problem = inflow->problem;
+  const int m = problem->num_unknowns, dim = inflow->grid->dim;
+  HjFormula *inputs, *outputs;
+  PetscCall(PetscMalloc2(inflow->num_inputs, &inputs, 3 * m, &outputs));
+  HjFormula *unknowns = inputs + NUM_SINGLE_INPUTS + dim, *slopes = unknowns + m;
+  for (int k = 0; k < inflow->num_inputs; k++) inputs[k] = HjVariable(problem->graph);
+  if (HjIsStepped(problem, inflow->grid)) inputs[TIME] = problem->time.variable;
+  for (int a = 0; a < dim; a++) inputs[NUM_SINGLE_INPUTS + a] = HjAxisGetMeaning(problem, inflow->grid, a)->variable;
+  for (int c = 0; c < m; c++) unknowns[c] = problem->unknowns[c].formula;
+  HjFormClosure(problem, inflow->grid, axis, side, &(HjMeasured){slopes, inputs[NEAR_SLOPE], inputs[SIZE]}, outputs);
+  *evaluator = HjEvaluatorCreate(problem->graph, inflow->num_inputs, inputs, inflow->num_outputs, outputs);
+  PetscCall(PetscFree2(inputs, outputs));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// A residual on a face: the unknowns are the data, whose derivatives along the face are known.
-static HjFormula FormResidual(const Face *face, const HjFormula normal[], int unknown) {
-  HjProblem problem = face->level->scheme->problem;
-  HjGraph graph = problem->graph;
-  HjGrid grid = face->level->grid;
-  const HjData *data = HjFaceGetData(problem, grid, face->axis, face->side);
-  const int first = grid->dim - problem->num_coordinates;
-  HjFormula slopes[HJ_MAX_AXES] = {HJ_ZERO}, residual;
+static PetscErrorCode CreateFace(HjInflow inflow, int axis, HjSide side, Face *face) {
+  PetscFunctionBeginUser;
+  HjGrid grid = inflow->grid;
+  const HjBox box = HjGridGetFace(grid, axis, side);
+  const size_t size = HjBoxGetSize(grid->dim, &box), count = size * (size_t)inflow->problem->num_unknowns;
+  if (!size || !HjFaceGetData(inflow->problem, grid, axis, side)) PetscFunctionReturn(PETSC_SUCCESS);
+  const HjAxis *normal = &grid->axes[axis];
+  const int sign = side == HJ_LOWER ? 1 : -1;
+  *face = (Face){.size = size,
+                 .inward = sign * (ptrdiff_t)HjBoxGetInnerSize(grid->dim, &grid->block, axis),
+                 .spacing = sign * HjAxisGetSpacing(normal)};
+  const HjStencil stencil = HjAxisGetSlopeStencil(normal, normal->lower, inflow->order + 1);
+  for (int k = 0; k <= inflow->order; k++) face->weights[k] = sign * stencil.weights[k];
+
+  const size_t num_results = size * (size_t)inflow->num_outputs;
+  PetscCall(PetscMalloc3(size, &face->nodes, size * (size_t)grid->dim, &face->coordinates, num_results,
+                         &face->results.slopes));
+  for (size_t i = 0; i < num_results; i++) face->results.slopes[i] = NAN;
+  if (num_results > count)
+    face->results =
+        (HjInflowFace){face->results.slopes, face->results.slopes + count, face->results.slopes + 2 * count};
+  for (size_t i = 0; i < size; i++) {
+    int index[HJ_MAX_AXES];
+    HjBoxGetIndex(grid->dim, &box, i, index);
+    face->nodes[i] = HjBoxGetOffset(grid->dim, &grid->block, index);
+    for (int a = 0; a < grid->dim; a++)
+      face->coordinates[(size_t)a * size + i] = HjAxisGetCoordinate(&grid->axes[a], index[a]);
+  }
+  PetscCall(CreateEvaluator(inflow, axis, side, &face->evaluator));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjInflowCreate(HjProblem problem, HjGrid grid, int order, HjInflow *inflow) {
+  PetscFunctionBeginUser;
+  HjInflow self;
+  PetscCall(PetscNew(&self));
+  *self = (struct HjInflow_){.problem = problem,
+                             .grid = grid,
+                             .order = order,
+                             .num_inputs = NUM_SINGLE_INPUTS + grid->dim + 2 * problem->num_unknowns,
+                             .num_outputs = (HjIsStepped(problem, grid) ? 3 : 1) * problem->num_unknowns};
+  *inflow = self;
+  PetscCall(PetscCalloc3(self->num_inputs * BATCH, &self->batch, self->num_inputs, &self->inputs, self->num_outputs,
+                         &self->outputs));
+  for (int k = 0; k < self->num_inputs; k++) self->inputs[k] = self->batch + (size_t)k * BATCH;
   for (int a = 0; a < grid->dim; a++)
-    slopes[a] = a == face->axis
-                    ? normal[unknown]
-                    : HjDerivative(graph, data->values[unknown], HjAxisGetMeaning(problem, grid, a)->variable);
-  if (problem->equation == HJ_EQUATION_SCALAR)
-    residual = HjSubstitute(graph, problem->scalar.hamiltonian, problem->num_coordinates, problem->scalar.gradient,
-                            slopes + first);
-  else {
-    residual = HjNegate(graph, problem->section.force[unknown]);
-    for (int a = first; a < grid->dim; a++)
-      residual = HjAdd(graph, residual, HjMul(graph, problem->section.flow[a - first], slopes[a]));
-  }
-  return HjFormulaOnData(problem, data, first ? HjAdd(graph, slopes[0], residual) : residual);
-}
-
-static PetscErrorCode SolveForSlopes(Face *face) {
-  PetscFunctionBeginUser;
-  HjProblem problem = face->level->scheme->problem;
-  const int m = problem->num_unknowns;
-  HjFormula *normal, *formulas;
-  PetscCall(PetscMalloc2(m, &normal, m + 1, &formulas));
-  for (int c = 0; c < m; c++) {
-    normal[c] = HjVariable(problem->graph);
-    const HjFormula residual = FormResidual(face, normal, c);
-    formulas[m] = HjDerivative(problem->graph, residual, normal[c]);
-    formulas[c] = HjDiv(problem->graph, residual, formulas[m]);
-  }
-  for (int k = 0; k < (problem->equation == HJ_EQUATION_SCALAR ? SCALAR_ITERATIONS : 1); k++) {
-    PetscCall(HjSample(problem, face->level->grid, &face->box, &(HjFields){m, normal, face->slope}, m + 1, formulas,
-                       face->update));
-    for (size_t i = 0; i < (size_t)m * face->size; i++) face->slope[i] -= face->update[i];
-  }
-  PetscCall(PetscFree2(normal, formulas));
+    for (int side = 0; side < 2; side++) PetscCall(CreateFace(self, a, side, &self->faces[a][side]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// `typical` is the difference between neighbours that a solution of this size might have.
-static bool IsSound(const Face *face, size_t node, double typical) {
-  HjProblem problem = face->level->scheme->problem;
-  const HjFace *data = &face->level->block.faces[face->axis][face->side];
-  for (size_t i = node; i < (size_t)problem->num_unknowns * face->size; i += face->size) {
-    const double scale = fabs(face->difference[i]) + typical;
-    if (isnan(data->data[i]) || !(fabs(face->slope[i] * face->spacing - face->difference[i]) <= 2 * scale))
-      return false;
-    if (data->kind != HJ_FACE_WEAK) continue;
-    // A scalar problem's data binds if the state has it, and the root is that of an entering characteristic.
-    const double direction = problem->has_time ? problem->time.upper - problem->time.lower : 1;
-    return fabs(face->value[i] - data->data[i]) <= 0.05 * scale &&
-           fabs(face->update[i] * face->spacing) <= 1e-9 * scale &&
-           face->update[face->size + node] * direction * face->spacing > 0;
-  }
-  return true;
-}
-
-static PetscErrorCode FindOnFace(HjLevel level, const double state[], int axis, HjSide side, double typical) {
+PetscErrorCode HjInflowDestroy(HjInflow *inflow) {
   PetscFunctionBeginUser;
-  HjGrid grid = level->grid;
-  const int inward = side == HJ_LOWER ? 1 : -1;
-  Face face = {.level = level,
-               .axis = axis,
-               .side = side,
-               .box = HjGridGetFace(grid, axis, side),
-               .spacing = inward * HjAxisGetSpacing(&grid->axes[axis])};
-  face.size = HjBoxGetSize(grid->dim, &face.box);
-  const size_t count = (size_t)level->num_unknowns * face.size;
-  PetscCall(PetscMalloc3(count, &face.value, count, &face.difference, count + face.size, &face.update));
-  if (!level->inflow[axis][side]) PetscCall(PetscMalloc1(count, &level->inflow[axis][side]));
-  face.slope = level->inflow[axis][side];
-
-  Measure(&face, state);
-  PetscCall(SolveForSlopes(&face));
-  for (size_t node = 0; node < face.size; node++) {
-    const double factor = IsSound(&face, node, typical / grid->axes[axis].num_nodes) ? face.spacing : NAN;
-    for (size_t i = node; i < count; i += face.size) face.slope[i] *= factor;
-  }
-  PetscCall(PetscFree3(face.value, face.difference, face.update));
+  HjInflow self = *inflow;
+  if (!self) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int a = 0; a < HJ_MAX_AXES; a++)
+    for (int side = 0; side < 2; side++) {
+      Face *face = &self->faces[a][side];
+      HjEvaluatorDestroy(&face->evaluator);
+      PetscCall(PetscFree3(face->nodes, face->coordinates, face->results.slopes));
+    }
+  PetscCall(PetscFree3(self->batch, self->inputs, self->outputs));
+  PetscCall(PetscFree(*inflow));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjLevelFindInflowSlopes(HjLevel level, Vec state) {
-  PetscFunctionBeginUser;
-  if (level->scheme->order == 1) PetscFunctionReturn(PETSC_SUCCESS);
-  const double *values;
-  double size;
-  PetscCall(VecNorm(state, NORM_2, &size));
-  PetscCall(VecGetArrayRead(state, &values));
-  for (int a = 0; a < level->grid->dim; a++)
+const HjInflowFace *HjInflowGetFace(HjInflow inflow, int axis, HjSide side) {
+  return &inflow->faces[axis][side].results;
+}
+
+// Fill the inputs that come from the state, for `count` nodes of a face from `first` on.
+static void Measure(HjInflow inflow, const Face *face, const double state[], size_t first, size_t count) {
+  const size_t m = (size_t)inflow->problem->num_unknowns;
+  double *values = inflow->batch + (size_t)(NUM_SINGLE_INPUTS + inflow->grid->dim) * BATCH,
+         *slopes = values + m * BATCH;
+  for (size_t c = 0; c < m; c++)
+    for (size_t i = 0; i < count; i++) {
+      const double *node = state + c * inflow->grid->num_local + face->nodes[first + i];
+      double slope = 0;
+      for (int k = 1; k <= inflow->order; k++) slope += face->weights[k] * (node[k * face->inward] - *node);
+      values[c * BATCH + i] = *node;
+      slopes[c * BATCH + i] = slope;
+      inflow->batch[(size_t)NEAR_SLOPE * BATCH + i] = (node[face->inward] - *node) / face->spacing;
+    }
+}
+
+void HjInflowUpdate(HjInflow inflow, const double state[], double time, double size) {
+  for (int i = 0; i < BATCH; i++) {
+    inflow->batch[TIME * BATCH + i] = time;
+    inflow->batch[SIZE * BATCH + i] = size;
+  }
+  for (int a = 0; a < inflow->grid->dim; a++)
+    for (int side = 0; side < 2; side++) {
+      const Face *face = &inflow->faces[a][side];
+      for (size_t first = 0; first < face->size; first += BATCH) {
+        const size_t count = PetscMin(face->size - first, (size_t)BATCH);
+        Measure(inflow, face, state, first, count);
+        for (int b = 0; b < inflow->grid->dim; b++)
+          inflow->inputs[NUM_SINGLE_INPUTS + b] = face->coordinates + (size_t)b * face->size + first;
+        for (int k = 0; k < inflow->num_outputs; k++)
+          inflow->outputs[k] = face->results.slopes + (size_t)k * face->size + first;
+        HjEvaluatorRun(face->evaluator, count, inflow->inputs, inflow->outputs);
+      }
+    }
+}
+
+void HjInflowExtrapolate(HjInflow inflow, HjHalo halo, int order, const double values[], double slope_factor) {
+  for (int a = 0; a < inflow->grid->dim; a++)
     for (int side = 0; side < 2; side++)
-      if (level->block.faces[a][side].data)
-        PetscCall(FindOnFace(level, values, a, side, size / sqrt((double)level->grid->num_global)));
-  PetscCall(VecRestoreArrayRead(state, &values));
-  PetscFunctionReturn(PETSC_SUCCESS);
+      HjHaloExtrapolate(halo, order, values, a, side, inflow->faces[a][side].results.slopes, slope_factor);
 }
+
+// Visit the values that data binds, the earlier axis last. With `target`, impose them. Returns the largest difference.
+static double CompareWithData(HjInflow inflow, const double state[], double target[]) {
+  double largest = 0;
+  for (int a = inflow->grid->dim - 1; a >= 0; a--)
+    for (int side = 0; side < 2; side++) {
+      const Face *face = &inflow->faces[a][side];
+      for (size_t c = 0; c < (size_t)inflow->problem->num_unknowns; c++)
+        for (size_t i = 0; i < face->size; i++) {
+          if (isnan(face->results.residuals[c * face->size + i])) continue;
+          const size_t place = c * inflow->grid->num_local + face->nodes[i];
+          const double value = face->results.values[c * face->size + i];
+          largest = PetscMax(largest, fabs(state[place] - value));
+          if (target) target[place] = value;
+        }
+    }
+  return largest;
+}
+
+double HjInflowGetMismatch(HjInflow inflow, const double state[]) { return CompareWithData(inflow, state, NULL); }
+void HjInflowImpose(HjInflow inflow, double state[]) { CompareWithData(inflow, state, state); }

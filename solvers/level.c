@@ -2,21 +2,7 @@
 
 #include "base/memory.h"
 #include "solvers/boundary.h"
-
-static PetscErrorCode CreateTables(HjLevel level) {
-  PetscFunctionBeginUser;
-  HjGrid grid = level->grid;
-  double *coordinates[HJ_MAX_AXES];
-  for (int a = 0; a < grid->dim; a++) {
-    PetscCall(PetscMalloc1(grid->block.count[a], &coordinates[a]));
-    for (int i = 0; i < grid->block.count[a]; i++)
-      coordinates[a][i] = HjAxisGetCoordinate(&grid->axes[a], grid->block.start[a] + i);
-  }
-  PetscCall(HjTablesCreate(level->scheme->kernel, grid->block.count, (const double *const *)coordinates,
-                           &level->block.tables));
-  for (int a = 0; a < grid->dim; a++) PetscCall(PetscFree(coordinates[a]));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+#include "solvers/sample.h"
 
 PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level) {
   PetscFunctionBeginUser;
@@ -28,17 +14,13 @@ PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level
   *level = self;
 
   HjBlock *block = &self->block;
-  block->order = scheme->order;
+  PetscCall(HjBlockCreate(scheme, grid, block));
   block->num_segments = HjSegmentCount(row_length);
-  for (int a = 0; a < grid->dim; a++) {
-    block->inverse_spacing[a] = 1 / fabs(HjAxisGetSpacing(&grid->axes[a]));
-    block->data_weight += block->inverse_spacing[a];
-  }
+  for (int a = 0; a < grid->dim; a++) block->data_weight += block->inverse_spacing[a];
   self->num_segments = size ? size / (size_t)row_length * (size_t)block->num_segments : 0;
-  PetscCall(CreateTables(self));
-  PetscCall(HjFacesCreate(scheme->problem, grid, block->faces));
   PetscCall(HjHaloCreate(grid, (int)m, HJ_HALO_WIDTH, &self->halo));
-  PetscCall(PetscMalloc1(m * (size_t)(row_length + 2 * HJ_HALO_WIDTH + 1), &block->scratch));
+  if (!HjIsStepped(scheme->problem, grid)) PetscCall(HjFacesFill(scheme->problem, grid, block->faces));
+  if (scheme->order > 1) PetscCall(HjInflowCreate(scheme->problem, grid, scheme->order, &self->inflow));
   PetscCall(PetscMalloc1(self->num_segments, &self->jacobian.uses));
   PetscCall(HjLargeAllocate((num_sides + m * m) * size * sizeof(float), &self->jacobian.rates));
   self->jacobian.coupling = self->jacobian.rates + num_sides * size;
@@ -53,12 +35,10 @@ PetscErrorCode HjLevelDestroy(HjLevel *level) {
   PetscFunctionBeginUser;
   HjLevel self = *level;
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(HjTablesDestroy(&self->block.tables));
-  PetscCall(HjFacesDestroy(self->block.faces));
-  for (int a = 0; a < HJ_MAX_AXES; a++)
-    for (int side = 0; side < 2; side++) PetscCall(PetscFree(self->inflow[a][side]));
+  if (!HjIsStepped(self->scheme->problem, self->grid)) PetscCall(HjFacesDestroy(self->block.faces));
+  PetscCall(HjBlockDestroy(&self->block));
+  PetscCall(HjInflowDestroy(&self->inflow));
   PetscCall(HjHaloDestroy(&self->halo));
-  PetscCall(PetscFree(self->block.scratch));
   PetscCall(PetscFree(self->jacobian.uses));
   PetscCall(HjLargeFree(&self->jacobian.rates));
   PetscCall(HjLargeFree(&self->block.orders));
@@ -66,15 +46,24 @@ PetscErrorCode HjLevelDestroy(HjLevel *level) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// A change of the state leaves the slopes at inflow as they are, so its own are zero there.
+PetscErrorCode HjLevelFindInflowSlopes(HjLevel level, Vec state) {
+  PetscFunctionBeginUser;
+  if (!level->inflow) PetscFunctionReturn(PETSC_SUCCESS);
+  const double *values;
+  double size;
+  PetscCall(VecNorm(state, NORM_2, &size));
+  PetscCall(VecGetArrayRead(state, &values));
+  HjInflowUpdate(level->inflow, values, 0, size / sqrt((double)level->grid->num_global));
+  PetscCall(VecRestoreArrayRead(state, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode OpenView(HjLevel level, Vec vector, bool is_change, HjView *view) {
   PetscFunctionBeginUser;
   const double *values;
   PetscCall(VecGetArrayRead(vector, &values));
   PetscCall(HjHaloExchange(level->halo, values));
-  for (int a = 0; a < level->grid->dim; a++)
-    for (int side = 0; side < 2; side++)
-      HjHaloExtrapolate(level->halo, level->block.order, values, a, side, level->inflow[a][side], is_change ? 0 : 1);
+  if (level->inflow) HjInflowExtrapolate(level->inflow, level->halo, level->block.order, values, is_change ? 0 : 1);
   *view = HjHaloGetView(level->halo, values);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -85,7 +74,7 @@ PetscErrorCode HjLevelFormResidual(HjLevel level, Vec state, Vec residual) {
   double *values;
   PetscCall(OpenView(level, state, false, &view));
   PetscCall(VecGetArrayWrite(residual, &values));
-  level->scheme->calls->residual(&level->block, &view, values);
+  level->scheme->calls.steady->residual(&level->block, &view, values);
   PetscCall(VecRestoreArrayWrite(residual, &values));
   PetscCall(VecRestoreArrayRead(state, &view.values));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -95,7 +84,7 @@ PetscErrorCode HjLevelLinearise(HjLevel level, Vec state, double damping) {
   PetscFunctionBeginUser;
   HjView view;
   PetscCall(OpenView(level, state, false, &view));
-  level->scheme->calls->linearise(&level->block, &view, damping, &level->jacobian);
+  level->scheme->calls.steady->linearise(&level->block, &view, damping, &level->jacobian);
   PetscCall(VecRestoreArrayRead(state, &view.values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -106,7 +95,7 @@ PetscErrorCode HjLevelMultiply(HjLevel level, Vec vector, Vec product) {
   double *values;
   PetscCall(OpenView(level, vector, true, &view));
   PetscCall(VecGetArrayWrite(product, &values));
-  level->scheme->calls->multiply(&level->block, &level->jacobian, &view, values);
+  level->scheme->calls.steady->multiply(&level->block, &level->jacobian, &view, values);
   PetscCall(VecRestoreArrayWrite(product, &values));
   PetscCall(VecRestoreArrayRead(vector, &view.values));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -117,12 +106,14 @@ PetscErrorCode HjLevelEntersWithoutData(HjLevel level, int axis, HjSide side, bo
   HjGrid grid = level->grid;
   const HjBox face = HjGridGetFace(grid, axis, side);
   const float *rates = level->jacobian.rates + (size_t)(2 * axis + side) * grid->num_local;
+  const double per_step =
+      HjIsStepped(level->scheme->problem, grid) ? level->block.shift : level->block.inverse_spacing[0];
   int is_found = 0;
   for (size_t node = 0; node < HjBoxGetSize(grid->dim, &face) && !is_found; node++) {
     int index[HJ_MAX_AXES];
     HjBoxGetIndex(grid->dim, &face, node, index);
     // Other kinds of face have no rate toward the outside. A slower flow than this is an error in one along the face.
-    is_found = rates[HjBoxGetOffset(grid->dim, &grid->block, index)] < -1e-4 * level->block.inverse_spacing[0];
+    is_found = rates[HjBoxGetOffset(grid->dim, &grid->block, index)] < -1e-4 * per_step;
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_found, 1, MPI_INT, MPI_LOR, grid->comm));
   *enters = is_found;

@@ -3,7 +3,7 @@
 
 #include <petscmat.h>
 
-#include "meshes/halo.h"
+#include "solvers/inflow.h"
 #include "solvers/scheme.h"
 
 typedef struct HjLevel_ {
@@ -12,14 +12,18 @@ typedef struct HjLevel_ {
   int num_unknowns;
   HjBlock block; ///< Its `order` may be lowered between solves.
   HjHalo halo;
-  double *inflow[HJ_MAX_AXES][2]; ///< NULL, or the slopes for HjHaloExtrapolate(): see inflow.h.
-  HjLinearisation jacobian;       ///< As HjLevelLinearise() left it.
-  size_t num_segments;            ///< In the whole block.
+  HjInflow inflow;          ///< NULL at first order.
+  HjLinearisation jacobian; ///< As HjLevelLinearise() left it.
+  size_t num_segments;      ///< In the whole block.
 } * HjLevel;
 
+/// For a problem that is stepped in time, the caller sets the faces' data.
 /// The scheme and the grid must outlive the level. Collective. Release with HjLevelDestroy().
 PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level);
 PetscErrorCode HjLevelDestroy(HjLevel *level);
+
+/// Set the slopes at inflow from a state near the solution. They then stay fixed. Collective.
+PetscErrorCode HjLevelFindInflowSlopes(HjLevel level, Vec state);
 
 PetscErrorCode HjLevelFormResidual(HjLevel level, Vec state, Vec residual);
 

@@ -1,5 +1,6 @@
 #include "solvers/newton.h"
 
+#include "base/options.h"
 #include "solvers/preconditioner.h"
 
 // The least error that can be told from round-off, relative to the size of the state.
@@ -63,6 +64,18 @@ static PetscErrorCode Linearise(HjNewton newton, Vec state) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// With -snes_mf, SNES never calls FormJacobian(), but the sweep still needs it.
+static PetscErrorCode UpdateForFreeJacobian(SNES snes, PetscInt iteration) {
+  PetscFunctionBeginUser;
+  (void)iteration;
+  HjNewton newton;
+  Vec state;
+  PetscCall(SNESGetFunction(snes, NULL, NULL, (void **)&newton));
+  PetscCall(SNESGetSolution(snes, &state));
+  PetscCall(Linearise(newton, state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode FormJacobian(SNES snes, Vec state, Mat jacobian, Mat first_order, void *context) {
   PetscFunctionBeginUser;
   (void)snes;
@@ -71,27 +84,6 @@ static PetscErrorCode FormJacobian(SNES snes, Vec state, Mat jacobian, Mat first
   if (!newton->uses_sweep) PetscCall(HjLevelAssemble(newton->level, first_order));
   PetscCall(MatAssemblyBegin(jacobian, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(jacobian, MAT_FINAL_ASSEMBLY));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// With -snes_mf, SNES never calls FormJacobian(), but the sweep still needs it.
-static PetscErrorCode SetUpSweep(PC pc) {
-  PetscFunctionBeginUser;
-  HjNewton newton;
-  PetscBool is_operator_free, is_free;
-  Vec state;
-  PetscCall(PCShellGetContext(pc, &newton));
-  PetscCall(SNESGetUseMatrixFree(newton->snes, &is_operator_free, &is_free));
-  PetscCall(SNESGetSolution(newton->snes, &state));
-  if (is_free && !is_operator_free) PetscCall(Linearise(newton, state));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ApplySweep(PC pc, Vec rhs, Vec solution) {
-  PetscFunctionBeginUser;
-  HjNewton newton;
-  PetscCall(PCShellGetContext(pc, &newton));
-  PetscCall(HjPreconditionerApply(newton->preconditioner, rhs, solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -167,17 +159,6 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode HasAnyOption(const char *prefix, const char *const names[], bool *has_any) {
-  PetscFunctionBeginUser;
-  *has_any = false;
-  for (; *names; names++) {
-    PetscBool is_given;
-    PetscCall(PetscOptionsHasName(NULL, prefix, *names, &is_given));
-    *has_any |= is_given;
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode SetDefaults(HjNewton newton, const char *prefix) {
   PetscFunctionBeginUser;
   KSP ksp;
@@ -188,7 +169,7 @@ static PetscErrorCode SetDefaults(HjNewton newton, const char *prefix) {
   PetscCall(SNESSetTolerances(newton->snes, PETSC_CURRENT, PETSC_CURRENT, 0, PETSC_CURRENT, PETSC_CURRENT));
   PetscCall(SNESSetMaxLinearSolveFailures(newton->snes, INT_MAX)); // An unfinished step is still a step.
   PetscCall(SNESSetConvergenceTest(newton->snes, TestNonlinear, newton, NULL));
-  PetscCall(HasAnyOption(prefix, (const char *[]){"-snes_type", NULL}, &has_other_method));
+  PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_type", NULL}, &has_other_method));
   if (!has_other_method) {
     // The trust radius keeps steps safe, and at a kink a good step may raise the residual.
     PetscCall(SNESSetType(newton->snes, SNESNEWTONLS));
@@ -197,11 +178,7 @@ static PetscErrorCode SetDefaults(HjNewton newton, const char *prefix) {
   }
   PetscCall(SNESGetKSP(newton->snes, &ksp));
   PetscCall(KSPGetPC(ksp, &pc));
-  PetscCall(PCSetType(pc, PCSHELL));
-  PetscCall(PCShellSetName(pc, "first-order sweep along the flow"));
-  PetscCall(PCShellSetContext(pc, newton));
-  PetscCall(PCShellSetSetUp(pc, SetUpSweep));
-  PetscCall(PCShellSetApply(pc, ApplySweep));
+  PetscCall(HjPreconditionerAttach(pc, &newton->preconditioner));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -209,25 +186,23 @@ static PetscErrorCode SetDefaults(HjNewton newton, const char *prefix) {
 static PetscErrorCode ChooseStop(HjNewton newton, const char *prefix) {
   PetscFunctionBeginUser;
   KSP ksp;
-  PC pc;
   KSPNormType norm;
-  PetscBool is_sweep, is_newton;
+  PetscBool is_newton;
   bool has_tolerance, has_linear_limit;
   PetscCall(SNESGetKSP(newton->snes, &ksp));
-  PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(KSPGetNormType(ksp, &norm));
-  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCSHELL, &is_sweep));
+  PetscCall(HjPreconditionerIsAttached(newton->snes, &newton->uses_sweep));
   PetscCall(PetscObjectTypeCompare((PetscObject)newton->snes, SNESNEWTONLS, &is_newton));
-  PetscCall(HasAnyOption(prefix, (const char *[]){"-snes_rtol", "-snes_atol", "-snes_stol", NULL}, &has_tolerance));
-  PetscCall(HasAnyOption(prefix, (const char *[]){"-ksp_rtol", "-ksp_atol", "-snes_ksp_ew", NULL},
-                         &newton->has_linear_tolerance));
-  PetscCall(HasAnyOption(prefix, (const char *[]){"-snes_max_it", NULL}, &newton->has_own_limit));
-  PetscCall(HasAnyOption(prefix, (const char *[]){"-ksp_max_it", NULL}, &has_linear_limit));
-  newton->uses_sweep = is_sweep;
-  newton->stops_on_error = is_sweep && is_newton && norm == KSP_NORM_PRECONDITIONED && !has_tolerance;
+  PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_rtol", "-snes_atol", "-snes_stol", NULL}, &has_tolerance));
+  PetscCall(HjHasAnyOption(prefix, (const char *[]){"-ksp_rtol", "-ksp_atol", "-snes_ksp_ew", NULL},
+                           &newton->has_linear_tolerance));
+  PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_max_it", NULL}, &newton->has_own_limit));
+  PetscCall(HjHasAnyOption(prefix, (const char *[]){"-ksp_max_it", NULL}, &has_linear_limit));
+
+  newton->stops_on_error = newton->uses_sweep && is_newton && norm == KSP_NORM_PRECONDITIONED && !has_tolerance;
   if (!has_linear_limit)
     PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
-                               is_sweep ? MAX_LINEAR_ITERATIONS : MAX_OTHER_LINEAR_ITERATIONS));
+                               newton->uses_sweep ? MAX_LINEAR_ITERATIONS : MAX_OTHER_LINEAR_ITERATIONS));
   if (newton->stops_on_error) PetscCall(KSPSetConvergenceTest(ksp, TestLinear, newton, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -239,6 +214,9 @@ PetscErrorCode HjNewtonCreate(MPI_Comm comm, const char *prefix, HjNewton *newto
   PetscCall(SetDefaults(*newton, prefix));
   PetscCall(SNESSetFromOptions((*newton)->snes));
   PetscCall(ChooseStop(*newton, prefix));
+  PetscBool is_operator_free, is_free;
+  PetscCall(SNESGetUseMatrixFree((*newton)->snes, &is_operator_free, &is_free));
+  if (is_free && !is_operator_free) PetscCall(SNESSetUpdate((*newton)->snes, UpdateForFreeJacobian));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -84,12 +84,36 @@ static PetscErrorCode Solve(HjPreconditioner preconditioner, int k, Vec rhs, Vec
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjPreconditionerApply(HjPreconditioner preconditioner, Vec rhs, Vec solution) {
+static PetscErrorCode Apply(PC pc, Vec rhs, Vec solution) {
   PetscFunctionBeginUser;
+  HjPreconditioner *context;
+  PetscCall(PCShellGetContext(pc, &context));
+  HjPreconditioner preconditioner = *context;
   // The sweep must find its order from a right-hand side on the whole grid, not on faces alone.
   if (preconditioner->is_fresh && preconditioner->num_axes)
     PetscCall(HjSweepSolve(preconditioner->sweep, rhs, solution));
   preconditioner->is_fresh = false;
   PetscCall(Solve(preconditioner, 0, rhs, solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjPreconditionerAttach(PC pc, HjPreconditioner *preconditioner) {
+  PetscFunctionBeginUser;
+  PetscCall(PCSetType(pc, PCSHELL));
+  PetscCall(PCShellSetName(pc, "first-order sweep along the flow"));
+  PetscCall(PCShellSetContext(pc, preconditioner));
+  PetscCall(PCShellSetApply(pc, Apply));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjPreconditionerIsAttached(SNES snes, bool *is_attached) {
+  PetscFunctionBeginUser;
+  KSP ksp;
+  PC pc;
+  PetscBool is_shell;
+  PetscCall(SNESGetKSP(snes, &ksp));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(PetscObjectTypeCompare((PetscObject)pc, PCSHELL, &is_shell));
+  *is_attached = is_shell;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

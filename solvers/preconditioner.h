@@ -5,6 +5,8 @@
 // sweep solves that, and a second the rest with z known.
 #pragma once
 
+#include <petscsnes.h>
+
 #include "solvers/level.h"
 
 typedef struct HjPreconditioner_ *HjPreconditioner;
@@ -16,5 +18,8 @@ PetscErrorCode HjPreconditionerDestroy(HjPreconditioner *preconditioner);
 /// Call after each HjLevelLinearise(). Collective.
 PetscErrorCode HjPreconditionerUpdate(HjPreconditioner preconditioner);
 
-/// Collective.
-PetscErrorCode HjPreconditionerApply(HjPreconditioner preconditioner, Vec rhs, Vec solution);
+/// Make a PC apply whichever preconditioner `*preconditioner` then is.
+PetscErrorCode HjPreconditionerAttach(PC pc, HjPreconditioner *preconditioner);
+
+/// Whether PETSc's options have left that in place.
+PetscErrorCode HjPreconditionerIsAttached(SNES snes, bool *is_attached);

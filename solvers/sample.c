@@ -1,5 +1,6 @@
 #include "solvers/sample.h"
 
+#include "formula/calculus.h"
 #include "formula/evaluate.h"
 
 enum { BATCH = 1024 };
@@ -7,6 +8,14 @@ enum { BATCH = 1024 };
 const HjCoordinate *HjAxisGetMeaning(HjProblem problem, HjGrid grid, int axis) {
   const int coordinate = axis - (grid->dim - problem->num_coordinates);
   return coordinate < 0 ? &problem->time : &problem->coordinates[coordinate];
+}
+
+bool HjIsStepped(HjProblem problem, HjGrid grid) { return problem->has_time && grid->dim == problem->num_coordinates; }
+
+HjFormula HjFormulaAtTime(HjProblem problem, HjFormula formula, double time) {
+  if (isnan(time)) return formula;
+  return HjSubstitute(problem->graph, formula, 1, &problem->time.variable,
+                      (HjFormula[]){HjNumber(problem->graph, time)});
 }
 
 // Fill `coordinates[dim][BATCH]` for `count` nodes of a box from `offset` on.
@@ -103,5 +112,16 @@ PetscErrorCode HjLocateGreatest(HjProblem problem, HjGrid grid, const HjBox *box
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &best, 1, MPI_DOUBLE_INT, MPI_MAXLOC, grid->comm));
   PetscCallMPI(MPI_Bcast(place, (int)place_size, MPI_CHAR, best.rank, grid->comm));
   *greatest = best.value;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLocateLargest(HjProblem problem, HjGrid grid, Vec vector, double *largest, char place[],
+                               size_t place_size) {
+  PetscFunctionBeginUser;
+  const double *values;
+  PetscCall(VecAbs(vector));
+  PetscCall(VecGetArrayRead(vector, &values));
+  PetscCall(HjLocateGreatest(problem, grid, &grid->block, problem->num_unknowns, values, largest, place, place_size));
+  PetscCall(VecRestoreArrayRead(vector, &values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

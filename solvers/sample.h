@@ -7,6 +7,12 @@
 /// The coordinate of the problem, or its time, that an axis of the grid stands for.
 const HjCoordinate *HjAxisGetMeaning(HjProblem problem, HjGrid grid, int axis);
 
+/// Whether the problem has a time that is no axis of the grid.
+bool HjIsStepped(HjProblem problem, HjGrid grid);
+
+/// A formula at one time, or the formula itself if `time` is NaN.
+HjFormula HjFormulaAtTime(HjProblem problem, HjFormula formula, double time);
+
 /// Variables with a value at each node of a box.
 typedef struct {
   int count;
@@ -29,3 +35,7 @@ PetscErrorCode HjRequireFinite(HjProblem problem, HjGrid grid, const HjBox *box,
 /// as infinity. Collective.
 PetscErrorCode HjLocateGreatest(HjProblem problem, HjGrid grid, const HjBox *box, int count, const double values[],
                                 double *greatest, char place[], size_t place_size);
+
+/// The same for the largest magnitude in a vector, which is overwritten. Collective.
+PetscErrorCode HjLocateLargest(HjProblem problem, HjGrid grid, Vec vector, double *largest, char place[],
+                               size_t place_size);

@@ -1,22 +1,23 @@
 #include "solvers/scheme.h"
 
 #include "formula/calculus.h"
+#include "solvers/boundary.h"
 #include "solvers/hamiltonian.h"
 #include "solvers/sample.h"
 
-// The formulas behind the kernel's Point and Linear, in the same order.
+// The formulas of a kernel's pointwise functions, in the order of its structs.
 typedef struct {
-  int dim, num_unknowns;
+  int dim, num_unknowns, num_inputs;
   HjFormula *inputs;  // The unknowns, then slopes of shape [axis][side][unknown].
-  HjFormula *outputs; // The residuals, speeds of shape [axis][side], and the coupling of shape [unknown][unknown].
+  HjFormula *outputs; // The residuals, speeds of shape [axis][side], and up to one more per pair of unknowns.
 } Equation;
+
+static HjFormula *Speed(const Equation *equation, int axis, int side) {
+  return &equation->outputs[equation->num_unknowns + 2 * axis + side];
+}
 
 static HjFormula *Slope(const Equation *equation, int axis, int side, int unknown) {
   return &equation->inputs[(1 + 2 * axis + side) * equation->num_unknowns + unknown];
-}
-
-HjFormula HjAlongIntegration(HjProblem problem, HjFormula term) {
-  return problem->has_time && problem->time.upper < problem->time.lower ? HjNegate(problem->graph, term) : term;
 }
 
 static void FormSectionResidual(HjProblem problem, const Equation *equation) {
@@ -29,6 +30,8 @@ static void FormSectionResidual(HjProblem problem, const Equation *equation) {
       const HjFormula upwind = HjIf(graph, HjBinary(graph, HJ_OP_LESS, HJ_ZERO, flow), *Slope(equation, a, HJ_LOWER, b),
                                     *Slope(equation, a, HJ_UPPER, b));
       residual = HjAdd(graph, residual, HjMul(graph, flow, upwind));
+      *Speed(equation, a, HJ_LOWER) = flow;
+      *Speed(equation, a, HJ_UPPER) = HjNegate(graph, flow);
     }
     equation->outputs[b] = residual;
   }
@@ -38,62 +41,149 @@ static void FormScalarResidual(HjProblem problem, const Equation *equation) {
   const int first = equation->dim - problem->num_coordinates;
   const HjFormula(*slopes)[2] = (const HjFormula(*)[2])Slope(equation, first, HJ_LOWER, 0);
   const HjFormula hamiltonian =
-      HjNumericalHamiltonian(problem, HjAlongIntegration(problem, problem->scalar.hamiltonian), slopes);
+      HjNumericalHamiltonian(problem, HjAlongIntegration(problem, problem->scalar.hamiltonian), slopes,
+                             (HjFormula(*)[2])Speed(equation, first, HJ_LOWER));
   equation->outputs[0] = HjAdd(problem->graph, first ? *Slope(equation, 0, HJ_LOWER, 0) : HJ_ZERO, hamiltonian);
 }
 
-// All unknowns share one flow, so the first residual gives the speeds.
-static void FormDerivatives(HjGraph graph, const Equation *equation) {
-  HjFormula *next = equation->outputs + equation->num_unknowns;
-  for (int a = 0; a < equation->dim; a++) {
-    *next++ = HjDerivative(graph, equation->outputs[0], *Slope(equation, a, HJ_LOWER, 0));
-    *next++ = HjNegate(graph, HjDerivative(graph, equation->outputs[0], *Slope(equation, a, HJ_UPPER, 0)));
-  }
-  for (int r = 0; r < equation->num_unknowns; r++)
-    for (int c = 0; c < equation->num_unknowns; c++)
-      *next++ = HjDerivative(graph, equation->outputs[r], equation->inputs[c]);
+// The residuals, and bounds on the speeds. Release with DestroyEquation().
+static PetscErrorCode CreateEquation(HjProblem problem, int dim, Equation *equation) {
+  PetscFunctionBeginUser;
+  const int m = problem->num_unknowns;
+  *equation = (Equation){.dim = dim, .num_unknowns = m, .num_inputs = m * (1 + 2 * dim)};
+  PetscCall(PetscMalloc2(equation->num_inputs, &equation->inputs, m * (1 + m) + 2 * dim, &equation->outputs));
+  for (int k = 0; k < equation->num_inputs; k++)
+    equation->inputs[k] = k < m ? problem->unknowns[k].formula : HjVariable(problem->graph);
+  if (problem->equation == HJ_EQUATION_SCALAR) FormScalarResidual(problem, equation);
+  else FormSectionResidual(problem, equation);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Compile(HjGrid grid, int shortest_row, int num_inputs, int num_outputs, const Equation *equation,
-                              HjScheme *scheme) {
+static PetscErrorCode DestroyEquation(Equation *equation) { return PetscFree2(equation->inputs, equation->outputs); }
+
+// `recipe` needs only its stencil file, its own defines and its functions.
+static PetscErrorCode Compile(HjGrid grid, HjKernelRecipe recipe, const char *symbol, HjScheme *scheme) {
   PetscFunctionBeginUser;
   HjProblem problem = scheme->problem;
   HjFormula axis_variables[HJ_MAX_AXES];
   for (int a = 0; a < grid->dim; a++) axis_variables[a] = HjAxisGetMeaning(problem, grid, a)->variable;
-  char defines[128];
-  PetscCall(PetscSNPrintf(defines, sizeof defines, "#define HJ_UNKNOWNS %d\n#define HJ_IS_SCALAR %d\n",
-                          problem->num_unknowns, problem->equation == HJ_EQUATION_SCALAR));
-  const HjKernelFunction functions[] = {
-      {"Residual", num_inputs, problem->num_unknowns, equation->inputs, equation->outputs},
-      {"Linearise", num_inputs, num_outputs, equation->inputs, equation->outputs},
-  };
-  const HjKernelRecipe recipe = {.stencil_file = "solvers/stencils/steady.c",
-                                 .defines = defines,
-                                 .max_lanes = shortest_row,
-                                 .dim = grid->dim,
-                                 .axis_variables = axis_variables,
-                                 .num_functions = 2,
-                                 .functions = functions};
+  char defines[256];
+  PetscCall(PetscSNPrintf(defines, sizeof defines, "#define HJ_UNKNOWNS %d\n#define HJ_IS_SCALAR %d\n%s",
+                          problem->num_unknowns, problem->equation == HJ_EQUATION_SCALAR, recipe.defines));
+  recipe.defines = defines;
+  recipe.max_lanes = PetscMin(grid->axes[grid->dim - 1].num_nodes, HJ_MIN_ROW); // No block has shorter rows.
+  recipe.dim = grid->dim;
+  recipe.axis_variables = axis_variables;
+  recipe.time = HjIsStepped(problem, grid) ? problem->time.variable : HJ_ZERO;
   PetscCall(HjKernelCreate(grid->comm, problem->graph, &recipe, &scheme->kernel));
-  PetscCall(HjKernelGetSymbol(scheme->kernel, "hj_steady_kernel", (const void **)&scheme->calls));
+  PetscCall(HjKernelGetSymbol(scheme->kernel, symbol, (const void **)&scheme->calls));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjSchemeCreate(HjProblem problem, HjGrid grid, int order, int shortest_row, HjScheme *scheme) {
+PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, HjScheme *scheme) {
   PetscFunctionBeginUser;
   *scheme = (HjScheme){.problem = problem, .order = order};
-  const int m = problem->num_unknowns, num_inputs = m * (1 + 2 * grid->dim), num_outputs = m * (1 + m) + 2 * grid->dim;
-  Equation equation = {.dim = grid->dim, .num_unknowns = m};
-  PetscCall(PetscMalloc2(num_inputs, &equation.inputs, num_outputs, &equation.outputs));
-  for (int k = 0; k < num_inputs; k++)
-    equation.inputs[k] = k < m ? problem->unknowns[k].formula : HjVariable(problem->graph);
+  HjGraph graph = problem->graph;
+  const int m = problem->num_unknowns;
+  Equation equation;
+  PetscCall(CreateEquation(problem, grid->dim, &equation));
+  // Exact derivatives replace the bounds. All unknowns share one flow, so the first residual gives the speeds.
+  HjFormula *next = Speed(&equation, 0, HJ_LOWER);
+  for (int a = 0; a < grid->dim; a++) {
+    *next++ = HjDerivative(graph, equation.outputs[0], *Slope(&equation, a, HJ_LOWER, 0));
+    *next++ = HjNegate(graph, HjDerivative(graph, equation.outputs[0], *Slope(&equation, a, HJ_UPPER, 0)));
+  }
+  for (int r = 0; r < m; r++)
+    for (int c = 0; c < m; c++) *next++ = HjDerivative(graph, equation.outputs[r], equation.inputs[c]);
 
-  if (problem->equation == HJ_EQUATION_SCALAR) FormScalarResidual(problem, &equation);
-  else FormSectionResidual(problem, &equation);
-  FormDerivatives(problem->graph, &equation);
-  const PetscErrorCode status = Compile(grid, shortest_row, num_inputs, num_outputs, &equation, scheme);
-  PetscCall(PetscFree2(equation.inputs, equation.outputs));
+  const HjKernelFunction functions[] = {
+      {"Residual", equation.num_inputs, m, equation.inputs, equation.outputs},
+      {"Linearise", equation.num_inputs, (int)(next - equation.outputs), equation.inputs, equation.outputs},
+  };
+  const HjKernelRecipe recipe = {
+      .stencil_file = "solvers/stencils/steady.c", .defines = "", .num_functions = 2, .functions = functions};
+  const PetscErrorCode status = Compile(grid, recipe, "hj_steady_kernel", scheme);
+  PetscCall(DestroyEquation(&equation));
+  PetscFunctionReturn(status);
+}
+
+// A bound on how fast the unknowns decay by themselves. Coupling between them, as by a magnetic field, turns rather
+// than damps, for which steps must be shorter. Where that depends on the state it is left to the error estimate.
+static HjFormula FormFriction(HjProblem problem, const Equation *equation) {
+  HjGraph graph = problem->graph;
+  const int m = problem->num_unknowns;
+  const bool is_scalar = problem->equation == HJ_EQUATION_SCALAR;
+  HjFormula friction = HJ_ZERO;
+  for (int r = 0; r < m; r++) {
+    HjFormula sum = HJ_ZERO;
+    for (int c = 0; c < m; c++) {
+      const HjFormula rate =
+          HjDerivative(graph, is_scalar ? problem->scalar.hamiltonian : problem->section.force[r], equation->inputs[c]);
+      if (r != c && HjDependsOn(graph, rate, m, equation->inputs)) continue;
+      sum = HjAdd(graph, sum, HjMul(graph, HjNumber(graph, r == c ? 1 : 3), HjUnary(graph, HJ_OP_ABS, rate)));
+    }
+    friction = HjBinary(graph, HJ_OP_MAX, friction, sum);
+  }
+  for (int a = 0; a < equation->dim && is_scalar; a++)
+    friction = HjSubstitute(graph, friction, 1, &problem->scalar.gradient[a], Slope(equation, a, HJ_LOWER, 0));
+  return friction;
+}
+
+static HjFormula FormBounded(HjProblem problem) {
+  const HjData *bounds = problem->scalar.bounds;
+  HjFormula value = problem->unknowns[0].formula;
+  if (bounds[HJ_UPPER].values) value = HjBinary(problem->graph, HJ_OP_MIN, value, bounds[HJ_UPPER].values[0]);
+  if (bounds[HJ_LOWER].values) value = HjBinary(problem->graph, HJ_OP_MAX, value, bounds[HJ_LOWER].values[0]);
+  return value;
+}
+
+PetscErrorCode HjSchemeCreateEvolution(HjProblem problem, HjGrid grid, int order, HjScheme *scheme) {
+  PetscFunctionBeginUser;
+  *scheme = (HjScheme){.problem = problem, .order = order};
+  Equation equation;
+  PetscCall(CreateEquation(problem, grid->dim, &equation));
+  HjFormula *friction = Speed(&equation, grid->dim, HJ_LOWER);
+  *friction = FormFriction(problem, &equation);
+
+  const HjFormula bounded = FormBounded(problem);
+  const HjKernelFunction functions[] = {
+      {"Motion", equation.num_inputs, (int)(friction + 1 - equation.outputs), equation.inputs, equation.outputs},
+      {"Bound", 1, 1, equation.inputs, &bounded},
+  };
+  char defines[128];
+  PetscCall(PetscSNPrintf(defines, sizeof defines, "#define HJ_ORDER %d\n#define HJ_IS_TUBE %d\n", order,
+                          problem->scalar.is_tube));
+  const HjKernelRecipe recipe = {
+      .stencil_file = "solvers/stencils/evolution.c", .defines = defines, .num_functions = 2, .functions = functions};
+  const PetscErrorCode status = Compile(grid, recipe, "hj_evolution_kernel", scheme);
+  PetscCall(DestroyEquation(&equation));
   PetscFunctionReturn(status);
 }
 
 PetscErrorCode HjSchemeDestroy(HjScheme *scheme) { return HjKernelDestroy(&scheme->kernel); }
+
+PetscErrorCode HjBlockCreate(const HjScheme *scheme, HjGrid grid, HjBlock *block) {
+  PetscFunctionBeginUser;
+  *block = (HjBlock){.order = scheme->order};
+  double *coordinates[HJ_MAX_AXES];
+  for (int a = 0; a < grid->dim; a++) {
+    block->inverse_spacing[a] = 1 / fabs(HjAxisGetSpacing(&grid->axes[a]));
+    block->inverse_nodes[a] = 1.0 / grid->axes[a].num_nodes;
+    for (int side = 0; side < 2; side++) block->faces[a][side].kind = HjFaceGetKind(scheme->problem, grid, a, side);
+    PetscCall(PetscMalloc1(grid->block.count[a], &coordinates[a]));
+    for (int i = 0; i < grid->block.count[a]; i++)
+      coordinates[a][i] = HjAxisGetCoordinate(&grid->axes[a], grid->block.start[a] + i);
+  }
+  PetscCall(HjTablesCreate(scheme->kernel, grid->block.count, (const double *const *)coordinates, &block->tables));
+  for (int a = 0; a < grid->dim; a++) PetscCall(PetscFree(coordinates[a]));
+  const size_t line_length = (size_t)grid->block.count[grid->dim - 1] + 2 * HJ_HALO_WIDTH + 1;
+  PetscCall(PetscMalloc1(2 * line_length * (size_t)scheme->problem->num_unknowns, &block->scratch));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjBlockDestroy(HjBlock *block) {
+  PetscFunctionBeginUser;
+  PetscCall(HjTablesDestroy(&block->tables));
+  PetscCall(PetscFree(block->scratch));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

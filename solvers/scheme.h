@@ -1,22 +1,29 @@
-// A problem's equation at one node, in terms of one-sided slopes, compiled into the steady kernel.
+// A problem's equation at one node, in terms of one-sided slopes, compiled into a kernel.
 #pragma once
 
 #include "kernel/kernel.h"
 #include "meshes/grid.h"
 #include "problem/problem.h"
-#include "solvers/stencils/interface.h"
+#include "solvers/stencils/evolution.h"
+#include "solvers/stencils/steady.h"
 
 typedef struct {
   HjProblem problem;
   int order;
   HjKernel kernel;
-  const HjSteadyKernel *calls;
+  union {
+    const HjSteadyKernel *steady;
+    const HjEvolutionKernel *evolution;
+  } calls;
 } HjScheme;
 
-/// Compile or load the kernel for grids like `grid` whose blocks have rows of at least `shortest_row` nodes.
-/// Collective. Release with HjSchemeDestroy().
-PetscErrorCode HjSchemeCreate(HjProblem problem, HjGrid grid, int order, int shortest_row, HjScheme *scheme);
+/// Compile or load the steady kernel for `grid` and its coarser levels. Collective. Release with HjSchemeDestroy().
+PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, HjScheme *scheme);
+
+/// The same for stepping in time.
+PetscErrorCode HjSchemeCreateEvolution(HjProblem problem, HjGrid grid, int order, HjScheme *scheme);
 PetscErrorCode HjSchemeDestroy(HjScheme *scheme);
 
-/// A term of the problem's equation, negated if time runs backward: then the flow, too, is followed backward.
-HjFormula HjAlongIntegration(HjProblem problem, HjFormula term);
+/// What either kernel needs of this rank's block, without the faces' data. Release with HjBlockDestroy().
+PetscErrorCode HjBlockCreate(const HjScheme *scheme, HjGrid grid, HjBlock *block);
+PetscErrorCode HjBlockDestroy(HjBlock *block);

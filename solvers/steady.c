@@ -1,5 +1,6 @@
 #include "solvers/steady.h"
 
+#include "base/options.h"
 #include "formula/calculus.h"
 #include "solvers/boundary.h"
 #include "solvers/sample.h"
@@ -19,15 +20,6 @@ struct HjSteady_ {
   Vec state; // On a coarser level.
 };
 
-static PetscErrorCode PushStage(const char *name) {
-  PetscFunctionBeginUser;
-  PetscLogStage stage;
-  PetscCall(PetscLogStageGetId(name, &stage));
-  if (stage < 0) PetscCall(PetscLogStageRegister(name, &stage));
-  PetscCall(PetscLogStagePush(stage));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 // Without S in the equation, only data can fix the constant that may be added to a solution.
 static PetscErrorCode RequireAnchor(HjProblem problem, HjGrid grid) {
   PetscFunctionBeginUser;
@@ -44,17 +36,16 @@ static PetscErrorCode RequireAnchor(HjProblem problem, HjGrid grid) {
 static PetscErrorCode SetUp(MPI_Comm comm, const HjSettings *settings, HjSteady steady) {
   PetscFunctionBeginUser;
   HjProblem problem = steady->problem;
-  PetscCheck(settings->is_spacetime || !problem->has_time, comm, HJ_ERROR_INPUT,
-             "%s has a time range, and time stepping is not available yet; add -spacetime to solve it as a whole",
-             problem->path);
+  const HjData *bounds = problem->scalar.bounds;
+  PetscCheck(!problem->scalar.is_tube && !bounds[HJ_LOWER].values && !bounds[HJ_UPPER].values, comm, HJ_ERROR_INPUT,
+             "-spacetime does not apply to %s, since tube and bounds need steps in time; leave it out", problem->path);
   PetscCall(HjSolutionCreate(comm, problem, settings, &steady->solution));
   HjGrid grid = steady->solution.grid;
   PetscCall(RequireAnchor(problem, grid));
   PetscCall(HjValidateData(problem, grid));
   PetscCall(HjNewtonCreate(comm, NULL, &steady->finest));
   PetscCall(HjNewtonCreate(comm, "coarse_", &steady->coarser));
-  const int shortest_row = PetscMin(grid->axes[grid->dim - 1].num_nodes, HJ_MIN_BLOCK);
-  PetscCall(HjSchemeCreate(problem, grid, settings->order, shortest_row, &steady->scheme));
+  PetscCall(HjSchemeCreateSteady(problem, grid, settings->order, &steady->scheme));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -63,7 +54,7 @@ PetscErrorCode HjSteadyCreate(MPI_Comm comm, HjProblem problem, const HjSettings
   PetscCall(PetscNew(steady));
   (*steady)->problem = problem;
   (*steady)->progress = settings->progress;
-  PetscCall(PushStage("Set-up"));
+  PetscCall(HjPushStage("Set-up"));
   const PetscErrorCode status = SetUp(comm, settings, *steady);
   PetscCall(PetscLogStagePop());
   if (status) PetscCall(HjSteadyDestroy(steady));
@@ -129,17 +120,12 @@ static PetscErrorCode ReportFailure(HjSteady steady) {
   HjGrid grid = steady->solution.grid;
   SNES snes = HjNewtonGetSNES(steady->finest);
   Vec residual;
-  const double *values;
   const char *reason;
   double largest;
   char place[HJ_MESSAGE_SIZE / 2];
   PetscCall(SNESGetConvergedReasonString(snes, &reason));
   PetscCall(SNESGetFunction(snes, &residual, NULL, NULL));
-  PetscCall(VecAbs(residual));
-  PetscCall(VecGetArrayRead(residual, &values));
-  PetscCall(HjLocateGreatest(steady->problem, grid, &grid->block, steady->problem->num_unknowns, values, &largest,
-                             place, sizeof place));
-  PetscCall(VecRestoreArrayRead(residual, &values));
+  PetscCall(HjLocateLargest(steady->problem, grid, residual, &largest, place, sizeof place));
   SETERRQ(grid->comm, HJ_ERROR_NO_SOLUTION, "The solve did not converge (%s), and the residual is %s at %s; %s", reason,
           isfinite(largest) ? "largest" : "not finite", place,
           steady->problem->equation == HJ_EQUATION_SECTION
@@ -167,11 +153,7 @@ static PetscErrorCode NameExtrapolatedFaces(HjSteady steady) {
     for (int side = 0; side < 2; side++) {
       bool enters;
       PetscCall(HjLevelEntersWithoutData(steady->level, a, side, &enters));
-      if (enters && steady->progress)
-        PetscCall(PetscViewerASCIIPrintf(
-            steady->progress,
-            "Characteristics enter through %s%s, which has no data; S is extrapolated linearly there\n",
-            HjAxisGetMeaning(steady->problem, grid, a)->name, HjSideGetSuffix(side)));
+      if (enters) PetscCall(HjNameExtrapolatedFace(steady->problem, grid, a, side, steady->progress));
     }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -191,7 +173,7 @@ static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
     PetscCall(VecDestroy(&steady->state));
     // A coarse grid may fail where a finer one succeeds, unless a formula is to blame.
     if (quality != HJ_QUALITY_NONE || is_system_valid) continue;
-    PetscCall(HjValidateSystem(steady->problem, finest, &finest->block));
+    PetscCall(HjValidateFormulas(steady->problem, finest, NAN));
     is_system_valid = true;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -205,7 +187,7 @@ static PetscErrorCode SolveFinestLevel(HjSteady steady) {
   solution->nonlinear_iterations = HjNewtonGetIterations(steady->finest).nonlinear;
   solution->linear_iterations = HjNewtonGetIterations(steady->finest).linear;
   if (quality < HJ_QUALITY_KINKED) {
-    PetscCall(HjValidateSystem(steady->problem, solution->grid, &solution->grid->block));
+    PetscCall(HjValidateFormulas(steady->problem, solution->grid, NAN));
     PetscCall(ReportFailure(steady));
   }
   PetscCall(HjHierarchyEstimateError(&steady->hierarchy, solution->unknowns, quality, &solution->error_estimate));
@@ -217,7 +199,7 @@ static PetscErrorCode SolveFinestLevel(HjSteady steady) {
 static PetscErrorCode RunStage(HjSteady steady, const char *name, PetscErrorCode (*work)(HjSteady)) {
   PetscFunctionBeginUser;
   const double began = MPI_Wtime();
-  PetscCall(PushStage(name));
+  PetscCall(HjPushStage(name));
   const PetscErrorCode status = work(steady);
   steady->solution.solve_seconds += MPI_Wtime() - began;
   PetscCall(PetscLogStagePop());

@@ -103,8 +103,8 @@ static HjSegment GetSegment(HjSweep sweep, int number) {
 
 static void Relax(HjSweep sweep, const HjSegment *segment, HjChange *change) {
   HjLevel level = sweep->level;
-  level->scheme->calls->relax(&level->block, &level->jacobian, segment, sweep->rhs, &sweep->view, sweep->solution,
-                              change);
+  level->scheme->calls.steady->relax(&level->block, &level->jacobian, segment, sweep->rhs, &sweep->view,
+                                     sweep->solution, change);
 }
 
 static PetscErrorCode Record(HjSweep sweep, int entry) {

@@ -4,15 +4,18 @@
 #include "solvers/sample.h"
 
 // Evaluate formulas one at a time, which keeps the memory small, and refuse any that is not finite.
-static PetscErrorCode RequireFinite(HjProblem problem, HjGrid grid, const HjBox *box, int count,
+static PetscErrorCode RequireFinite(HjProblem problem, HjGrid grid, const HjBox *box, double time, int count,
                                     const HjFormula formulas[], const char *what, int line) {
   PetscFunctionBeginUser;
   double *values;
   PetscErrorCode status = PETSC_SUCCESS;
+  char subject[128];
+  PetscCall(PetscSNPrintf(subject, sizeof subject, isnan(time) ? "%s" : "%s at t = %g", what, time));
   PetscCall(PetscMalloc1(HjBoxGetSize(grid->dim, box), &values));
   for (int k = 0; k < count && !status; k++) {
-    PetscCall(HjSample(problem, grid, box, NULL, 1, &formulas[k], values));
-    status = HjRequireFinite(problem, grid, box, 1, values, what, line);
+    PetscCall(
+        HjSample(problem, grid, box, NULL, 1, (HjFormula[]){HjFormulaAtTime(problem, formulas[k], time)}, values));
+    status = HjRequireFinite(problem, grid, box, 1, values, subject, line);
   }
   PetscCall(PetscFree(values));
   PetscFunctionReturn(status);
@@ -55,12 +58,12 @@ static PetscErrorCode FormFiniteTest(HjProblem problem, HjFormula *test) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjValidateSystem(HjProblem problem, HjGrid grid, const HjBox *box) {
+static PetscErrorCode ValidateSystem(HjProblem problem, HjGrid grid, const HjBox *box, double time) {
   PetscFunctionBeginUser;
   HjFormula test;
   PetscCall(FormFiniteTest(problem, &test));
-  PetscCall(
-      RequireFinite(problem, grid, box, 1, &test, "a formula of the system, or its derivative,", problem->system_line));
+  PetscCall(RequireFinite(problem, grid, box, time, 1, &test, "a formula of the system, or its derivative,",
+                          problem->system_line));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -75,17 +78,6 @@ static PetscErrorCode FindGreatest(HjProblem problem, HjGrid grid, const HjBox *
   PetscCall(HjLocateGreatest(problem, grid, box, 1, values, greatest, place, HJ_MESSAGE_SIZE / 2));
   PetscCall(PetscFree(values));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode RefuseInflow(HjProblem problem, HjGrid grid, int axis, HjSide side, const char *place) {
-  const char *name = HjAxisGetMeaning(problem, grid, axis)->name, *suffix = HjSideGetSuffix(side);
-  PetscCheck(!HjFaceGetData(problem, grid, axis, side), grid->comm, HJ_ERROR_INPUT,
-             "%s: the flow enters through %s%s at %s, where the data of that face points outward and so does not bind; "
-             "give data that points inward there",
-             problem->path, name, suffix, place);
-  SETERRQ(grid->comm, HJ_ERROR_INPUT,
-          "%s: the flow enters through %s%s (at %s), which has no data; add %s%s under boundary, or change the range",
-          problem->path, name, suffix, place, name, suffix);
 }
 
 // Where a face's data binds on an edge, it gives the flow through the other face of that edge.
@@ -105,40 +97,74 @@ static PetscErrorCode ValidateEdges(HjProblem problem, HjGrid grid, int axis, Hj
       char place[HJ_MESSAGE_SIZE / 2];
       PetscCall(FindGreatest(problem, grid, &edge, NULL,
                              HjMul(graph, binds, HjFaceGetInflow(problem, grid, a, s, data)), &greatest, place));
-      if (greatest > sqrt(HJ_TANGENT_INFLOW)) PetscCall(RefuseInflow(problem, grid, a, s, place));
+      if (greatest > sqrt(HJ_TANGENT_INFLOW)) PetscCall(HjRefuseInflow(problem, grid, a, s, place));
     }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ValidateFace(HjProblem problem, HjGrid grid, int axis, HjSide side) {
+// Everything on a face is finite. For a section's data, raise `greatest_inflow` to that of HjFaceGetInflow().
+static PetscErrorCode ValidateFace(HjProblem problem, HjGrid grid, int axis, HjSide side, double time,
+                                   double *greatest_inflow) {
   PetscFunctionBeginUser;
   const HjBox face = HjGridGetFace(grid, axis, side);
   const HjData *data = HjFaceGetData(problem, grid, axis, side);
-  PetscCall(HjValidateSystem(problem, grid, &face));
+  PetscCall(ValidateSystem(problem, grid, &face, time));
   if (!data) PetscFunctionReturn(PETSC_SUCCESS);
   const char *what = data == &problem->initial ? "the initial data" : "the boundary data";
-  PetscCall(RequireFinite(problem, grid, &face, problem->num_unknowns, data->values, what, data->line));
+  PetscCall(RequireFinite(problem, grid, &face, time, problem->num_unknowns, data->values, what, data->line));
   if (problem->equation == HJ_EQUATION_SCALAR) PetscFunctionReturn(PETSC_SUCCESS);
 
   double greatest;
   char place[HJ_MESSAGE_SIZE / 2];
-  const HjFormula inflow = HjFaceGetInflow(problem, grid, axis, side, data);
-  PetscCall(RequireFinite(problem, grid, &face, 1, &inflow, "the velocity of the data", data->line));
+  const HjFormula inflow = HjFormulaAtTime(problem, HjFaceGetInflow(problem, grid, axis, side, data), time);
+  PetscCall(RequireFinite(problem, grid, &face, time, 1, &inflow, "the velocity of the data", data->line));
   PetscCall(FindGreatest(problem, grid, &face, NULL, inflow, &greatest, place));
-  PetscCheck(data->is_from_all || greatest > HJ_TANGENT_INFLOW, grid->comm, HJ_ERROR_INPUT,
+  *greatest_inflow = fmax(*greatest_inflow, greatest);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A face that a section's file names must let something in. When stepping, look at ever more times until it does.
+static PetscErrorCode ValidateFaceOverTime(HjProblem problem, HjGrid grid, int axis, HjSide side) {
+  PetscFunctionBeginUser;
+  enum { NUM_TIMES = 200 };
+  const HjData *data = HjFaceGetData(problem, grid, axis, side);
+  const bool must_enter = data && !data->is_from_all && problem->equation == HJ_EQUATION_SECTION;
+  const bool is_stepped = HjIsStepped(problem, grid);
+  double greatest = 0;
+  for (int k = 0; k == 0 || (is_stepped && must_enter && greatest <= HJ_TANGENT_INFLOW && k < NUM_TIMES); k++) {
+    const double share = fmod(k * 0.6180339887, 1),
+                 time = problem->time.lower + share * (problem->time.upper - problem->time.lower);
+    PetscCall(ValidateFace(problem, grid, axis, side, is_stepped ? time : NAN, &greatest));
+  }
+  PetscCheck(!must_enter || greatest > HJ_TANGENT_INFLOW, grid->comm, HJ_ERROR_INPUT,
              "%s:%d: nothing enters through %s%s, since the velocity of its data never points inward; give the data on "
              "the face where the flow enters, or check its sign",
              problem->path, data->line, HjAxisGetMeaning(problem, grid, axis)->name, HjSideGetSuffix(side));
-  PetscCall(ValidateEdges(problem, grid, axis, side));
+  if (data && !is_stepped && problem->equation == HJ_EQUATION_SECTION)
+    PetscCall(ValidateEdges(problem, grid, axis, side));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjValidateFormulas(HjProblem problem, HjGrid grid, double time) {
+  PetscFunctionBeginUser;
+  PetscCall(ValidateSystem(problem, grid, &grid->block, time));
+  for (int side = 0; side < 2; side++) {
+    const HjData *bound = &problem->scalar.bounds[side];
+    if (bound->values)
+      PetscCall(RequireFinite(problem, grid, &grid->block, time, 1, bound->values, "the bound", bound->line));
+    for (int a = 0; a < grid->dim; a++)
+      if (!grid->axes[a].is_periodic) PetscCall(ValidateFace(problem, grid, a, side, time, &(double){0}));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjValidateData(HjProblem problem, HjGrid grid) {
   PetscFunctionBeginUser;
   for (int a = 0; a < grid->dim; a++)
-    for (int side = 0; side < 2 && !grid->axes[a].is_periodic; side++) PetscCall(ValidateFace(problem, grid, a, side));
+    for (int side = 0; side < 2 && !grid->axes[a].is_periodic; side++)
+      PetscCall(ValidateFaceOverTime(problem, grid, a, side));
   if (!problem->has_time && problem->initial.values)
-    PetscCall(RequireFinite(problem, grid, &grid->block, problem->num_unknowns, problem->initial.values,
+    PetscCall(RequireFinite(problem, grid, &grid->block, NAN, problem->num_unknowns, problem->initial.values,
                             "the first guess", problem->initial.line));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -180,7 +206,7 @@ PetscErrorCode HjValidateInflow(HjProblem problem, HjGrid grid, Vec state, doubl
       PetscCall(VecGetArrayRead(state, &values));
       PetscCall(FindInflow(problem, grid, values, a, side, &greatest, place));
       PetscCall(VecRestoreArrayRead(state, &values));
-      if (greatest > tolerance) PetscCall(RefuseInflow(problem, grid, a, side, place));
+      if (greatest > tolerance) PetscCall(HjRefuseInflow(problem, grid, a, side, place));
     }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -8,8 +8,9 @@
 /// enters through an edge of a face that has none.
 PetscErrorCode HjValidateData(HjProblem problem, HjGrid grid);
 
-/// The parts of the system's formulas that do not depend on the solution are finite on a box of nodes.
-PetscErrorCode HjValidateSystem(HjProblem problem, HjGrid grid, const HjBox *box);
+/// The formulas that do not depend on the solution are finite at every node. `time` is NaN unless stepping. This costs
+/// as much as a solve, and serves to explain one that failed.
+PetscErrorCode HjValidateFormulas(HjProblem problem, HjGrid grid, double time);
 
 /// A section enters the box only where data binds. `tolerance` is a share of its speed; see HjFaceGetInflow().
 PetscErrorCode HjValidateInflow(HjProblem problem, HjGrid grid, Vec state, double tolerance);

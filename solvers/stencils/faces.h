@@ -1,9 +1,7 @@
 // The equation at nodes on the faces of the grid.
 #pragma once
 
-#include <math.h>
-
-#include "solvers/stencils/slopes.h"
+#include "solvers/stencils/rows.h"
 
 /// The residual with its derivatives, in the order of the outputs of Linearise(). A speed is the derivative by the
 /// slope toward that side, negated for the upper one, so that it is positive for flow from there.
@@ -19,13 +17,6 @@ HJ_INLINE void Linearise(const HjTables *tables, const int index[], const Lanes 
 static __attribute__((noinline)) void Evaluate(const HjBlock *block, const Row *row, const Point *point,
                                                Linear *linear) {
   Linearise(&block->tables, row->index, point->all, linear->all);
-}
-
-static Lanes LoadData(const HjFace *face, const HjView *view, const Row *row, int axis, int unknown) {
-  if (!face->data) return Broadcast(NAN);
-  const size_t inner = view->inner[axis], count = (size_t)view->count[axis];
-  const double *data = face->data + (size_t)unknown * (view->size / count) + row->offset / (inner * count) * inner;
-  return axis == LAST ? Broadcast(*data) : Load(data + row->offset % inner + row->index[LAST]);
 }
 
 /// A search along the normal slope at a weak face, for the least value of `sense` times the residual.
@@ -82,7 +73,7 @@ static Mask SearchSlope(const HjBlock *block, const Row *row, const Search *sear
 // greatest H that a slope beyond the face can give. Returns the lanes where that is the excess.
 static Mask ImposeWeakFaces(const HjBlock *block, const Row *row, Mask on_face[][2], Lanes excess, Point *point,
                             Linear *linear) {
-  const Mask has_data = excess == excess; // NOLINT(misc-redundant-expression): false for NaN.
+  const Mask has_data = IsNumber(excess);
   const Lanes sense = Select(excess > linear->residual[0], Broadcast(-1), Broadcast(1));
   Mask moved[HJ_DIM][2] = {0};
   for (int a = 0; a < HJ_DIM; a++)
@@ -135,7 +126,7 @@ static __attribute__((noinline)) void LineariseOnFaces(const HjBlock *block, con
         Lanes *outward = &point->slope[a][side][c];
         *outward = Select(lanes, is_weak ? point->slope[a][!side][c] : Broadcast(0), *outward);
         const Lanes here = (point->value[c] - LoadData(face, view, row, a, c)) * block->data_weight;
-        const Mask has_data = lanes & (here == here); // NOLINT(misc-redundant-expression): false for NaN.
+        const Mask has_data = lanes & IsNumber(here);
         excess[c] = Select(is_weak ? has_data & ~(excess[c] > here) : has_data, here, excess[c]);
         if (!is_weak) is_bound |= has_data;
       }

@@ -1,7 +1,8 @@
 // The first-order Jacobian, solved on one segment of a row.
 #pragma once
 
-#include "solvers/stencils/slopes.h"
+#include "solvers/stencils/rows.h"
+#include "solvers/stencils/steady.h"
 
 /// Along the flow, value[j] = constant[j] + gain[j] value[the node before].
 typedef struct {

@@ -1,20 +1,39 @@
-// The steady kernel, compiled at run time for one problem. It needs HJ_DIM, HJ_LANES, HJ_UNKNOWNS and HJ_IS_SCALAR,
+// The steady kernel, compiled at run time for one problem. It needs HJ_DIM, HJ_UNKNOWNS and HJ_IS_SCALAR,
 // and the generated functions Residual() and Linearise().
 #include <float.h>
 
 #include "solvers/stencils/faces.h"
 #include "solvers/stencils/relax.h"
+#include "solvers/stencils/slopes.h"
 
 HJ_INLINE void Residual(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
 
-HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
-  GetDifferences(block, view, row, point);
+HJ_INLINE Lanes GetOrder(const HjBlock *block, const HjView *view, const Row *row, int axis, int side) {
+  if (!HJ_IS_SCALAR) return Broadcast(block->order);
+  signed char __attribute__((vector_size(HJ_LANES))) limit;
+  memcpy(&limit, block->orders + (size_t)(2 * axis + side) * view->size + row->offset + row->index[LAST], sizeof limit);
+  return Min(Broadcast(block->order), __builtin_convertvector(limit, Lanes));
+}
+
+HJ_INLINE void GetDifferences(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
-    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-      point->slope[a][HJ_LOWER][c] *= block->inverse_spacing[a];
-      point->slope[a][HJ_UPPER][c] *= block->inverse_spacing[a];
+    Lanes lower[MAX_ORDER - 1], upper[MAX_ORDER - 1];
+    GetWeights(GetOrder(block, view, row, a, HJ_LOWER), lower);
+    GetWeights(GetOrder(block, view, row, a, HJ_UPPER), upper);
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) { GetLinearDifferences(row, a, c, lower, upper, point); }
+    // On a face the outward difference is the mirror image of the inward one, which linear extrapolation negates.
+    HJ_UNROLL for (int side = 0; side < 2; side++) {
+      if (!HJ_IS_SCALAR || !IsNearFace(block, view, row, a, side, 1)) continue;
+      const Lanes inside = Load(row->around[a][0][HJ_HALO_WIDTH + 1 - 2 * side] + row->index[LAST]);
+      const Lanes mirrored = side == HJ_LOWER ? point->value[0] - inside : inside - point->value[0];
+      point->slope[a][side][0] = Select(LanesOnFace(block, view, row, a, side), mirrored, point->slope[a][side][0]);
     }
   }
+}
+
+HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
+  GetDifferences(block, view, row, point);
+  DivideBySpacing(block, point);
 }
 
 // The call works on copies, so that the caller's values can stay in registers away from the faces.
@@ -31,9 +50,9 @@ static void FormResidual(const HjBlock *shared, const HjView *state, double resi
   const HjBlock block = *shared; // A copy, which the compiler knows that no store changes.
   const size_t size = state->size;
   const int length = state->count[LAST];
-  for (size_t offset = 0; offset < size; offset += (size_t)length) {
-    Row row;
-    OpenRow(shared, state, offset, &row);
+  Row row;
+  for (size_t number = 0; OpenRow(shared, state, number, &row); number++) {
+    const size_t offset = row.offset;
     for (int next = 0; next < length; next += HJ_LANES) {
       const int j = row.index[LAST] = VectorStart(next, length);
       Point point;
@@ -58,7 +77,7 @@ HJ_INLINE void StoreLinear(const HjBlock *block, const Linear *linear, double da
       is_used[a][side] |= rate > Broadcast(0);
     }
   }
-  Lanes shift = Broadcast(0);
+  Lanes shift = Broadcast(block->shift);
   HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) shift += damping * Abs(linear->residual[c]);
   HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
     HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
@@ -73,9 +92,9 @@ static void FormJacobian(const HjBlock *shared, const HjView *state, double damp
   const size_t size = state->size;
   const int length = state->count[LAST];
   unsigned short *uses = jacobian->uses;
-  for (size_t offset = 0; offset < size; offset += (size_t)length) {
-    Row row;
-    OpenRow(shared, state, offset, &row);
+  Row row;
+  for (size_t number = 0; OpenRow(shared, state, number, &row); number++) {
+    const size_t offset = row.offset;
     for (int k = 0; k < block.num_segments; k++, uses++) {
       const int end = HjSegmentStart(length, block.num_segments, k + 1);
       Mask is_used[HJ_DIM][2] = {0};
@@ -101,10 +120,10 @@ static void Multiply(const HjBlock *shared, const HjLinearisation *jacobian, con
   const HjBlock block = *shared;
   const size_t size = vector->size;
   const int length = vector->count[LAST];
-  for (size_t offset = 0; offset < size; offset += (size_t)length) {
+  Row row;
+  for (size_t number = 0; OpenRow(shared, vector, number, &row); number++) {
+    const size_t offset = row.offset;
     const float *rates = jacobian->rates + offset, *coupling = jacobian->coupling + offset;
-    Row row;
-    OpenRow(shared, vector, offset, &row);
     for (int next = 0; next < length; next += HJ_LANES) {
       const int j = row.index[LAST] = VectorStart(next, length);
       Point point;

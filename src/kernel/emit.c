@@ -108,7 +108,7 @@ static PetscErrorCode WriteFunction(HjHoisted *hoisted, const HjKernelFunction *
 
 PetscErrorCode HjEmit(HjGraph graph, const HjKernelRecipe *recipe, char **source, HjHoisted *hoisted) {
   PetscFunctionBeginUser;
-  *hoisted = (HjHoisted){.graph = graph, .dim = recipe->dim};
+  *hoisted = (HjHoisted){.graph = graph, .dim = recipe->dim, .time = recipe->time};
   PetscCall(PetscArraycpy(hoisted->axis_variables, recipe->axis_variables, recipe->dim));
 
   size_t size;

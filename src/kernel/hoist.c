@@ -4,12 +4,8 @@
 #include <stdlib.h>
 
 #include "formula/calculus.h"
-#include "formula/evaluate.h"
 
-enum {
-  MAX_ROOT_POWER = 16, ///< Half-integer powers up to this one cost less as products than by pow().
-  TABLE_PADDING = 8,   ///< The widest vector, which may start at the last node.
-};
+enum { MAX_ROOT_POWER = 16 }; ///< Half-integer powers up to this one cost less as products than by pow().
 
 /// Give `axis_of` for every node of the graph. Release with PetscFree().
 static PetscErrorCode FindAxes(const HjHoisted *hoisted, const HjKernelFunction *function, int **axis_of) {
@@ -83,34 +79,6 @@ PetscErrorCode HjHoistedGetRow(HjHoisted *hoisted, int axis, HjFormula formula, 
     if (list->formulas[*row] == formula) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscRealloc((list->count + 1) * sizeof(HjFormula), &list->formulas));
   list->formulas[list->count++] = formula;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-/// Tabulate formulas of `num_variables` variables, which is 0 or 1, at `count` nodes.
-static PetscErrorCode Tabulate(HjGraph graph, const HjFormulaList *list, int num_variables, const HjFormula *variable,
-                               size_t count, const double *nodes, double **table) {
-  PetscFunctionBeginUser;
-  double **rows;
-  PetscCall(PetscCalloc1(list->count * count + TABLE_PADDING, table));
-  PetscCall(PetscMalloc1(list->count, &rows));
-  for (int row = 0; row < list->count; row++) rows[row] = *table + row * count;
-  HjEvaluator evaluator = HjEvaluatorCreate(graph, num_variables, variable, list->count, list->formulas);
-  HjEvaluatorRun(evaluator, count, &nodes, rows);
-  HjEvaluatorDestroy(&evaluator);
-  PetscCall(PetscFree(rows));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HjHoistedEvaluate(const HjHoisted *hoisted, const int count[], const double *const coordinates[],
-                                 HjTables *tables) {
-  PetscFunctionBeginUser;
-  *tables = (HjTables){0};
-  PetscCall(Tabulate(hoisted->graph, &hoisted->constants, 0, NULL, 1, NULL, &tables->constants));
-  for (int axis = 0; axis < hoisted->dim; axis++) {
-    tables->count[axis] = count[axis];
-    PetscCall(Tabulate(hoisted->graph, &hoisted->along[axis], 1, &hoisted->axis_variables[axis], count[axis],
-                       coordinates[axis], &tables->along[axis]));
-  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
   HjGraph graph;
   int dim;
-  HjFormula axis_variables[HJ_MAX_AXES];
+  HjFormula axis_variables[HJ_MAX_AXES], time;
   HjFormulaList constants, along[HJ_MAX_AXES];
 } HjHoisted;
 
@@ -36,7 +36,7 @@ PetscErrorCode HjLoopBodyDestroy(HjLoopBody *body);
 /// The row of a formula in the table of `axis`, which may be HJ_CONSTANT. It is added if it is new.
 PetscErrorCode HjHoistedGetRow(HjHoisted *hoisted, int axis, HjFormula formula, int *row);
 
-/// As HjTablesCreate().
-PetscErrorCode HjHoistedEvaluate(const HjHoisted *hoisted, const int count[], const double *const coordinates[],
-                                 HjTables *tables);
+/// What a kernel's tables hold.
+const HjHoisted *HjKernelGetHoisted(HjKernel kernel);
+
 PetscErrorCode HjHoistedDestroy(HjHoisted *hoisted);

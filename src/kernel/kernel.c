@@ -60,15 +60,4 @@ PetscErrorCode HjKernelGetSymbol(HjKernel kernel, const char *name, const void *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjTablesCreate(HjKernel kernel, const int count[], const double *const coordinates[], HjTables *tables) {
-  PetscFunctionBeginUser;
-  PetscCall(HjHoistedEvaluate(&kernel->hoisted, count, coordinates, tables));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HjTablesDestroy(HjTables *tables) {
-  PetscFunctionBeginUser;
-  PetscCall(PetscFree(tables->constants));
-  for (int axis = 0; axis < HJ_MAX_AXES; axis++) PetscCall(PetscFree(tables->along[axis]));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
+const HjHoisted *HjKernelGetHoisted(HjKernel kernel) { return &kernel->hoisted; }

@@ -26,6 +26,7 @@ typedef struct {
   int max_lanes;            ///< HJ_LANES is the CPU's vector width, halved until it is at most this.
   int dim;
   const HjFormula *axis_variables; ///< Shape [dim].
+  HjFormula time; ///< A variable that is the same at all nodes and is set by HjTablesSetTime(), or HJ_ZERO.
   int num_functions;
   const HjKernelFunction *functions;
 } HjKernelRecipe;
@@ -42,3 +43,6 @@ PetscErrorCode HjKernelGetSymbol(HjKernel kernel, const char *name, const void *
 /// reaches beyond the last node may be read, and mean nothing.
 PetscErrorCode HjTablesCreate(HjKernel kernel, const int count[], const double *const coordinates[], HjTables *tables);
 PetscErrorCode HjTablesDestroy(HjTables *tables);
+
+/// Refill the tables that depend on the recipe's `time`, which is 0 at first.
+void HjTablesSetTime(const HjTables *tables, double time);

@@ -8,4 +8,5 @@ typedef struct {
   double *constants;
   double *along[HJ_MAX_AXES]; ///< Per axis, shape [subexpression][count].
   int count[HJ_MAX_AXES];
+  struct HjTableSource_ *source; ///< What the library refills them from.
 } HjTables;

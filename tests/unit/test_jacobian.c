@@ -1,6 +1,6 @@
 // The discrete equation on one grid: its residual against plain C, and its Jacobian against differences of that.
 #include "grid_fixture.h"
-#include "solvers/inflow.h"
+#include "solvers/level.h"
 #include "solvers/solution.h"
 
 enum { MAX_DIM = 3, MAX_UNKNOWNS = 3, REACH = 3 };
@@ -215,7 +215,7 @@ static void CheckAtEachOrder(void **state) {
     HjScheme scheme;
     const HjSettings settings = {.order = order, .is_spacetime = problem->has_time};
     CALL(HjSolutionCreate(PETSC_COMM_WORLD, problem, &settings, &solution));
-    CALL(HjSchemeCreate(problem, solution.grid, order, HJ_MIN_BLOCK, &scheme));
+    CALL(HjSchemeCreateSteady(problem, solution.grid, order, &scheme));
     CheckLevel(&scheme, solution.grid);
     CALL(HjSchemeDestroy(&scheme));
     CALL(HjSolutionDestroy(&solution));

@@ -1,36 +1,9 @@
-// What the library hands to the compiled steady kernel, and what that exports.
+// What the compiled steady kernel exports.
 #pragma once
 
-#include <stdbool.h>
-
-#include "kernel/tables.h"
-#include "meshes/view.h"
+#include "solvers/stencils/block.h"
 
 #define HJ_MAX_SEGMENT 160 ///< Sweeps work on segments of rows with at most this many nodes.
-
-typedef enum {
-  HJ_FACE_NONE,   ///< The block goes on in another, or in itself.
-  HJ_FACE_FIXED,  ///< The unknowns equal the data wherever that is not NaN. Nothing enters elsewhere.
-  HJ_FACE_WEAK,   ///< Scalar: the data binds in the viscosity sense. Without data no path enters.
-  HJ_FACE_LINEAR, ///< Scalar: what enters is extrapolated linearly.
-} HjFaceKind;
-
-typedef struct {
-  HjFaceKind kind;
-  double *data; ///< NULL, or shape [unknown][node of the face].
-} HjFace;
-
-/// The discrete equation on one rank's block.
-typedef struct {
-  HjTables tables;
-  double inverse_spacing[HJ_MAX_AXES]; ///< Positive.
-  HjFace faces[HJ_MAX_AXES][2];
-  double data_weight;  ///< Turns a difference from the data into a residual.
-  int order;           ///< Of the one-sided differences, 1 to 5.
-  signed char *orders; ///< Scalar: a further limit on it, shape [axis][side][node].
-  int num_segments;    ///< Per row.
-  double *scratch;     ///< Shape [unknown][row with its halo].
-} HjBlock;
 
 /// The Jacobian, as J w = sum over axes (rate[lower] D- w - rate[upper] D+ w) + coupling w, where D- and D+ are the
 /// one-sided differences, not divided by the spacing. Single precision halves the traffic, and Newton's method still

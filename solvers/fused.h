@@ -1,0 +1,27 @@
+// The default integrator, as a type of TS: the strong-stability-preserving Runge-Kutta method of four stages and third
+// order, with each stage one pass of the kernel.
+//
+// It takes the longest stable step. Its embedded error estimate shortens that only for what changes much faster than
+// the flow carries it, such as a quick forcing, or dust that starts from rest.
+#pragma once
+
+#include <petscts.h>
+
+#include "solvers/rate.h"
+
+#define HJ_TS_FUSED "fused"
+
+/// What an integrator knows of the next step.
+typedef struct {
+  HjRate rate;
+  double longest;       ///< Whatever the state.
+  double frequency;     ///< Of the last step: see HjStageReport.
+  double accurate;      ///< The step that the last error estimate allows.
+  HjStageReport report; ///< Of the last step.
+} HjPace;
+
+/// Make the type known to PETSc. Its TS needs an HjPace as its application context.
+PetscErrorCode HjFusedRegister(void);
+
+/// The longest step up to `step` that reaches the end of the TS's interval in equal steps.
+PetscErrorCode HjLandStep(TS ts, double *step);

@@ -1,0 +1,118 @@
+#include "solvers/implicit.h"
+
+#include "solvers/preconditioner.h"
+
+struct HjImplicit_ {
+  HjRate rate;
+  HjScheme scheme;
+  HjLevel level;
+  HjPreconditioner preconditioner;
+  bool uses_sweep;
+
+  // Where the Jacobian is taken.
+  double progress;
+  Vec base;
+  Mat jacobian;
+};
+
+static PetscErrorCode FormResidual(TS ts, PetscReal progress, Vec state, Vec derivative, Vec residual, void *context) {
+  PetscFunctionBeginUser;
+  (void)ts;
+  PetscCall(HjRateEvaluate(((HjImplicit)context)->rate, progress, state, residual));
+  PetscCall(VecAYPX(residual, -1, derivative));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The function whose differences give the Jacobian's action.
+static PetscErrorCode FormShifted(void *context, Vec state, Vec value) {
+  PetscFunctionBeginUser;
+  HjImplicit implicit = context;
+  PetscCall(HjRateEvaluate(implicit->rate, implicit->progress, state, value));
+  PetscCall(VecAXPBY(value, implicit->level->block.shift, -1, state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FormJacobian(TS ts, PetscReal progress, Vec state, Vec derivative, PetscReal shift, Mat jacobian,
+                                   Mat first_order, void *context) {
+  PetscFunctionBeginUser;
+  (void)ts, (void)derivative;
+  HjImplicit implicit = context;
+  HjLevel level = implicit->level;
+  implicit->progress = progress;
+  level->block.shift = shift;
+  // A node that follows data has no equation but the shift's. This weight only keeps pivots from vanishing.
+  level->block.data_weight = 1e-6 * shift;
+  HjTablesSetTime(&level->block.tables, implicit->rate->direction * progress);
+  PetscCall(HjLevelLinearise(level, state, 0));
+  PetscCall(HjPreconditionerUpdate(implicit->preconditioner));
+  if (!implicit->uses_sweep) PetscCall(HjLevelAssemble(level, first_order));
+
+  PetscCall(VecCopy(state, implicit->base));
+  PetscCall(MatMFFDSetBase(implicit->jacobian, implicit->base, NULL));
+  PetscCall(MatAssemblyBegin(jacobian, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(jacobian, MAT_FINAL_ASSEMBLY));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode SetDefaults(HjImplicit implicit, TS ts) {
+  PetscFunctionBeginUser;
+  SNES snes;
+  KSP ksp;
+  PC pc;
+  PetscCall(TSSetMaxSNESFailures(ts, INT_MAX)); // The step is shortened instead.
+  PetscCall(TSGetSNES(ts, &snes));
+  PetscCall(SNESSetTolerances(snes, PETSC_CURRENT, 1e-7, 1e-10, 20, PETSC_CURRENT));
+  PetscCall(SNESGetKSP(snes, &ksp));
+  PetscCall(KSPSetTolerances(ksp, 1e-4, PETSC_CURRENT, PETSC_CURRENT, 300));
+  PetscCall(KSPGetPC(ksp, &pc));
+  PetscCall(HjPreconditionerAttach(pc, &implicit->preconditioner));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjImplicitCreate(HjRate rate, TS ts, HjImplicit *implicit) {
+  PetscFunctionBeginUser;
+  HjImplicit self;
+  PetscCall(PetscNew(&self));
+  self->rate = rate;
+  *implicit = self;
+  PetscCall(HjSchemeCreateSteady(rate->problem, rate->grid, 1, &self->scheme));
+  PetscCall(HjLevelCreate(&self->scheme, rate->grid, &self->level));
+  memcpy(self->level->block.faces, rate->block.faces, sizeof rate->block.faces);
+  PetscCall(HjPreconditionerCreate(self->level, &self->preconditioner));
+
+  PetscInt size;
+  PetscCall(HjGridCreateVector(rate->grid, rate->problem->num_unknowns, &self->base));
+  PetscCall(VecGetLocalSize(self->base, &size));
+  PetscCall(MatCreateMFFD(rate->grid->comm, size, size, PETSC_DETERMINE, PETSC_DETERMINE, &self->jacobian));
+  PetscCall(MatMFFDSetFunction(self->jacobian, FormShifted, self));
+  PetscCall(TSSetIFunction(ts, NULL, FormResidual, self));
+  PetscCall(TSSetIJacobian(ts, self->jacobian, self->jacobian, FormJacobian, self));
+  PetscCall(SetDefaults(self, ts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjImplicitSetUp(HjImplicit implicit, TS ts) {
+  PetscFunctionBeginUser;
+  SNES snes;
+  Mat first_order;
+  PetscCall(TSGetSNES(ts, &snes));
+  PetscCall(HjPreconditionerIsAttached(snes, &implicit->uses_sweep));
+  if (implicit->uses_sweep) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjLevelCreateMatrix(implicit->level, &first_order));
+  PetscCall(TSSetIJacobian(ts, implicit->jacobian, first_order, FormJacobian, implicit));
+  PetscCall(MatDestroy(&first_order));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjImplicitDestroy(HjImplicit *implicit) {
+  PetscFunctionBeginUser;
+  HjImplicit self = *implicit;
+  if (!self) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(MatDestroy(&self->jacobian));
+  PetscCall(VecDestroy(&self->base));
+  PetscCall(HjPreconditionerDestroy(&self->preconditioner));
+  PetscCall(HjLevelDestroy(&self->level));
+  PetscCall(HjSchemeDestroy(&self->scheme));
+  PetscCall(PetscFree(*implicit));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

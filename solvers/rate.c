@@ -1,0 +1,117 @@
+#include "solvers/rate.h"
+
+#include "solvers/boundary.h"
+#include "solvers/sample.h"
+
+// The leading members of a report are combined by their greatest value.
+enum { NUM_GREATEST = offsetof(HjStageReport, summed_error) / sizeof(double) };
+
+static const HjStageReport empty_report = {.greatest = -INFINITY, .least_negated = -INFINITY};
+
+PetscErrorCode HjRateCreate(HjProblem problem, HjGrid grid, int order, HjRate *rate) {
+  PetscFunctionBeginUser;
+  HjRate self;
+  PetscCall(PetscNew(&self));
+  *self = (struct HjRate_){.problem = problem,
+                           .grid = grid,
+                           .direction = problem->time.upper > problem->time.lower ? 1 : -1,
+                           .report = empty_report};
+  *rate = self;
+  PetscCall(HjSchemeCreateEvolution(problem, grid, order, &self->scheme));
+  PetscCall(HjBlockCreate(&self->scheme, grid, &self->block));
+  PetscCall(HjHaloCreate(grid, problem->num_unknowns, HJ_HALO_WIDTH, &self->halo));
+  PetscCall(HjInflowCreate(problem, grid, order, &self->inflow));
+  for (int a = 0; a < grid->dim; a++)
+    for (int side = 0; side < 2; side++)
+      self->block.faces[a][side].data = HjInflowGetFace(self->inflow, a, side)->residuals;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjRateDestroy(HjRate *rate) {
+  PetscFunctionBeginUser;
+  if (!*rate) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjInflowDestroy(&(*rate)->inflow));
+  PetscCall(HjHaloDestroy(&(*rate)->halo));
+  PetscCall(HjBlockDestroy(&(*rate)->block));
+  PetscCall(HjSchemeDestroy(&(*rate)->scheme));
+  PetscCall(PetscFree(*rate));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjRateRunStage(HjRate rate, double progress, const double state[], const HjStage *stage) {
+  PetscFunctionBeginUser;
+  const double time = rate->direction * progress;
+  PetscCall(HjHaloExchange(rate->halo, state));
+  HjTablesSetTime(&rate->block.tables, time);
+  HjInflowUpdate(rate->inflow, state, time, rate->size);
+  HjInflowExtrapolate(rate->inflow, rate->halo, rate->scheme.order, state, 1);
+
+  const HjView view = HjHaloGetView(rate->halo, state);
+  HjStageReport report;
+  rate->scheme.calls.evolution->stage(&rate->block, &view, stage, &report);
+  double *sofar = (double *)&rate->report;
+  for (int k = 0; k < NUM_GREATEST; k++) sofar[k] = fmax(sofar[k], ((const double *)&report)[k]);
+  rate->report.summed_error += report.summed_error;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjRateEvaluate(HjRate rate, double progress, Vec state, Vec change) {
+  PetscFunctionBeginUser;
+  const double *values;
+  HjStage stage = {.rate_weight = 1};
+  PetscCall(VecGetArrayRead(state, &values));
+  PetscCall(VecGetArrayWrite(change, &stage.out));
+  PetscCall(HjRateRunStage(rate, progress, values, &stage));
+  PetscCall(VecRestoreArrayWrite(change, &stage.out));
+  PetscCall(VecRestoreArrayRead(state, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjRateTakeReport(HjRate rate, HjStageReport *report) {
+  PetscFunctionBeginUser;
+  PetscCallMPI(MPI_Allreduce(&rate->report, report, NUM_GREATEST, MPI_DOUBLE, MPI_MAX, rate->grid->comm));
+  PetscCallMPI(
+      MPI_Allreduce(&rate->report.summed_error, &report->summed_error, 1, MPI_DOUBLE, MPI_SUM, rate->grid->comm));
+  rate->report = empty_report;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+double HjRateGetSize(HjRate rate, double least, double greatest) {
+  // A constant added to S changes nothing but its round-off.
+  const double largest = fmax(-least, greatest);
+  return rate->problem->equation == HJ_EQUATION_SCALAR ? fmax(greatest - least, 1e-3 * largest) : largest;
+}
+
+void HjRateSetSize(HjRate rate, double size) {
+  rate->size = size;
+  rate->block.inverse_size = size > 1e-100 ? 1 / size : 1;
+}
+
+void HjRateConstrain(HjRate rate, double progress, const double state[], double out[]) {
+  const HjData *bounds = rate->problem->scalar.bounds;
+  const double time = rate->direction * progress;
+  if (bounds[HJ_LOWER].values || bounds[HJ_UPPER].values) {
+    const HjView view = HjHaloGetView(rate->halo, state);
+    HjTablesSetTime(&rate->block.tables, time);
+    rate->scheme.calls.evolution->bound(&rate->block, &view, out);
+  } else if (out != state)
+    memcpy(out, state, rate->grid->num_local * (size_t)rate->problem->num_unknowns * sizeof *out);
+  HjInflowUpdate(rate->inflow, out, time, rate->size);
+  HjInflowImpose(rate->inflow, out);
+}
+
+PetscErrorCode HjRateCheckInflow(HjRate rate, double progress, const HjStageReport *report) {
+  PetscFunctionBeginUser;
+  if (rate->problem->equation == HJ_EQUATION_SCALAR) PetscFunctionReturn(PETSC_SUCCESS);
+  // Flow along a face seems to enter by as much as the solution's error.
+  const double error = pow(8.0 / HjGridGetLongestAxis(rate->grid), rate->scheme.order);
+  const double crossing = 1 / fabs(rate->problem->time.upper - rate->problem->time.lower);
+  for (int a = 0; a < rate->grid->dim; a++)
+    for (int side = 0; side < 2; side++) {
+      if (report->inflow[a][side] <= PetscClipInterval(error, 1e-4, 3e-2) * fmax(report->frequency, crossing)) continue;
+      char place[64];
+      PetscCall(PetscSNPrintf(place, sizeof place, "t = %g", rate->direction * progress));
+      PetscCall(HjRefuseInflow(rate->problem, rate->grid, a, side, place));
+    }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

@@ -1,0 +1,42 @@
+// The rate of change of the unknowns on a grid, for any integrator.
+//
+// Integrators see a time that always increases, the progress: t, or -t where time runs backward.
+#pragma once
+
+#include "solvers/inflow.h"
+#include "solvers/scheme.h"
+
+typedef struct HjRate_ {
+  HjProblem problem;
+  HjGrid grid;
+  HjScheme scheme;
+  HjBlock block;
+  HjHalo halo;
+  HjInflow inflow;
+  double direction;     ///< t is this times the progress.
+  double size;          ///< The largest unknown of a section, or the range of S.
+  HjStageReport report; ///< Of the stages since HjRateTakeReport(), on this rank.
+} * HjRate;
+
+/// Compile or load the kernel. Collective. Release with HjRateDestroy(), also after a failure.
+PetscErrorCode HjRateCreate(HjProblem problem, HjGrid grid, int order, HjRate *rate);
+PetscErrorCode HjRateDestroy(HjRate *rate);
+
+/// Collective over neighbours.
+PetscErrorCode HjRateRunStage(HjRate rate, double progress, const double state[], const HjStage *stage);
+
+/// The rate of change itself. Collective over neighbours.
+PetscErrorCode HjRateEvaluate(HjRate rate, double progress, Vec state, Vec change);
+
+/// The report over all ranks, after which a new one begins. Collective.
+PetscErrorCode HjRateTakeReport(HjRate rate, HjStageReport *report);
+
+/// The `size` of a state with these extreme values.
+double HjRateGetSize(HjRate rate, double least, double greatest);
+void HjRateSetSize(HjRate rate, double size);
+
+/// End a step: copy a state, keeping it between its bounds, and give it the data that binds. The two arrays may be one.
+void HjRateConstrain(HjRate rate, double progress, const double state[], double out[]);
+
+/// Refuse a section that, by a report, enters where no data binds. Collective.
+PetscErrorCode HjRateCheckInflow(HjRate rate, double progress, const HjStageReport *report);

@@ -1,0 +1,38 @@
+// What the library hands to every compiled kernel. The library and the kernels share this file.
+#pragma once
+
+#include <stdbool.h>
+
+#include "kernel/tables.h"
+#include "meshes/view.h"
+
+typedef enum {
+  HJ_FACE_NONE,   ///< The block goes on in another, or in itself.
+  HJ_FACE_FIXED,  ///< The data binds wherever it is not NaN. Nothing enters elsewhere.
+  HJ_FACE_WEAK,   ///< Scalar: the data binds in the viscosity sense. Without data no path enters.
+  HJ_FACE_LINEAR, ///< Scalar: what enters is extrapolated linearly.
+} HjFaceKind;
+
+typedef struct {
+  HjFaceKind kind;
+  double *data; ///< NULL, or shape [unknown][node of the face]: values, or when stepping in time, residuals.
+} HjFace;
+
+/// The discrete equation on one rank's block.
+typedef struct {
+  HjTables tables;
+  double inverse_spacing[HJ_MAX_AXES]; ///< Positive.
+  HjFace faces[HJ_MAX_AXES][2];
+  int order;       ///< Of the one-sided differences, 1 to 5.
+  double *scratch; ///< Shape [2][unknown][row with its halo].
+
+  // For the steady kernel.
+  double data_weight;  ///< Turns a difference from the data into a residual.
+  double shift;        ///< Added to the Jacobian's diagonal, by an implicit step in time.
+  signed char *orders; ///< Scalar: a further limit on the order, shape [axis][side][node].
+  int num_segments;    ///< Per row.
+
+  // For the kernel that steps in time.
+  double inverse_size;               ///< One over the range of S, which keeps the WENO weights from overflowing.
+  double inverse_nodes[HJ_MAX_AXES]; ///< One over the number of nodes along each axis of the whole grid.
+} HjBlock;

@@ -1,0 +1,143 @@
+// The kernel for stepping in time, compiled at run time for one problem. It needs HJ_DIM, HJ_UNKNOWNS, HJ_IS_SCALAR,
+// HJ_ORDER and HJ_IS_TUBE, and the generated functions Motion() and Bound().
+#include "solvers/stencils/evolution.h"
+#include "solvers/stencils/weno.h"
+
+/// The outputs of Motion(). The speeds are those of the fastest flow from each side, and the friction bounds the decay.
+typedef union {
+  struct {
+    Lanes residual[HJ_UNKNOWNS], speed[HJ_DIM][2], friction;
+  };
+  Lanes all[HJ_UNKNOWNS + 2 * HJ_DIM + 1];
+} Rates;
+
+/// HjStageReport, lane by lane.
+typedef struct {
+  Lanes frequency, inflow[HJ_DIM][2], zero, greatest, least, largest_error, summed_error;
+} Tally;
+
+HJ_INLINE void Motion(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
+HJ_INLINE void Bound(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
+
+// A section is smooth, and needs no WENO weights.
+HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
+  Lanes weights[MAX_ORDER - 1];
+  GetWeights(Broadcast(HJ_ORDER), weights);
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+    if (HJ_IS_SCALAR) GetWenoDifferences(block, view, row, a, point);
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+      if (!HJ_IS_SCALAR) GetLinearDifferences(row, a, c, weights, weights, point);
+      HJ_UNROLL for (int side = 0; side < 2; side++) {
+        // No slope reaches beyond a face where nothing enters but data.
+        if (!IsNearFace(block, view, row, a, side, 1) || block->faces[a][side].kind != HJ_FACE_FIXED) continue;
+        const Lanes inner = HJ_IS_SCALAR ? point->slope[a][!side][c] : Broadcast(0);
+        point->slope[a][side][c] = Select(LanesOnFace(block, view, row, a, side), inner, point->slope[a][side][c]);
+      }
+    }
+  }
+  DivideBySpacing(block, point);
+}
+
+// Where data binds, the unknowns change as it does. Backward, so that the earlier axis wins at a corner.
+HJ_INLINE void FollowData(const HjBlock *block, const HjView *view, const Row *row, Rates *rates, Tally *tally) {
+  Mask is_bound = {0};
+  HJ_UNROLL for (int a = LAST; a >= 0; a--) {
+    HJ_UNROLL for (int side = 0; side < 2; side++) {
+      const HjFace *face = &block->faces[a][side];
+      if (!face->data || !IsNearFace(block, view, row, a, side, 1)) continue;
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+        const Lanes residual = LoadData(face, view, row, a, c);
+        const Mask binds = LanesOnFace(block, view, row, a, side) & IsNumber(residual);
+        rates->residual[c] = Select(binds, residual, rates->residual[c]);
+        is_bound |= binds;
+      }
+    }
+  }
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+    HJ_UNROLL for (int side = 0; side < 2; side++) {
+      if (!IsNearFace(block, view, row, a, side, 1)) continue;
+      const Mask is_free = LanesOnFace(block, view, row, a, side) & ~is_bound;
+      tally->inflow[a][side] = Max(Select(is_free, rates->speed[a][side], Broadcast(0)), tally->inflow[a][side]);
+    }
+  }
+}
+
+// `is_new` leaves out of the sum the lanes that the vector before has covered.
+HJ_INLINE void Combine(const HjStage *stage, size_t place, Lanes value, Lanes residual, Mask is_new, Tally *tally) {
+  if (HJ_IS_TUBE) residual = Max(Broadcast(0), residual);
+  const Lanes base = stage->base ? Load(stage->base + place) : Broadcast(0);
+  const Lanes out = stage->base_weight * base + (stage->state_weight * value - stage->rate_weight * residual);
+  Store(stage->out + place, out);
+  tally->zero += 0 * out;
+  if (!stage->is_last) return;
+  // Half the difference from the embedded second-order solution, which is 2 state - base.
+  const Lanes error = 0.5 * Abs((out - value) - (value - base));
+  tally->greatest = Max(out, tally->greatest);
+  tally->least = Min(out, tally->least);
+  tally->largest_error = Max(error, tally->largest_error);
+  tally->summed_error += Select(is_new, error, Broadcast(0));
+}
+
+static double Greatest(Lanes lanes) {
+  double greatest = lanes[0];
+  for (int lane = 1; lane < HJ_LANES; lane++) greatest = lanes[lane] > greatest ? lanes[lane] : greatest;
+  return greatest;
+}
+
+HJ_INLINE void Report(const HjBlock *block, const Tally *tally, HjStageReport *report) {
+  *report = (HjStageReport){.frequency = Greatest(tally->frequency),
+                            .is_not_finite = Any(~IsNumber(tally->zero)),
+                            .greatest = Greatest(tally->greatest),
+                            .least_negated = Greatest(-tally->least),
+                            .largest_error = Greatest(tally->largest_error)};
+  for (int lane = 0; lane < HJ_LANES; lane++) report->summed_error += tally->summed_error[lane];
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+    HJ_UNROLL for (int side = 0; side < 2; side++) report->inflow[a][side] =
+        Greatest(tally->inflow[a][side]) * block->inverse_spacing[a];
+  }
+}
+
+static void RunStage(const HjBlock *shared, const HjView *state, const HjStage *request, HjStageReport *report) {
+  const HjBlock block = *shared; // Copies, which the compiler knows that no store changes.
+  const HjStage stage = *request;
+  const size_t size = state->size;
+  const int length = state->count[LAST];
+  Tally tally = {.greatest = Broadcast(-INFINITY), .least = Broadcast(INFINITY)};
+  Row row;
+  for (size_t number = 0; OpenRow(shared, state, number, &row); number++)
+    for (int next = 0; next < length; next += HJ_LANES) {
+      const int j = row.index[LAST] = VectorStart(next, length);
+      Point point;
+      Rates rates;
+      GetSlopes(&block, state, &row, &point);
+      Motion(&block.tables, row.index, point.all, rates.all);
+      if (TouchesFace(&block, state, &row)) FollowData(&block, state, &row, &rates, &tally);
+
+      // The step's stability region reaches three times as far along the real axis as it lets speeds go.
+      Lanes frequency = 1. / 3 * rates.friction;
+      HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) frequency +=
+          Max(rates.speed[a][HJ_LOWER], rates.speed[a][HJ_UPPER]) * block.inverse_spacing[a];
+      tally.frequency = Max(frequency, tally.frequency);
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+        Combine(&stage, (size_t)c * size + row.offset + (size_t)j, point.value[c], rates.residual[c],
+                LaneNumbers() >= Broadcast(next - j), &tally);
+      }
+    }
+  Report(&block, &tally, report);
+}
+
+static void KeepBetweenBounds(const HjBlock *block, const HjView *state, double out[]) {
+  const int length = state->count[LAST];
+  int index[HJ_DIM];
+  for (size_t offset = 0; offset < state->size; offset += (size_t)length) {
+    for (int a = 0; a < LAST; a++) index[a] = (int)(offset / state->inner[a] % (size_t)state->count[a]);
+    for (int next = 0; next < length; next += HJ_LANES) {
+      index[LAST] = VectorStart(next, length);
+      Lanes value = Load(state->values + offset + index[LAST]), bounded;
+      Bound(&block->tables, index, &value, &bounded);
+      Store(out + offset + index[LAST], bounded);
+    }
+  }
+}
+
+const HjEvolutionKernel hj_evolution_kernel = {RunStage, KeepBetweenBounds};

@@ -1,0 +1,30 @@
+// What the compiled kernel for stepping in time exports.
+#pragma once
+
+#include "solvers/stencils/block.h"
+
+/// out = base_weight base + state_weight state + rate_weight (the rate of change at the state).
+typedef struct {
+  double base_weight, state_weight, rate_weight;
+  const double *base; ///< NULL to leave it out.
+  double *out;
+  bool is_last; ///< Of a step: then `base` must be the state at its start.
+} HjStage;
+
+/// What a stage saw on this rank.
+typedef struct {
+  // Greatest values.
+  double frequency;              ///< The sum over the axes of speed over spacing, with a share of the friction.
+  double inflow[HJ_MAX_AXES][2]; ///< The speed over the spacing through a face, where no data binds.
+  double is_not_finite;
+  double greatest, least_negated, largest_error; ///< In a last stage: of `out`, and of its embedded error estimate.
+
+  double summed_error; ///< In a last stage.
+} HjStageReport;
+
+typedef struct {
+  void (*stage)(const HjBlock *block, const HjView *state, const HjStage *stage, HjStageReport *report);
+
+  /// Copy the state, kept between a scalar problem's bounds.
+  void (*bound)(const HjBlock *block, const HjView *state, double out[]);
+} HjEvolutionKernel;
