@@ -2,6 +2,7 @@
 
 #include "analysis/outputs.h"
 #include "base/memory.h"
+#include "base/options.h"
 #include "formula/calculus.h"
 #include "io/result.h"
 #include "io/text.h"
@@ -138,7 +139,7 @@ static PetscErrorCode WriteUnknowns(HjStore store, const HjBox *box) {
   PetscFunctionReturn(code);
 }
 
-PetscErrorCode HjStoreWrite(HjStore store, int snapshot) {
+static PetscErrorCode WriteSnapshot(HjStore store, int snapshot) {
   PetscFunctionBeginUser;
   const HjBox box = PlaceBlock(store->solution, snapshot);
   if (!store->result) PetscCall(OpenResult(store));
@@ -151,6 +152,19 @@ PetscErrorCode HjStoreWrite(HjStore store, int snapshot) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HjStoreWrite(HjStore store, int snapshot) {
+  PetscFunctionBeginUser;
+  PetscCall(HjPushStage("Write"));
+  const PetscErrorCode code = WriteSnapshot(store, snapshot);
+  PetscCall(PetscLogStagePop());
+  PetscFunctionReturn(code);
+}
+
 PetscErrorCode HjStorePublish(HjStore store) {
-  return HjResultPublish(store->result, store->solution->caustic.is_found ? HJ_STATUS_CAUSTIC : HJ_STATUS_SOLVED);
+  PetscFunctionBeginUser;
+  const char *status = store->solution->caustic.is_found ? HJ_STATUS_CAUSTIC : HJ_STATUS_SOLVED;
+  PetscCall(HjPushStage("Write"));
+  const PetscErrorCode code = HjResultPublish(store->result, status);
+  PetscCall(PetscLogStagePop());
+  PetscFunctionReturn(code);
 }

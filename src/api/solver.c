@@ -1,5 +1,6 @@
 #include "api/solver.h"
 
+#include "base/options.h"
 #include "io/layout.h"
 
 #define DEFAULT_ORDER 5
@@ -30,9 +31,10 @@ PetscErrorCode HjSolverReadProblem(HjSolver solver, const char *path, const char
   PetscFunctionBeginUser;
   HjSolverRequire(solver, !solver->problem, "only once");
   const double began = MPI_Wtime();
-  HjProblem problem;
-  PetscCall(HjProblemRead(solver->comm, path, parameters, &problem));
-  solver->problem = problem;
+  PetscCall(HjPushStage("Read"));
+  const PetscErrorCode code = HjProblemRead(solver->comm, path, parameters, &solver->problem);
+  PetscCall(PetscLogStagePop());
+  PetscCall(code);
   solver->setup_seconds += MPI_Wtime() - began;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -38,11 +38,21 @@ static void AddErrors(HjJson json, const HjSolution *solution) {
 }
 
 static void AddCaustic(HjJson json, HjProblem problem, const HjCaustic *caustic) {
+  if (!caustic->is_found) return;
   HjJsonBeginObject(json, "caustic");
   if (problem->has_time) HjJsonAddNumber(json, problem->time.name, caustic->time);
   for (int i = 0; i < problem->num_coordinates; i++)
     HjJsonAddNumber(json, problem->coordinates[i].name, caustic->place[i]);
   HjJsonEndObject(json);
+}
+
+static void AddRun(HjJson json, HjSolver solver) {
+  AddParameters(json, solver->problem);
+  const HjSolution *solution = solver->method.solution;
+  if (!solution) return;
+  AddWork(json, solution);
+  if (solver->is_solved) AddErrors(json, solution);
+  AddCaustic(json, solver->problem, &solution->caustic);
 }
 
 PetscErrorCode HjSolverWriteSummary(HjSolver solver, const char *path) {
@@ -52,17 +62,13 @@ PetscErrorCode HjSolverWriteSummary(HjSolver solver, const char *path) {
   int64_t peak_bytes = GetPeakBytes();
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &peak_bytes, 1, MPI_INT64_T, MPI_SUM, solver->comm));
 
-  const HjSolution *solution = solver->method.solution;
   HjJson json;
   PetscCall(HjJsonOpen(solver->comm, path, &json));
   HjJsonAddString(json, "status", solver->status);
-  if (solver->problem) AddParameters(json, solver->problem);
+  if (solver->problem) AddRun(json, solver);
   HjJsonAddInteger(json, "ranks", ranks);
-  if (solution) AddWork(json, solution);
   HjJsonAddNumber(json, "setup_seconds", solver->setup_seconds);
   HjJsonAddInteger(json, "peak_bytes", peak_bytes);
-  if (solution && solver->is_solved) AddErrors(json, solution);
-  if (solution && solution->caustic.is_found) AddCaustic(json, solver->problem, &solution->caustic);
   PetscCall(HjJsonClose(&json));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -62,22 +62,12 @@ static PetscErrorCode ReadSettings(HjSolver solver) {
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode PushStage(const char *name) {
-  PetscFunctionBeginUser;
-  PetscLogStage stage;
-  PetscCall(PetscLogStageRegister(name, &stage));
-  PetscCall(PetscLogStagePush(stage));
-  PetscFunctionReturn(0);
-}
-
 static PetscErrorCode Read(HjSolver solver, const Paths *paths) {
   PetscFunctionBeginUser;
   const char *parameters;
-  PetscCall(PushStage("Read"));
   PetscCall(OptionGetText("-set", &parameters));
   PetscCall(HjSolverReadProblem(solver, paths->problem, parameters));
   PetscCall(ReadSettings(solver));
-  PetscCall(PetscLogStagePop());
   PetscFunctionReturn(0);
 }
 
@@ -90,15 +80,6 @@ static PetscErrorCode SetResult(HjSolver solver, const Invocation *invocation, c
   PetscFunctionReturn(code);
 }
 
-static PetscErrorCode Finish(HjSolver solver, const Paths *paths) {
-  PetscFunctionBeginUser;
-  PetscCall(PushStage("Write"));
-  PetscCall(HjSolverFinish(solver));
-  PetscCall(PetscLogStagePop());
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Result: %s\n", paths->result));
-  PetscFunctionReturn(0);
-}
-
 static PetscErrorCode Solve(HjSolver solver, const Invocation *invocation, const Paths *paths) {
   PetscFunctionBeginUser;
   // Only now that the summary exists can two spellings of a new path be seen to be one file.
@@ -109,7 +90,8 @@ static PetscErrorCode Solve(HjSolver solver, const Invocation *invocation, const
   PetscCall(SetResult(solver, invocation, paths));
   PetscCall(HjSolverSolve(solver));
   PetscCall(OptionsRefuseUnused(invocation, false));
-  PetscCall(Finish(solver, paths));
+  PetscCall(HjSolverFinish(solver));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Result: %s\n", paths->result));
   PetscFunctionReturn(0);
 }
 
