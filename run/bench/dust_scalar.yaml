@@ -1,5 +1,5 @@
 description: Expanding dust, which enters through three faces, by its action. dust_section.yaml is the same flow.
-parameters: {T: 0.1}
+parameters: {T: 0.02}
 definitions:
   action: (x^2 + y^2 + z^2)/(2*(1 + t))
 coordinates:

@@ -1,5 +1,5 @@
 description: Expanding dust, which enters through three faces, by its momenta. dust_scalar.yaml is the same flow.
-parameters: {T: 0.1}
+parameters: {T: 0.02}
 coordinates:
   x: {range: [1, 2], points: 101}
   y: {range: [1, 2], points: 101}

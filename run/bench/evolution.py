@@ -23,7 +23,7 @@ PARTS = ["peer", "ranks", "memory", "growth", "section"]
 LONGEST_HORIZON = 0.2  # Of the games where hamjac runs alone.
 GROWTH_FACTORS = [1, 2.15, 4.64]  # From Air3D's 101^3 to 216^3 and 465^3.
 GROWTH_HORIZON = 0.04  # A few steps on 101^3. It shrinks with the spacing, so that every size takes as many.
-DUST_SCALAR = Problem(BENCH / "dust_scalar.yaml", (101,) * 3, 0.05)
+DUST_SCALAR = Problem(BENCH / "dust_scalar.yaml", (101,) * 3, 0.02)
 DUST_SECTION = replace(DUST_SCALAR, path=BENCH / "dust_section.yaml", unknowns_per_node=3)
 GHOST_PLANES, BYTES_PER_VALUE = 3, 8
 

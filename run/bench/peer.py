@@ -104,6 +104,8 @@ def check_hamiltonian(problem: dict[str, Any], dynamics: Any, grid: Any) -> None
     momenta = random.normal(size=states.shape)
     names = [*problem["coordinates"], *(f"p_{name}" for name in problem["coordinates"])]
     variables = dict(zip(names, [*states.T, *momenta.T], strict=True))
+    for name, formula in problem.get("definitions", {}).items():
+        variables[name] = evaluate(formula, problem, **variables)
     stated = evaluate(problem["system"]["hamiltonian"], problem, **variables)
     derived = jax.vmap(lambda state, momentum: dynamics.hamiltonian(state, 0.0, 0.0, momentum))(states, momenta)
     if not np.allclose(derived, stated, rtol=0, atol=1e-11):
