@@ -11,7 +11,7 @@ enum { MAX_BATCHES = 256, NUM_REFINED = 4 };
 
 #define NOTABLE_DANGER 0.5 // Without forces, a third of the time to a caustic has then passed.
 #define NOTABLE_RISE 1.05
-#define FINEST_RADIUS 2e-3
+#define FINEST_RADIUS 4e-3
 
 typedef struct {
   MPI_Comm comm;

@@ -1,11 +1,17 @@
 #include "flow/caustic.h"
 
+// To four digits of the range, so that a place that is zero but for the error of the search reads as 0.
+static double Round(const HjCoordinate *coordinate, double x) {
+  const double unit = 1e-3 * pow(10, floor(log10(coordinate->upper - coordinate->lower)));
+  return unit * round(x / unit) + 0.0; // The sum turns -0 into 0.
+}
+
 void HjDescribeCaustic(HjProblem problem, const HjCaustic *caustic, char text[], size_t size) {
   char place[HJ_MESSAGE_SIZE / 2] = "";
   size_t length = problem->has_time ? (size_t)snprintf(place, sizeof place, "t = %.4g", caustic->time) : 0;
   for (int i = 0; i < problem->num_coordinates && length < sizeof place; i++)
-    length += (size_t)snprintf(place + length, sizeof place - length, "%s%s = %.4g", length ? ", " : "",
-                               problem->coordinates[i].name, caustic->place[i]);
+    length += (size_t)snprintf(place + length, sizeof place - length, "%s%s = %.10g", length ? ", " : "",
+                               problem->coordinates[i].name, Round(&problem->coordinates[i], caustic->place[i]));
   (void)snprintf(text, size,
                  "Characteristics %s at %s, and no section exists beyond that caustic; %s, or use equation: scalar for "
                  "the viscosity solution",

@@ -2,6 +2,7 @@
 
 #define LEAST_JUMP 1e-3 // In the direction of motion, in radians. Less may come from data typed with few digits.
 #define PROBE_DISTANCE 1e-6
+#define STANDSTILL 1e3  // The drift in time of data that barely enters, or does not.
 enum { MAX_ZOOMS = 6 }; // They leave an interval far shorter than PROBE_DISTANCE.
 
 // How far characteristics from `points` move along each axis per unit of depth, or NaN where the data does not enter.
@@ -22,9 +23,11 @@ static double GetDistance(int dim, const HjLanes values[], int lane, int other) 
 
 // Lanes 0 and 1 of `points` lie on either side of a jump. The flows converge if each, moving relative to the other,
 // comes upon the other's data. Along a shear layer neither does, and along a curved one only one.
-static bool Converges(const HjFlow *flow, const HjSource *source, HjLanes points[]) {
+static bool Converges(const HjFlow *flow, const HjSource *source, int axis, HjLanes points[]) {
   HjLanes drifts[HJ_MAX_AXES];
   GetDrifts(flow, source, points, drifts);
+  // Inflow that sets in abruptly runs into whatever stood at the face.
+  if (axis == 0 && isnan(drifts[0][0])) return drifts[0][1] < STANDSTILL / 2;
   const double jump = GetDistance(flow->dim, drifts, 0, 1);
   double size = 0;
   for (int a = 0; a < flow->dim; a++) {
@@ -47,6 +50,7 @@ bool HjFindFront(const HjFlow *flow, const HjWindow *window, int axis, double po
     for (int i = 0; i < HJ_BATCH; i++) points[axis][i] = lower + (upper - lower) * i / (HJ_BATCH - 1);
     points[axis][HJ_BATCH - 1] = upper;
     GetDrifts(flow, window->source, points, drifts);
+    for (int i = 0; i < HJ_BATCH; i++) drifts[0][i] = fmin(drifts[0][i], STANDSTILL);
     double drop = 0;
     for (int i = 0; i + 1 < HJ_BATCH; i++) {
       if (!(drifts[axis][i] - drifts[axis][i + 1] > drop)) continue;
@@ -61,7 +65,7 @@ bool HjFindFront(const HjFlow *flow, const HjWindow *window, int axis, double po
   // Twice as wide, since the data may take a third value on the jump itself, as sign() does.
   points[axis][0] = fmax(lower - (upper - lower), window->lower[axis]);
   points[axis][1] = upper + (upper - lower);
-  return Converges(flow, window->source, points);
+  return Converges(flow, window->source, axis, points);
 }
 
 void HjInspectEdge(const HjFlow *flow, const HjSource *source, const HjSource *other, const HjLanes points[],

@@ -40,9 +40,17 @@ static PetscErrorCode FormRates(TS ts, PetscReal parameter, Vec state, Vec rates
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The implicit form, since PETSc's Rosenbrock methods leave the Jacobian of a right-hand side out.
+static PetscErrorCode FormResidual(TS ts, PetscReal parameter, Vec state, Vec derivative, Vec residual, void *context) {
+  PetscFunctionBeginUser;
+  PetscCall(FormRates(ts, parameter, state, residual, context));
+  PetscCall(VecAYPX(residual, -1, derivative));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // Tracers are independent, so one difference gives a column of every tracer's block. Row k * HJ_BATCH + i stores the
 // columns of tracer i in order.
-static void FillJacobian(HjStepper self, const HjLanes state[], double entries[]) {
+static void FillJacobian(HjStepper self, const HjLanes state[], double diagonal, double entries[]) {
   HjLanes *shifted = self->work[0], *rates = self->work[1], *shifted_rates = self->work[2];
   memcpy(shifted, state, (size_t)self->size * sizeof *state);
   GetRates(self, state, rates);
@@ -58,18 +66,20 @@ static void FillJacobian(HjStepper self, const HjLanes state[], double entries[]
     memcpy(shifted[j], state[j], sizeof *state);
     for (int k = 0; k < self->size; k++)
       for (int i = 0; i < HJ_BATCH; i++)
-        entries[(k * HJ_BATCH + i) * self->size + j] = (shifted_rates[k][i] - rates[k][i]) / shifts[i];
+        entries[(k * HJ_BATCH + i) * self->size + j] =
+            (j == k ? diagonal : 0) - (shifted_rates[k][i] - rates[k][i]) / shifts[i];
   }
 }
 
-static PetscErrorCode FormJacobian(TS ts, PetscReal parameter, Vec state, Mat jacobian, Mat same, void *context) {
+static PetscErrorCode FormJacobian(TS ts, PetscReal parameter, Vec state, Vec derivative, PetscReal diagonal,
+                                   Mat jacobian, Mat same, void *context) {
   PetscFunctionBeginUser;
-  (void)ts, (void)parameter, (void)same;
+  (void)ts, (void)parameter, (void)derivative, (void)same;
   const double *input;
   double *entries;
   PetscCall(VecGetArrayRead(state, &input));
   PetscCall(MatSeqAIJGetArray(jacobian, &entries));
-  FillJacobian(context, (const HjLanes *)input, entries);
+  FillJacobian(context, (const HjLanes *)input, diagonal, entries);
   PetscCall(MatSeqAIJRestoreArray(jacobian, &entries));
   PetscCall(VecRestoreArrayRead(state, &input));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -90,7 +100,8 @@ static PetscErrorCode MakeImplicit(HjStepper self) {
   SNES snes;
   PC pc;
   PetscCall(TSSetType(self->ts, TSROSW));
-  PetscCall(TSSetRHSJacobian(self->ts, self->jacobian, self->jacobian, FormJacobian, self));
+  PetscCall(TSSetIFunction(self->ts, NULL, FormResidual, self));
+  PetscCall(TSSetIJacobian(self->ts, self->jacobian, self->jacobian, FormJacobian, self));
   PetscCall(TSSetMaxSNESFailures(self->ts, -1));
   PetscCall(TSGetSNES(self->ts, &snes));
   PetscCall(SNESGetKSP(snes, &ksp));
@@ -109,11 +120,11 @@ PetscErrorCode HjStepperCreate(const HjFlow *flow, const HjRiccati *riccati, boo
   PetscCall(VecDuplicate(self->solution, &self->tolerances));
   PetscCall(TSCreate(PETSC_COMM_SELF, &self->ts));
   PetscCall(TSSetOptionsPrefix(self->ts, is_stiff ? "caustic_stiff_" : "caustic_"));
-  PetscCall(TSSetRHSFunction(self->ts, NULL, FormRates, self));
   if (is_stiff) PetscCall(MakeImplicit(self));
   else {
     PetscCall(TSSetType(self->ts, TSRK));
     PetscCall(TSRKSetType(self->ts, TSRK5DP));
+    PetscCall(TSSetRHSFunction(self->ts, NULL, FormRates, self));
   }
   PetscCall(TSSetMaxTime(self->ts, HUGE_VALUE));
   PetscCall(TSSetMaxStepRejections(self->ts, 30));

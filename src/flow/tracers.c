@@ -9,15 +9,15 @@
 #define BLOW_UP_LEAD 10
 
 #define OUTSIDE 1e-6         // How far past a face a tracer has left the box, rather than run along the face.
-#define LEAST_COLLISION 3e-3 // The share of their speeds with which two streams must meet at a face.
+#define LEAST_COLLISION 4e-2 // In shares of the speeds. Less may be the error of taking a step as straight.
 #define AT_REST 1e-9         // The share of its starting speed at which a steady tracer has reached a sink.
 #define LONGEST_STEADY 256   // In the parameter: some 30 times across the box, or round a closed path.
 #define STIFF 300            // The stiffness from which implicit steps are cheaper.
 
-// Into a sink the flow is unstable, and the errors of integration alone lead to a blow-up. So a crossing counts only if
-// it is the same with the momenta of the data scaled up and down by far more than those errors.
-#define NUDGE 2e-4
-#define AGREEMENT 0.05
+// Where neighbouring characteristics leave the section, as near a sink, errors alone lead to a blow-up. So a crossing
+// counts only if it stays the same with finer steps, and with the momenta of the data scaled up and down a little.
+#define NUDGE 5e-5
+#define AGREEMENT 1e-2
 static const HjAccuracy ROUGH = {.tolerance = 1e-5, .longest_step = 1}, FINE = {.tolerance = 1e-7, .longest_step = 0.2};
 
 struct HjTracers_ {
@@ -33,7 +33,7 @@ typedef struct {
   bool is_moving[HJ_BATCH];
   HjFate fates[HJ_BATCH];
   HjLanes first_speeds;
-  double (*clear)[2]; // Of the finding.
+  double (*clear)[2]; // Of the finding, or NULL.
   bool is_stiff;      // Whether any tracer has turned out to be.
 } Run;
 
@@ -95,9 +95,9 @@ static void FindCollisions(HjTracers self, const HjSource *source, const int exi
   for (int i = 0; i < HJ_BATCH; i++) {
     if (exits[i] != 2 * source->axis + (int)source->side) continue;
     if (!velocity) velocity = HjBatchMapApply(source->velocity, self->inside);
-    run->fates[i].crosses =
-        HjFlowGetInflow(self->flow, velocity, i, source->axis, source->side) > LEAST_COLLISION &&
-        HjFlowGetInflow(self->flow, gauges + HJ_GAUGE_VELOCITY, i, source->axis, source->side) < -LEAST_COLLISION;
+    const double in = HjFlowGetInflow(self->flow, velocity, i, source->axis, source->side);
+    const double out = -HjFlowGetInflow(self->flow, gauges + HJ_GAUGE_VELOCITY, i, source->axis, source->side);
+    run->fates[i].crosses = HjSourceEnters(self->flow, source, velocity, i) && out > 0 && in + out > LEAST_COLLISION;
   }
 }
 
@@ -115,10 +115,13 @@ static bool Judge(HjTracers self, const HjLanes gauges[], int lane, Run *run) {
   if (!isfinite(convergence)) return false;
   for (int a = 0; a < self->flow->dim; a++) fate->end[a] = self->inside[a][lane];
   fate->danger = fmax(fate->danger, age * gauges[HJ_GAUGE_SQUEEZE][lane]);
-  fate->crosses |=
-      age * convergence * BLOW_UP_SHARE > 1 && convergence > BLOW_UP_LEAD * gauges[HJ_GAUGE_BACKGROUND][lane];
+  if (age * convergence * BLOW_UP_SHARE > 1 && convergence > BLOW_UP_LEAD * gauges[HJ_GAUGE_BACKGROUND][lane]) {
+    fate->end[0] += 1 / gauges[HJ_GAUGE_SQUEEZE][lane];
+    fate->crosses = !self->flow->problem->has_time || fate->end[0] <= 1;
+    return false;
+  }
   run->is_stiff |= gauges[HJ_GAUGE_STIFFNESS][lane] > STIFF;
-  if (!self->flow->problem->has_time) NoteDirection(self, gauges, lane, run);
+  if (run->clear) NoteDirection(self, gauges, lane, run);
   const bool is_stuck = !(self->state[0][lane] > self->previous[0][lane]);
   return !fate->crosses && !is_stuck && GetSpeed(self->flow, gauges, lane) > AT_REST * run->first_speeds[lane];
 }
@@ -179,34 +182,42 @@ static PetscErrorCode Integrate(HjTracers self, HjAccuracy accuracy, double fact
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The mean of two crossings of one characteristic if they agree, and otherwise a fate without danger.
-static HjFate Reconcile(const HjFlow *flow, HjFate fate, const HjFate *other) {
-  fate.crosses &= other->crosses;
-  fate.danger = 0;
+static bool IsSameCrossing(const HjFlow *flow, const HjFate *fate, const HjFate *other) {
+  bool is_same = fate->crosses && other->crosses;
   for (int a = 0; a < flow->dim; a++) {
-    const double scale = a == 0 ? fate.end[0] - fate.start[0] : fmax(1, fabs(fate.end[a] - fate.start[a]));
-    fate.crosses &= fabs(fate.end[a] - other->end[a]) <= AGREEMENT * scale;
-    fate.end[a] = (fate.end[a] + other->end[a]) / 2;
+    const double scale = a == 0 ? fate->end[0] - fate->start[0] : 1;
+    is_same &= fabs(fate->end[a] - other->end[a]) <= AGREEMENT * scale;
   }
-  return fate;
+  return is_same;
+}
+
+// Replace each crossing by the mean of the two nudged ones, or by a fate without danger if the three disagree.
+static PetscErrorCode Confirm(HjTracers self, HjFate fates[]) {
+  PetscFunctionBeginUser;
+  Run down = {0}, up = {0};
+  for (int i = 0; i < HJ_BATCH; i++) down.is_moving[i] = fates[i].crosses;
+  PetscCall(Integrate(self, FINE, 1 - NUDGE, &down));
+  for (int i = 0; i < HJ_BATCH; i++) up.is_moving[i] = IsSameCrossing(self->flow, &fates[i], &down.fates[i]);
+  PetscCall(Integrate(self, FINE, 1 + NUDGE, &up));
+  for (int i = 0; i < HJ_BATCH; i++) {
+    if (!fates[i].crosses) continue;
+    fates[i].crosses = IsSameCrossing(self->flow, &fates[i], &up.fates[i]);
+    fates[i].danger = 0;
+    for (int a = 0; a < self->flow->dim; a++) fates[i].end[a] = (down.fates[i].end[a] + up.fates[i].end[a]) / 2;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjTracersFollow(HjTracers tracers, const HjSource *source, const HjLanes points[], HjFinding *finding) {
   PetscFunctionBeginUser;
   const HjFlow *flow = tracers->flow;
-  double unused[HJ_MAX_AXES][2] = {{0}};
-  Run rough = {.clear = finding->clear}, up = {.clear = unused}, down = {.clear = unused};
+  Run run = {.clear = flow->problem->has_time ? NULL : finding->clear};
   PetscCall(PetscArraycpy(tracers->seeds, HjBatchMapApply(source->state, points), flow->size));
   const HjLanes *velocity = HjBatchMapApply(source->velocity, points);
-  for (int i = 0; i < HJ_BATCH; i++) rough.is_moving[i] = HjSourceEnters(flow, source, velocity, i);
-  PetscCall(Integrate(tracers, ROUGH, 1, &rough));
-  for (int i = 0; i < HJ_BATCH; i++) down.is_moving[i] = rough.fates[i].crosses;
-  PetscCall(Integrate(tracers, FINE, 1 - NUDGE, &down));
-  for (int i = 0; i < HJ_BATCH; i++) up.is_moving[i] = down.fates[i].crosses;
-  PetscCall(Integrate(tracers, FINE, 1 + NUDGE, &up));
-  for (int i = 0; i < HJ_BATCH; i++) {
-    const HjFate fate = rough.fates[i].crosses ? Reconcile(flow, up.fates[i], &down.fates[i]) : rough.fates[i];
-    HjFindingAdd(flow, source, fate, finding);
-  }
+  for (int i = 0; i < HJ_BATCH; i++) run.is_moving[i] = HjSourceEnters(flow, source, velocity, i);
+  PetscCall(Integrate(tracers, ROUGH, 1, &run));
+  // Once a crossing is certain, further ones only sharpen it.
+  if (!finding->worst.crosses) PetscCall(Confirm(tracers, run.fates));
+  for (int i = 0; i < HJ_BATCH; i++) HjFindingAdd(flow, source, run.fates[i], finding);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
