@@ -160,10 +160,11 @@ static PetscErrorCode ComputeColumns(MPI_Comm comm, Probe *probe) {
 }
 
 // The estimate is the last term of a series whose k-th term is about size (c h)^k, for the spacing h of the snapshots.
+// The margin covers other points, and times near the ends of the range, where the same spacing gives a larger term.
 static double SuggestSnapshots(int snapshots, double error_share, double tolerance) {
   const int degree = HJ_TIME_WIDTH - 1;
-  const double margin = 1.5, ratio = pow(error_share, 1.0 / PetscMin(snapshots, degree)) / pow(tolerance, 1.0 / degree);
-  return fmax(ceil(margin * ratio * snapshots), 2 * degree);
+  const double margin = 2.5, ratio = pow(error_share, 1.0 / PetscMin(snapshots, degree)) / pow(tolerance, 1.0 / degree);
+  return fmax(ceil(margin * ratio * snapshots), 3 * degree);
 }
 
 static void RequireDenseSnapshots(const Probe *probe, const char *result_path, const char *points_path,
