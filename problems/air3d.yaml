@@ -7,7 +7,7 @@
 # Run: mpirun -n 2 hamjac solve problems/air3d.yaml -snapshots 7 -o air3d.h5
 #
 # Look for: the set S <= 0, from which the evader cannot escape, grows from a cylinder into a twisted bulge. Head on
-# (psi = pi) it reaches x = 17.6; on parallel courses (psi = 0) it stays the disc. evader_turn is the turn that keeps
+# (psi = pi) it reaches x = 17.7; on parallel courses (psi = 0) it stays the disc. evader_turn is the turn that keeps
 # the most distance. The run names the faces through which characteristics enter.
 description: Two aircraft, one evading the other. S <= 0 where capture cannot be avoided within time T.
 parameters: {speed: 5, radius: 5, T: 2.8}

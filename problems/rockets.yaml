@@ -9,7 +9,7 @@
 #
 # Look for: the set S <= 0, from which the evader cannot escape, stretches against the velocity. S is the least over
 # 0 <= s <= T of max(|r + c s| - (pursuer - evader) s^2/2, 0) - radius. Near S = 0, eleven nodes per axis meet that to
-# about 0.01 on average, where the spacing is 0.6.
+# about 0.003 on average, where the spacing is 0.6.
 description: A rocket chasing another in space. S <= 0 where capture cannot be avoided within time T.
 parameters: {pursuer: 2, evader: 1, radius: 1.5, T: 0.6}
 coordinates:

@@ -50,6 +50,14 @@ def error_on_paths(probe, solved, points, expected, periodic=(), where=True):
     return np.max([np.abs(probed[name] - values[where]) for name, values in expected.items()])
 
 
+def assert_table(probe, solved, name, bound):
+    path = REFERENCE / f"{name}.csv"
+    probed = probe(solved.path, path)
+    table = np.genfromtxt(path, delimiter=",", names=True)
+    for column in table.dtype.names:
+        np.testing.assert_allclose(probed[column], table[column], rtol=0, atol=bound, err_msg=column)
+
+
 def assert_order(errors, order):
     """The errors belong to grids that each halve the spacing of the one before."""
     observed = -np.diff(np.log2(errors))

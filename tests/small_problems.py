@@ -1,6 +1,8 @@
-"""Small problems with closed forms, for the tests of results and of probe."""
+"""Small problems with closed forms, that several tests share."""
 
 import numpy as np
+
+UNKNOWN = {"section": "p_x", "scalar": "S"}
 
 # Dust that slows down along x.
 STREAM = """\
@@ -43,6 +45,16 @@ boundary:
   y_min: {S: 0.6*x}
 outputs: {heading: "atan2(v_y, v_x)"}
 exact: {S: 0.6*x + 0.8*y}
+"""
+
+
+def on_a_line(equation, system, initial, more="", axis="range: [0, 2*pi], points: 64, periodic: true", end=1):
+    return f"""coordinates: {{x: {{{axis}}}}}
+time: {{range: [0, {end}]}}
+system: {{{system}}}
+equation: {equation}
+initial: {{{UNKNOWN[equation]}: {initial}}}
+{more}
 """
 
 

@@ -9,6 +9,7 @@ from accuracy import (
     SCALAR_BOUND,
     SECTION_BOUND,
     SPACETIME_BOUND,
+    assert_table,
     error_on_paths,
     get_nodes,
 )
@@ -30,11 +31,7 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_table(solve, probe, name, ranks):
     bound, *options = CASES[name]
-    path = REFERENCE / f"{name}.csv"
-    probed = probe(solve(REFERENCE / f"{name}.yaml", *options, ranks=ranks).path, path)
-    table = np.genfromtxt(path, delimiter=",", names=True)
-    for column in table.dtype.names:
-        np.testing.assert_allclose(probed[column], table[column], rtol=0, atol=bound, err_msg=column)
+    assert_table(probe, solve(REFERENCE / f"{name}.yaml", *options, ranks=ranks), name, bound)
 
 
 def test_cylinder_nears_its_terminal_speed_while_the_swirl_decays(solve):

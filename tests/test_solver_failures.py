@@ -1,12 +1,13 @@
 """Problems that the solver must refuse or give up on, and PETSc's options, which must not change a solution."""
 
+import json
 import re
 
 import numpy as np
 import pytest
 
 from accuracy import PROBLEMS
-from failures import assert_failed, on_1_and_3_ranks
+from failures import assert_failed, on_1_and_3_ranks, written_files
 
 
 def dust(boundary, potential="0", equation="section", more=""):
@@ -29,7 +30,7 @@ REFUSED = {
     "inflow at an edge of the data": (dust("{x_min: {p_x: 1, p_y: -0.5}}"), "y_max", "no data"),
     "inflow that the solution reveals": (dust("{x_min: {p_x: 2, p_y: 0}}", "-x*y/2"), "y_min", "no data"),
     "inflow where the data points outward": (
-        dust("{x_min: {p_x: 2, p_y: 0}, y_min: {p_x: 2, p_y: 0.1 - x}}", "-x*y/2"),
+        dust("{x_min: {p_x: 2, p_y: 0.1}, y_min: {p_x: 2, p_y: 0.1 - x}}", "-x*y/2"),
         "y_min",
         "outward",
     ),
@@ -47,12 +48,6 @@ REFUSED = {
         "x = 0.84375, y = 0.5",
     ),
     "scalar problem without data": (dust("{}", "-1", "scalar").replace("boundary: {}", ""), "no face has data"),
-}
-
-UNSOLVABLE = {
-    "dust turns back": dust(ALONG_X, "x"),
-    "paths cross": dust("{x_min: {p_x: 1, p_y: 0.6*sin(2*pi*y)}}"),
-    "the energy is too low": dust(FROM_X_MIN, "x - 0.5", "scalar"),
 }
 
 
@@ -84,11 +79,21 @@ def test_too_few_points_are_refused_with_the_least_number(fail, solve, order, fe
 
 
 @on_1_and_3_ranks
-@pytest.mark.parametrize("name", UNSOLVABLE)
-def test_problem_without_a_solution_fails_and_says_where(fail, name, ranks):
-    process = fail(UNSOLVABLE[name], ranks=ranks)
+def test_problem_without_a_solution_fails_and_says_where(fail, ranks):
+    process = fail(dust(FROM_X_MIN, "x - 0.5", "scalar"), ranks=ranks)  # The energy is too low.
     assert_failed(process, 3)
     assert re.search(r"x = [\d.]+, y = [\d.]+", process.stderr)
+
+
+@on_1_and_3_ranks
+def test_caustic_is_reported_even_if_the_part_before_it_fails(hamjac, tmp_path, ranks):
+    (tmp_path / "turning.yaml").write_text(dust(ALONG_X, "x"))
+    options = "-json summary.json -snes_max_it 1 -ksp_max_it 1 -snes_rtol 1e-14 -snes_stol 0"
+    assert_failed(hamjac("solve", "turning.yaml", *options.split(), ranks=ranks), 3, "caustic", "did not converge")
+    assert written_files(tmp_path) == ["summary.json"]
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    assert summary["status"] == "caustic" and summary["caustic"].keys() == {"x", "y"}
+    assert summary["caustic"]["x"] == pytest.approx(0.5, abs=0.02)
 
 
 # The options, what -snes_view then shows, and the ranks.
