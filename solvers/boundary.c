@@ -50,6 +50,13 @@ HjFormula HjFaceBinds(HjProblem problem, HjGrid grid, int axis, HjSide side) {
   return HjBinary(problem->graph, HJ_OP_LESS, HjNumber(problem->graph, HJ_TANGENT_INFLOW), inflow);
 }
 
+// Flow along a face seems to enter by as much as the solution's error. Beside data that does enter, a little is
+// harmless.
+double HjFaceGetInflowTolerance(HjProblem problem, HjGrid grid, int axis, HjSide side, double error) {
+  const double most = 3e-2;
+  return HjFaceGetData(problem, grid, axis, side) ? most : fmax(1e-6, fmin(error, most));
+}
+
 HjFaceKind HjFaceGetKind(HjProblem problem, HjGrid grid, int axis, HjSide side) {
   if (!grid->num_local || HjGridGetNeighbour(grid, axis, side) != MPI_PROC_NULL) return HJ_FACE_NONE;
   if (problem->equation == HJ_EQUATION_SECTION || GetCoordinate(problem, grid, axis) < 0) return HJ_FACE_FIXED;

@@ -27,6 +27,9 @@ HjFormula HjFaceBinds(HjProblem problem, HjGrid grid, int axis, HjSide side);
 /// A share below this is round-off in a flow along the face.
 #define HJ_TANGENT_INFLOW 1e-12
 
+/// The share of a section's speed that may enter where no data binds, given its relative error, which may be NaN.
+double HjFaceGetInflowTolerance(HjProblem problem, HjGrid grid, int axis, HjSide side, double error);
+
 /// Of a side of this rank's block.
 HjFaceKind HjFaceGetKind(HjProblem problem, HjGrid grid, int axis, HjSide side);
 

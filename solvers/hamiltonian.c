@@ -2,6 +2,7 @@
 
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
+#include "formula/interval.h"
 
 enum { NUM_SAMPLES = 256, NUM_INNER_SLOPES = 7, POINT_SIZE = 2 * HJ_MAX_COORDINATES + 2 };
 
@@ -79,22 +80,26 @@ static Shape FindShape(HjProblem problem, HjFormula hamiltonian, int axis) {
   return shape;
 }
 
-bool HjHamiltonianIsNonconvex(HjProblem problem) {
+bool HjHamiltonianHasInflection(HjProblem problem) {
+  enum { NUM_STEPS = 16 };
   const int n = problem->num_coordinates;
   HjEvaluator evaluator = CreateEvaluator(problem, 1, &problem->scalar.hamiltonian);
   unsigned short seed[3] = {1, 2, 3};
   bool bends_up = false, bends_down = false;
-  for (int k = 0; k < NUM_SAMPLES; k++) {
-    double point[POINT_SIZE], step[POINT_SIZE], values[3];
+  for (int k = 0; k < NUM_SAMPLES && !(bends_up && bends_down); k++) {
+    double point[POINT_SIZE], end[POINT_SIZE], values[NUM_STEPS];
     DrawPoint(problem, seed, point);
-    DrawPoint(problem, seed, step);
-    for (int j = 0; j < 3; j++) {
+    DrawPoint(problem, seed, end);
+    bends_up = bends_down = false;
+    for (int j = 0; j < NUM_STEPS; j++) {
       HjEvaluatorRunAt(evaluator, point, &values[j]);
-      for (int i = n + 2; i < 2 * n + 2; i++) point[i] += step[i];
+      for (int i = n + 2; i < 2 * n + 2; i++) point[i] += (end[i] - point[i]) / (NUM_STEPS - j);
+      if (j < 2) continue;
+      const double bend = values[j] - 2 * values[j - 1] + values[j - 2],
+                   noise = 1e-8 * (fabs(values[0]) + fabs(values[j]));
+      bends_up |= bend > noise;
+      bends_down |= bend < -noise;
     }
-    const double bend = values[0] - 2 * values[1] + values[2], noise = 1e-9 * (fabs(values[0]) + fabs(values[2]));
-    bends_up |= bend > noise;
-    bends_down |= bend < -noise;
   }
   HjEvaluatorDestroy(&evaluator);
   return bends_up && bends_down;
@@ -102,10 +107,6 @@ bool HjHamiltonianIsNonconvex(HjProblem problem) {
 
 static HjFormula Max(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MAX, a, b); }
 static HjFormula Min(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MIN, a, b); }
-
-static HjFormula Between(HjGraph graph, const HjFormula slopes[2], HjFormula fraction) {
-  return HjAdd(graph, slopes[HJ_LOWER], HjMul(graph, fraction, HjSub(graph, slopes[HJ_UPPER], slopes[HJ_LOWER])));
-}
 
 // Godunov's choice where H is symmetric: of the slopes whose flow comes toward the node, the farthest from sonic.
 static HjFormula GodunovSlope(HjGraph graph, const Shape *shape, const HjFormula slopes[2]) {
@@ -116,32 +117,41 @@ static HjFormula GodunovSlope(HjGraph graph, const Shape *shape, const HjFormula
   return HjIf(graph, HjBinary(graph, HJ_OP_LESS, HJ_ZERO, Max(graph, lower, upper)), upwind, shape->sonic);
 }
 
-// The fastest flow from each side along `axis`, as the slopes range between their one-sided values. The variations
-// along each axis from `centre` are added up, which is exact for a quadratic H.
-static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const HjFormula slopes[][2],
-                       const HjFormula centre[], HjFormula fastest[2]) {
+// For a speed that intervals cannot bound: add up its variations along each axis, sampled from end to end.
+static HjInterval SampleSpeed(HjProblem problem, const Shape shapes[], int axis, const HjInterval ranges[]) {
   HjGraph graph = problem->graph;
   const int n = problem->num_coordinates;
-  const HjFormula middle = HjSubstitute(graph, shapes[axis].speed, n, problem->scalar.gradient, centre);
-  HjFormula greatest = middle, least = middle;
+  HjFormula point[HJ_MAX_COORDINATES];
+  for (int b = 0; b < n; b++) point[b] = ranges[b].centre;
+  const HjFormula middle = HjSubstitute(graph, shapes[axis].speed, n, problem->scalar.gradient, point);
+  HjInterval speed = {middle, HJ_ZERO};
   for (int b = 0; b < n; b++) {
-    if (shapes[b].bend) continue;
     const int num_steps = shapes[b].has_monotone_speed ? 1 : NUM_INNER_SLOPES + 1;
-    HjFormula point[HJ_MAX_COORDINATES], above = HJ_ZERO, below = HJ_ZERO;
-    for (int i = 0; i < n; i++) point[i] = centre[i];
+    HjFormula above = HJ_ZERO, below = HJ_ZERO;
     for (int k = 0; k <= num_steps; k++) {
       point[b] =
-          k == num_steps ? slopes[b][HJ_UPPER] : Between(graph, slopes[b], HjNumber(graph, (double)k / num_steps));
-      const HjFormula change =
-          HjSub(graph, HjSubstitute(graph, shapes[axis].speed, n, problem->scalar.gradient, point), middle);
-      above = Max(graph, above, change);
-      below = Min(graph, below, change);
+          HjAdd(graph, ranges[b].centre, HjMul(graph, HjNumber(graph, 2.0 * k / num_steps - 1), ranges[b].radius));
+      const HjFormula value = HjSubstitute(graph, shapes[axis].speed, n, problem->scalar.gradient, point);
+      const HjFormula half_change = HjMul(graph, HjNumber(graph, 0.5), HjSub(graph, value, middle));
+      above = Max(graph, above, half_change);
+      below = Min(graph, below, half_change);
     }
-    greatest = HjAdd(graph, greatest, above);
-    least = HjAdd(graph, least, below);
+    point[b] = ranges[b].centre;
+    speed.centre = HjAdd(graph, speed.centre, HjAdd(graph, above, below));
+    speed.radius = HjAdd(graph, speed.radius, HjSub(graph, above, below));
   }
-  fastest[HJ_LOWER] = Max(graph, greatest, HJ_ZERO);
-  fastest[HJ_UPPER] = Max(graph, HjNegate(graph, least), HJ_ZERO);
+  return speed;
+}
+
+// The fastest flow from each side along `axis`, as the slopes range between their one-sided values.
+static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const HjInterval ranges[],
+                       HjFormula fastest[2]) {
+  HjGraph graph = problem->graph;
+  HjInterval speed;
+  if (!HjEnclose(graph, shapes[axis].speed, problem->num_coordinates, problem->scalar.gradient, ranges, &speed))
+    speed = SampleSpeed(problem, shapes, axis, ranges);
+  fastest[HJ_LOWER] = Max(graph, HJ_ZERO, HjAdd(graph, speed.radius, speed.centre));
+  fastest[HJ_UPPER] = Max(graph, HJ_ZERO, HjSub(graph, speed.radius, speed.centre));
 }
 
 HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2],
@@ -149,23 +159,31 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const
   HjGraph graph = problem->graph;
   const int n = problem->num_coordinates;
   Shape shapes[HJ_MAX_COORDINATES];
-  HjFormula centre[HJ_MAX_COORDINATES], chosen[HJ_MAX_COORDINATES], dissipation = HJ_ZERO;
+  HjInterval ranges[HJ_MAX_COORDINATES];
+  HjFormula chosen[HJ_MAX_COORDINATES], dissipation = HJ_ZERO;
   for (int a = 0; a < n; a++) {
     shapes[a] = FindShape(problem, hamiltonian, a);
-    chosen[a] = centre[a] =
-        shapes[a].bend ? GodunovSlope(graph, &shapes[a], slopes[a]) : Between(graph, slopes[a], HjNumber(graph, 0.5));
+    const HjFormula half_jump =
+        HjMul(graph, HjNumber(graph, 0.5), HjSub(graph, slopes[a][HJ_UPPER], slopes[a][HJ_LOWER]));
+    if (shapes[a].bend) ranges[a] = (HjInterval){GodunovSlope(graph, &shapes[a], slopes[a]), HJ_ZERO};
+    else ranges[a] = (HjInterval){HjAdd(graph, slopes[a][HJ_LOWER], half_jump), HjUnary(graph, HJ_OP_ABS, half_jump)};
+    chosen[a] = ranges[a].centre;
   }
 
   // Elsewhere, Lax-Friedrichs with a speed for each side (Harten, Lax and van Leer). It is plain upwinding wherever the
   // flow has one direction, which is what lets one sweep solve the Jacobian.
   for (int a = 0; a < n; a++) {
     HjFormula *fastest = speeds[a];
-    BoundSpeed(problem, shapes, a, slopes, centre, fastest);
+    BoundSpeed(problem, shapes, a, ranges, fastest);
     if (shapes[a].bend) continue;
+    // Where the speed does not depend on the slopes, one side has it all, and no division is needed.
+    const bool is_linear = !HjDependsOn(graph, shapes[a].speed, n, problem->scalar.gradient);
     const HjFormula share =
-        HjBinary(graph, HJ_OP_RATIO, fastest[HJ_UPPER], HjAdd(graph, fastest[HJ_LOWER], fastest[HJ_UPPER]));
+        is_linear ? HjBinary(graph, HJ_OP_LESS, shapes[a].speed, HJ_ZERO)
+                  : HjBinary(graph, HJ_OP_RATIO, fastest[HJ_UPPER], HjAdd(graph, fastest[HJ_LOWER], fastest[HJ_UPPER]));
     const HjFormula jump = HjSub(graph, slopes[a][HJ_UPPER], slopes[a][HJ_LOWER]);
-    chosen[a] = Between(graph, slopes[a], share);
+    chosen[a] = HjAdd(graph, slopes[a][HJ_LOWER], HjMul(graph, share, jump));
+    if (is_linear) continue;
     dissipation = HjAdd(graph, dissipation, HjMul(graph, fastest[HJ_LOWER], HjMul(graph, share, jump)));
   }
   return HjSub(graph, HjSubstitute(graph, hamiltonian, n, problem->scalar.gradient, chosen), dissipation);

@@ -9,5 +9,6 @@
 HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2],
                                  HjFormula speeds[][2]);
 
-/// Whether, by samples, H is neither convex nor concave in the gradient. Its kinks can then send out characteristics.
-bool HjHamiltonianIsNonconvex(HjProblem problem);
+/// Whether, by samples, H bends both ways along some line of gradients. A kink may then have to split into a kink and
+/// a fan, which high-order differences beside it can prevent for good.
+bool HjHamiltonianHasInflection(HjProblem problem);

@@ -136,13 +136,12 @@ static PetscErrorCode EndStep(TS ts) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Without a step from the user, an implicit method chooses its own to a tolerance that follows the grid. A method of
-// low order, or one whose estimate is, would take very many steps for the same.
+// Without a step from the user, an implicit method chooses its own. Each family's estimate means something else, and
+// its tolerance here leaves an error of a few millionths after a unit of time.
 static PetscErrorCode SetImplicitControl(HjIntegrator self) {
   PetscFunctionBeginUser;
-  HjRate rate = self->pace.rate;
   TSAdapt adapt;
-  PetscBool has_estimate, has_low_estimate;
+  PetscBool has_estimate, has_low_estimate, is_bdf;
   bool has_tolerance;
   PetscCall(PetscObjectTypeCompareAny((PetscObject)self->ts, &has_estimate, TSARKIMEX, TSROSW, TSBDF, ""));
   PetscCall(PetscObjectTypeCompareAny((PetscObject)self->ts, &has_low_estimate, TSBEULER, TSCN, TSTHETA, TSALPHA, ""));
@@ -150,8 +149,8 @@ static PetscErrorCode SetImplicitControl(HjIntegrator self) {
   PetscCall(TSGetAdapt(self->ts, &adapt));
   const bool adapts = (has_estimate || has_low_estimate) && (has_tolerance || !self->has_own_step);
   PetscCall(TSAdaptSetType(adapt, adapts ? TSADAPTBASIC : TSADAPTNONE));
-  const double grid_error = 0.2 * pow(HjGridGetLongestAxis(rate->grid), -4);
-  const double tolerance = PetscClipInterval(grid_error, 1e-8, 1e-6) * (has_low_estimate ? 300 : 1);
+  PetscCall(PetscObjectTypeCompare((PetscObject)self->ts, TSBDF, &is_bdf));
+  const double tolerance = has_low_estimate ? 1e-6 : is_bdf ? 2e-9 : 2e-8;
   PetscCall(TSSetTolerances(self->ts, tolerance, NULL, tolerance, NULL));
   PetscCall(TSSetMaxStepRejections(self->ts, 40));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -94,8 +94,7 @@ PetscErrorCode HjKinksCreate(HjLevel level, HjKinks *kinks) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(kinks));
   (*kinks)->level = level;
-  // A kink of a nonconvex H must be free to split into a fan, which steep one-sided differences beside it prevent.
-  (*kinks)->margin = HjHamiltonianIsNonconvex(level->scheme->problem) ? HJ_HALO_WIDTH : -1;
+  (*kinks)->margin = HjHamiltonianHasInflection(level->scheme->problem) ? HJ_HALO_WIDTH : -1;
   PetscCall(HjGridCreateVector(level->grid, level->grid->dim, &(*kinks)->marks));
   PetscCall(HjHaloCreate(level->grid, level->grid->dim, HJ_HALO_WIDTH, &(*kinks)->halo));
   if (level->scheme->problem->has_time) PetscCall(UpdateOrders(*kinks));

@@ -103,12 +103,12 @@ void HjRateConstrain(HjRate rate, double progress, const double state[], double 
 PetscErrorCode HjRateCheckInflow(HjRate rate, double progress, const HjStageReport *report) {
   PetscFunctionBeginUser;
   if (rate->problem->equation == HJ_EQUATION_SCALAR) PetscFunctionReturn(PETSC_SUCCESS);
-  // Flow along a face seems to enter by as much as the solution's error.
   const double error = pow(8.0 / HjGridGetLongestAxis(rate->grid), rate->scheme.order);
   const double crossing = 1 / fabs(rate->problem->time.upper - rate->problem->time.lower);
   for (int a = 0; a < rate->grid->dim; a++)
     for (int side = 0; side < 2; side++) {
-      if (report->inflow[a][side] <= PetscClipInterval(error, 1e-4, 3e-2) * fmax(report->frequency, crossing)) continue;
+      const double tolerance = HjFaceGetInflowTolerance(rate->problem, rate->grid, a, side, fmax(error, 1e-4));
+      if (report->inflow[a][side] <= tolerance * fmax(report->frequency, crossing)) continue;
       char place[64];
       PetscCall(PetscSNPrintf(place, sizeof place, "t = %g", rate->direction * progress));
       PetscCall(HjRefuseInflow(rate->problem, rate->grid, a, side, place));

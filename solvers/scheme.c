@@ -150,9 +150,11 @@ PetscErrorCode HjSchemeCreateEvolution(HjProblem problem, HjGrid grid, int order
       {"Motion", equation.num_inputs, (int)(friction + 1 - equation.outputs), equation.inputs, equation.outputs},
       {"Bound", 1, 1, equation.inputs, &bounded},
   };
+  const bool has_inflection = problem->equation == HJ_EQUATION_SCALAR && HjHamiltonianHasInflection(problem);
   char defines[128];
-  PetscCall(PetscSNPrintf(defines, sizeof defines, "#define HJ_ORDER %d\n#define HJ_IS_TUBE %d\n", order,
-                          problem->scalar.is_tube));
+  PetscCall(PetscSNPrintf(defines, sizeof defines,
+                          "#define HJ_ORDER %d\n#define HJ_IS_TUBE %d\n#define HJ_HAS_INFLECTION %d\n", order,
+                          problem->scalar.is_tube, has_inflection));
   const HjKernelRecipe recipe = {
       .stencil_file = "solvers/stencils/evolution.c", .defines = defines, .num_functions = 2, .functions = functions};
   const PetscErrorCode status = Compile(grid, recipe, "hj_evolution_kernel", scheme);

@@ -134,15 +134,15 @@ static PetscErrorCode ReportFailure(HjSteady steady) {
               : "check that a path from the data can reach it at this energy, or try more points or a lower -order");
 }
 
-// Flow along a face seems to enter by as much as the solution's error.
 static PetscErrorCode CheckSectionInflow(HjSteady steady) {
   PetscFunctionBeginUser;
   const HjSolution *solution = &steady->solution;
   double size;
   PetscCall(VecNorm(solution->unknowns, NORM_2, &size));
   size /= sqrt((double)solution->grid->num_global);
-  const double tolerance = fmax(1e-6, fmin(100 * solution->error_estimate / size, 3e-2));
-  PetscCall(HjValidateInflow(steady->problem, solution->grid, solution->unknowns, tolerance));
+
+  PetscCall(
+      HjValidateInflow(steady->problem, solution->grid, solution->unknowns, 100 * solution->error_estimate / size));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -196,7 +196,7 @@ static PetscErrorCode FindInflow(HjProblem problem, HjGrid grid, const double st
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjValidateInflow(HjProblem problem, HjGrid grid, Vec state, double tolerance) {
+PetscErrorCode HjValidateInflow(HjProblem problem, HjGrid grid, Vec state, double error) {
   PetscFunctionBeginUser;
   for (int a = 0; a < grid->dim; a++)
     for (int side = 0; side < 2 && !grid->axes[a].is_periodic; side++) {
@@ -206,7 +206,8 @@ PetscErrorCode HjValidateInflow(HjProblem problem, HjGrid grid, Vec state, doubl
       PetscCall(VecGetArrayRead(state, &values));
       PetscCall(FindInflow(problem, grid, values, a, side, &greatest, place));
       PetscCall(VecRestoreArrayRead(state, &values));
-      if (greatest > tolerance) PetscCall(HjRefuseInflow(problem, grid, a, side, place));
+      if (greatest > HjFaceGetInflowTolerance(problem, grid, a, side, error))
+        PetscCall(HjRefuseInflow(problem, grid, a, side, place));
     }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

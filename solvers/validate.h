@@ -12,5 +12,5 @@ PetscErrorCode HjValidateData(HjProblem problem, HjGrid grid);
 /// as much as a solve, and serves to explain one that failed.
 PetscErrorCode HjValidateFormulas(HjProblem problem, HjGrid grid, double time);
 
-/// A section enters the box only where data binds. `tolerance` is a share of its speed; see HjFaceGetInflow().
-PetscErrorCode HjValidateInflow(HjProblem problem, HjGrid grid, Vec state, double tolerance);
+/// A section enters the box only where data binds. `error` bounds its relative error, or is NaN.
+PetscErrorCode HjValidateInflow(HjProblem problem, HjGrid grid, Vec state, double error);

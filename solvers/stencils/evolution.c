@@ -1,5 +1,5 @@
 // The kernel for stepping in time, compiled at run time for one problem. It needs HJ_DIM, HJ_UNKNOWNS, HJ_IS_SCALAR,
-// HJ_ORDER and HJ_IS_TUBE, and the generated functions Motion() and Bound().
+// HJ_ORDER, HJ_IS_TUBE and HJ_HAS_INFLECTION, and the generated functions Motion() and Bound().
 #include "solvers/stencils/evolution.h"
 #include "solvers/stencils/weno.h"
 

@@ -26,6 +26,15 @@ HJ_INLINE Lanes Weno3(Lanes b, Lanes c, double scale, Lanes floor) {
   return 0.5 * (weight0 * b + weight1 * c) / (weight0 + weight1);
 }
 
+// 1 where the solution is smooth, and 0 around a kink, where the scheme must be the monotone one if H has an
+// inflection. Fourth differences fall as h^4 in the one case and as h in the other, so a threshold of h^2 parts them.
+// It leaves the full order to five waves across a hundred nodes.
+HJ_INLINE Lanes GetSmoothness(const HjBlock *block, int axis, const Lanes fourth[]) {
+  const double scale = block->inverse_size / (50 * block->inverse_nodes[axis] * block->inverse_nodes[axis]);
+  const Lanes roughness = Max(Max(Abs(fourth[0]), Abs(fourth[1])), Abs(fourth[2])) * scale;
+  return Max(Min(2 - roughness, Broadcast(1)), Broadcast(0));
+}
+
 /// The undivided differences of a scalar along one axis, toward each side.
 HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, const Row *row, int axis, Point *point) {
   Table d;
@@ -34,6 +43,7 @@ HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, cons
   // A solution whose slope changes by its own size across the box is smooth, also at its inflections.
   const double scale = block->inverse_size * block->inverse_size, bend = block->inverse_nodes[axis];
   const Lanes floor = (d[1][2] * d[1][2] + d[1][3] * d[1][3]) * (2 * bend * bend * scale) + 1e-28;
+  const Lanes smoothness = HJ_HAS_INFLECTION ? GetSmoothness(block, axis, d[4]) : Broadcast(1);
   HJ_UNROLL for (int side = 0; side < 2; side++) {
     Lanes first = d[1][2 + side], second[4];
     HJ_UNROLL for (int k = 0; k < 4; k++) second[k] = d[2][side == HJ_LOWER ? k : 4 - k];
@@ -47,6 +57,6 @@ HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, cons
     const Lanes correction = HJ_ORDER == 5   ? Weno5(second[0], second[1], second[2], second[3], scale, floor)
                              : HJ_ORDER == 3 ? Weno3(second[1], second[2], scale, floor)
                                              : Broadcast(0);
-    point->slope[axis][side][0] = side == HJ_LOWER ? first + correction : first - correction;
+    point->slope[axis][side][0] = side == HJ_LOWER ? first + smoothness * correction : first - smoothness * correction;
   }
 }

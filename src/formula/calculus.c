@@ -83,7 +83,7 @@ static HjFormula DifferentiateBinary(HjGraph graph, HjOp op, HjFormula f, HjForm
   case HJ_OP_ATAN2:
     return HjDiv(graph, HjSub(graph, HjMul(graph, b, da), HjMul(graph, a, db)),
                  HjAdd(graph, Square(graph, a), Square(graph, b)));
-  case HJ_OP_HYPOT: return Ratio(graph, HjAdd(graph, HjMul(graph, a, da), HjMul(graph, b, db)), f);
+  case HJ_OP_HYPOT: return HjAdd(graph, HjMul(graph, da, Ratio(graph, a, f)), HjMul(graph, db, Ratio(graph, b, f)));
   case HJ_OP_MIN: return HjIf(graph, HjBinary(graph, HJ_OP_LESS, b, a), db, da);
   case HJ_OP_MAX: return HjIf(graph, HjBinary(graph, HJ_OP_LESS, a, b), db, da);
   case HJ_OP_LESS:

@@ -1,0 +1,122 @@
+#include "formula/interval.h"
+
+#include <stdlib.h>
+
+#include "formula/calculus.h"
+#include "formula/memory.h"
+
+static HjFormula Abs(HjGraph graph, HjFormula a) { return HjUnary(graph, HJ_OP_ABS, a); }
+static HjFormula Low(HjGraph graph, HjInterval a) { return HjSub(graph, a.centre, a.radius); }
+static HjFormula High(HjGraph graph, HjInterval a) { return HjAdd(graph, a.centre, a.radius); }
+
+static HjInterval Between(HjGraph graph, HjFormula low, HjFormula high) {
+  const HjFormula half = HjNumber(graph, 0.5);
+  return (HjInterval){HjMul(graph, half, HjAdd(graph, high, low)), HjMul(graph, half, HjSub(graph, high, low))};
+}
+
+// The part of an interval within [-1, 1].
+static HjInterval ClipToUnit(HjGraph graph, HjInterval a) {
+  return Between(graph, HjBinary(graph, HJ_OP_MAX, Low(graph, a), HjNumber(graph, -1)),
+                 HjBinary(graph, HJ_OP_MIN, High(graph, a), HJ_ONE));
+}
+
+static HjInterval Multiply(HjGraph graph, HjInterval a, HjInterval b) {
+  const HjFormula from_a = HjMul(graph, a.radius, HjAdd(graph, Abs(graph, b.centre), b.radius));
+  return (HjInterval){HjMul(graph, a.centre, b.centre),
+                      HjAdd(graph, from_a, HjMul(graph, Abs(graph, a.centre), b.radius))};
+}
+
+// A condition that may go either way is a comparison, whose ends are 0 and 1.
+static HjInterval Choose(HjGraph graph, HjInterval condition, HjInterval then, HjInterval otherwise) {
+  const HjFormula surely = Low(graph, condition), possibly = High(graph, condition);
+  const HjFormula low = HjBinary(graph, HJ_OP_MIN, HjIf(graph, surely, Low(graph, then), Low(graph, otherwise)),
+                                 HjIf(graph, possibly, Low(graph, then), Low(graph, otherwise)));
+  const HjFormula high = HjBinary(graph, HJ_OP_MAX, HjIf(graph, surely, High(graph, then), High(graph, otherwise)),
+                                  HjIf(graph, possibly, High(graph, then), High(graph, otherwise)));
+  return Between(graph, low, high);
+}
+
+// Whether a quotient is a component of a vector over its length, as in the derivative of hypot.
+static bool IsCosine(HjGraph graph, HjNode quotient) {
+  const HjNode length = HjGraphGetNode(graph, quotient.operands[1]);
+  return length.op == HJ_OP_HYPOT &&
+         (length.operands[0] == quotient.operands[0] || length.operands[1] == quotient.operands[0]);
+}
+
+// `centre` is the operation at the centres of its operands a, b and c, of which some has a radius.
+static bool EncloseOperation(HjGraph graph, HjNode node, HjFormula centre, const HjInterval operands[3],
+                             HjInterval *result) {
+  const HjInterval a = operands[0], b = operands[1];
+  switch (node.op) {
+  case HJ_OP_NEGATE: *result = (HjInterval){centre, a.radius}; return true;
+  case HJ_OP_ADD:
+  case HJ_OP_SUBTRACT:
+  case HJ_OP_HYPOT: *result = (HjInterval){centre, HjAdd(graph, a.radius, b.radius)}; return true;
+  case HJ_OP_MULTIPLY: *result = Multiply(graph, a, b); return true;
+  case HJ_OP_DIVIDE:
+  case HJ_OP_RATIO:
+    if (b.radius == HJ_ZERO) *result = (HjInterval){centre, HjBinary(graph, node.op, a.radius, Abs(graph, b.centre))};
+    else if (IsCosine(graph, node)) // A unit vector moves by at most twice the relative change of its vector.
+      *result = ClipToUnit(
+          graph, (HjInterval){centre, HjBinary(graph, HJ_OP_RATIO, HjAdd(graph, b.radius, b.radius), b.centre)});
+    else return false;
+    return true;
+  case HJ_OP_ABS:
+    *result = Between(graph, HjBinary(graph, HJ_OP_MAX, HjSub(graph, centre, a.radius), HJ_ZERO),
+                      HjAdd(graph, centre, a.radius));
+    return true;
+  case HJ_OP_SIN:
+  case HJ_OP_COS: *result = ClipToUnit(graph, (HjInterval){centre, a.radius}); return true;
+  case HJ_OP_SIGN:
+  case HJ_OP_EXP:
+  case HJ_OP_ATAN:
+  case HJ_OP_SINH:
+  case HJ_OP_TANH:
+  case HJ_OP_ASINH:
+    *result = Between(graph, HjUnary(graph, node.op, Low(graph, a)), HjUnary(graph, node.op, High(graph, a)));
+    return true;
+  case HJ_OP_MIN:
+  case HJ_OP_MAX:
+    *result = Between(graph, HjBinary(graph, node.op, Low(graph, a), Low(graph, b)),
+                      HjBinary(graph, node.op, High(graph, a), High(graph, b)));
+    return true;
+  case HJ_OP_LESS:
+  case HJ_OP_LESS_EQUAL:
+    *result = Between(graph, HjBinary(graph, node.op, High(graph, a), Low(graph, b)),
+                      HjBinary(graph, node.op, Low(graph, a), High(graph, b)));
+    return true;
+  case HJ_OP_IF: {
+    const HjOp test = HjGraphGetNode(graph, node.operands[0]).op;
+    *result = Choose(graph, a, b, operands[2]);
+    return a.radius == HJ_ZERO || test == HJ_OP_LESS || test == HJ_OP_LESS_EQUAL;
+  }
+  default: return false;
+  }
+}
+
+bool HjEnclose(HjGraph graph, HjFormula formula, int count, const HjFormula variables[], const HjInterval ranges[],
+               HjInterval *enclosure) {
+  HjFormula *nodes;
+  const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
+  HjInterval *intervals = HjAllocateOrAbort(formula + 1, sizeof *intervals);
+  bool is_bounded = true;
+  for (int n = 0; n < num_nodes && is_bounded; n++) {
+    const HjNode node = HjGraphGetNode(graph, nodes[n]);
+    HjInterval operands[3] = {0}, *result = &intervals[nodes[n]];
+    HjFormula centres[3] = {HJ_ZERO};
+    bool has_radius = false;
+    for (int k = 0; k < HjOpGetArity(node.op); k++) {
+      operands[k] = intervals[node.operands[k]];
+      centres[k] = operands[k].centre;
+      has_radius |= operands[k].radius != HJ_ZERO;
+    }
+    *result = (HjInterval){HjOpGetArity(node.op) ? HjCompose(graph, node.op, centres) : nodes[n], HJ_ZERO};
+    for (int k = 0; k < count; k++)
+      if (variables[k] == nodes[n]) *result = ranges[k];
+    if (has_radius) is_bounded = EncloseOperation(graph, node, result->centre, operands, result);
+  }
+  *enclosure = intervals[formula];
+  free(intervals);
+  free(nodes);
+  return is_bounded;
+}
