@@ -103,16 +103,28 @@ PetscErrorCode HjHaloClear(HjHalo halo) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// `inward` is the distance from one node to the next, away from the face.
-static inline void ExtrapolateNode(int order, const double *face, ptrdiff_t inward, double slope, double slope_factor,
-                                   double *ghost) {
-  const bool has_slope = !isnan(slope);
-  const Weights *weights = &(order == 5 ? quintic : cubic)[has_slope];
-  for (int g = 0; g < NUM_GHOSTS; g++) {
-    double sum = has_slope ? (*weights)[g][0] * slope * slope_factor : 0;
-    for (int k = 1; k <= order; k++) sum += (*weights)[g][k] * (face[k * inward] - *face);
-    ghost[-g * inward] = *face + sum;
+// `inward` is the distance from one plane to the next, away from the face. With constant weights this vectorises.
+static inline __attribute__((always_inline)) void Extrapolate(int order, const Weights *weights, size_t count,
+                                                              const double *restrict face, ptrdiff_t inward,
+                                                              double slope, double *restrict first,
+                                                              double *restrict second) {
+  for (size_t i = 0; i < count; i++) {
+    double sums[NUM_GHOSTS] = {(*weights)[0][0] * slope, (*weights)[1][0] * slope};
+    for (int k = 1; k <= order; k++)
+      for (int g = 0; g < NUM_GHOSTS; g++) sums[g] += (*weights)[g][k] * ((face + k * inward)[i] - face[i]);
+    first[i] = face[i] + sums[0];
+    second[i] = face[i] + sums[1];
   }
+}
+
+static inline __attribute__((always_inline)) void ExtrapolateRun(int order, size_t count, const double *face,
+                                                                 ptrdiff_t inward, const double slopes[],
+                                                                 double slope_factor, double *ghosts) {
+  const Weights *weights = order == 5 ? quintic : cubic;
+  Extrapolate(order, &weights[0], count, face, inward, 0, ghosts, ghosts - inward);
+  for (size_t i = 0; slopes && i < count; i++)
+    if (!isnan(slopes[i]))
+      Extrapolate(order, &weights[1], 1, face + i, inward, slope_factor * slopes[i], ghosts + i, ghosts + i - inward);
 }
 
 void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, HjSide side, const double slopes[],
@@ -126,10 +138,8 @@ void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, 
     const double *face = values + (o * count + (side == HJ_LOWER ? 0 : count - 1)) * inner;
     const size_t nearest = o * (size_t)halo->width + (side == HJ_LOWER ? (size_t)halo->width - 1 : 0);
     double *ghosts = halo->planes[axis][side] + nearest * inner;
-    for (size_t i = 0; i < inner; i++) {
-      const double slope = slopes ? slopes[o * inner + i] : NAN;
-      if (order == 5) ExtrapolateNode(5, face + i, inward, slope, slope_factor, ghosts + i);
-      else ExtrapolateNode(3, face + i, inward, slope, slope_factor, ghosts + i);
-    }
+    const double *run = slopes ? slopes + o * inner : NULL;
+    if (order == 5) ExtrapolateRun(5, inner, face, inward, run, slope_factor, ghosts);
+    else ExtrapolateRun(3, inner, face, inward, run, slope_factor, ghosts);
   }
 }
