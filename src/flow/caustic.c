@@ -4,9 +4,9 @@
 #include "flow/tracers.h"
 #include "formula/calculus.h"
 
-// Of a batch's seeds, some are each the most compressed of HJ_BATCH candidates, some lie on the steepest front of a
-// line, and the rest are spread evenly.
-enum { NUM_SCREENED = 16, NUM_FRONTS = 16, NUM_EVEN = HJ_BATCH - NUM_SCREENED - NUM_FRONTS };
+// Of a batch's seeds, some climb to a peak of the compression, some lie on the steepest front along a line, and the
+// rest are spread evenly.
+enum { NUM_CLIMBED = 16, NUM_FRONTS = 16, NUM_EVEN = HJ_BATCH - NUM_CLIMBED - NUM_FRONTS };
 enum { MAX_BATCHES = 256, NUM_REFINED = 4 };
 
 #define NOTABLE_DANGER 0.5 // Without forces, a third of the time to a caustic has then passed.
@@ -23,35 +23,36 @@ typedef struct {
   HjFinding *findings;
 } Search;
 
-static void CopyLane(int dim, const HjLanes from[], int lane, HjLanes to[], int target) {
-  for (int a = 0; a < dim; a++) to[a][target] = from[a][lane];
-}
-
-static void ScreenCandidates(const Search *search, const HjWindow *window, int batch, HjLanes points[]) {
+// Move `point[dim]` to the most compressed of a window's candidates, and then of ever closer ones. The more axes there
+// are, the further apart the candidates lie, and the more rounds it takes.
+static void Climb(const Search *search, HjWindow window, int first, double point[]) {
   const HjFlow *flow = &search->flow;
-  for (int k = 0; k < NUM_SCREENED; k++) {
+  double greatest = 0;
+  for (int round = 0; round < window.num_free; round++) {
     HjLanes candidates[HJ_MAX_AXES];
-    HjWindowGetPoints(flow, window, (batch * NUM_SCREENED + k) * HJ_BATCH, candidates);
-    const HjLanes *gauges = HjBatchMapApply(search->riccati.gauges, HjBatchMapApply(window->source->state, candidates));
-    double greatest = -INFINITY;
+    HjWindowGetPoints(flow, &window, first, candidates);
+    const HjLanes *gauges = HjBatchMapApply(search->riccati.gauges, HjBatchMapApply(window.source->state, candidates));
     for (int i = 0; i < HJ_BATCH; i++) {
       const double squeeze = gauges[HJ_GAUGE_SQUEEZE][i];
-      if (!(squeeze > greatest) || !HjSourceEnters(flow, window->source, gauges + HJ_GAUGE_VELOCITY, i)) continue;
+      if (!(squeeze > greatest) || !HjSourceEnters(flow, window.source, gauges + HJ_GAUGE_VELOCITY, i)) continue;
       greatest = squeeze;
-      CopyLane(flow->dim, candidates, i, points, NUM_EVEN + k);
+      for (int a = 0; a < flow->dim; a++) point[a] = candidates[a][i];
     }
+    if (greatest == 0) return;
+    window = HjSourceGetWindow(flow, window.source, point, window.radius * pow(HJ_BATCH, -1.0 / window.num_free));
   }
 }
 
-static void MoveToFronts(const HjFlow *flow, const HjWindow *window, HjLanes points[], HjFinding *finding) {
-  for (int i = HJ_BATCH - NUM_FRONTS; i < HJ_BATCH; i++) {
-    const int axis = window->free_axes[i % window->num_free];
-    HjFate jump = {0};
-    for (int a = 0; a < flow->dim; a++) jump.start[a] = points[a][i];
-    jump.crosses = HjFindFront(flow, window, axis, jump.start);
-    memcpy(jump.end, jump.start, sizeof jump.end);
-    HjFindingAdd(flow, window->source, jump, finding);
-    points[axis][i] = jump.start[axis];
+// Replace evenly spread points by more dangerous ones, and count in the jumps met on the way.
+static void ChooseSeeds(const Search *search, const HjWindow *window, int batch, HjLanes points[], HjFinding *finding) {
+  const HjFlow *flow = &search->flow;
+  for (int i = NUM_EVEN; i < HJ_BATCH; i++) {
+    HjFate seed = {0};
+    for (int a = 0; a < flow->dim; a++) seed.start[a] = points[a][i];
+    if (i < NUM_EVEN + NUM_CLIMBED) Climb(search, *window, (batch * NUM_CLIMBED + i) * HJ_BATCH, seed.start);
+    else seed.crosses = HjFindFront(flow, window, window->free_axes[i % window->num_free], seed.start);
+    for (int a = 0; a < flow->dim; a++) points[a][i] = seed.end[a] = seed.start[a];
+    HjFindingAdd(flow, window->source, seed, finding);
   }
 }
 
@@ -65,10 +66,7 @@ static PetscErrorCode Survey(const Search *search, const HjWindow *window, int b
     const HjSource *other = &search->sources.list[s];
     if (other->axis != window->source->axis) HjInspectEdge(flow, window->source, other, points, finding);
   }
-  if (window->num_free) {
-    ScreenCandidates(search, window, batch, points);
-    MoveToFronts(flow, window, points, finding);
-  }
+  if (window->num_free) ChooseSeeds(search, window, batch, points, finding);
   PetscCall(HjTracersFollow(search->tracers, window->source, points, finding));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -76,7 +74,7 @@ static PetscErrorCode Survey(const Search *search, const HjWindow *window, int b
 static PetscErrorCode SurveySource(const Search *search, int index, HjFinding *finding) {
   PetscFunctionBeginUser;
   *finding = HjFindingCreate(index % search->sources.count);
-  const HjWindow whole = HjSourceGetWindow(&search->flow, &search->sources.list[finding->source], NULL, 0);
+  const HjWindow whole = HjSourceGetWhole(&search->flow, &search->sources.list[finding->source]);
   PetscCall(Survey(search, &whole, index / search->sources.count, finding));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -87,9 +85,9 @@ static PetscErrorCode Refine(const Search *search, int index, HjFinding *finding
   const int num_free = search->flow.dim - search->flow.first_axis - 1;
   if (!num_free) PetscFunctionReturn(PETSC_SUCCESS);
   const double shrinkage = fmin(2 * pow(NUM_EVEN, -1.0 / num_free), 0.75);
-  double radius = fmin(1.5 * pow(NUM_EVEN * search->batches_per_source, -1.0 / num_free), 0.5), needed = NOTABLE_DANGER;
-  for (int round = 0; finding->worst.crosses ? radius > FINEST_RADIUS || !round : finding->worst.danger > needed;
-       round++) {
+  const double spacing = pow(NUM_EVEN * search->batches_per_source, -1.0 / num_free);
+  double radius = PetscClipInterval(1.5 * spacing, 2 * FINEST_RADIUS, 0.5), needed = NOTABLE_DANGER;
+  for (int round = 0; radius > FINEST_RADIUS && (finding->worst.crosses || finding->worst.danger > needed); round++) {
     const HjSource *source = &search->sources.list[finding->source];
     const HjWindow window = HjSourceGetWindow(&search->flow, source, finding->worst.start, radius);
     needed = NOTABLE_RISE * finding->worst.danger;
@@ -144,7 +142,7 @@ static void FindValidPart(const Search *search, HjCaustic *caustic) {
 static int CountBatches(HjProblem problem, const HjAxis axes[]) {
   double nodes = 1;
   for (int i = 0; i < problem->num_coordinates; i++) nodes *= axes[i].num_nodes;
-  const double count = problem->has_time ? 4 + nodes / 2e4 : 2 + nodes / 3e5;
+  const double count = problem->has_time ? 4 + nodes / 1e5 : 2 + nodes / 3e5;
   return (int)fmin(count, MAX_BATCHES);
 }
 

@@ -4,26 +4,31 @@
 
 enum { UNITS_PER_RANGE = 8 };
 
+typedef HjFormula Matrix[HJ_MAX_AXES][HJ_MAX_AXES]; // From 1 on.
+
 // The velocity gradient and its invariants.
 typedef struct {
-  HjFormula entries[HJ_MAX_AXES][HJ_MAX_AXES]; // From 1 on.
+  Matrix entries;
   HjFormula trace, trace_of_square;
 } Gradient;
 
 static HjFormula Square(HjGraph graph, HjFormula a) { return HjMul(graph, a, a); }
 static HjFormula Root(HjGraph graph, HjFormula a) { return HjUnary(graph, HJ_OP_SQRT, a); }
 
-static Gradient FormGradient(const HjFlow *flow) {
-  HjGraph graph = flow->graph;
-  Gradient gradient = {0};
+static HjFormula FormTraceOfProduct(const HjFlow *flow, Matrix a, Matrix b) {
+  HjFormula sum = HJ_ZERO;
   for (int i = 1; i < flow->dim; i++)
-    for (int j = 1; j < flow->dim; j++) gradient.entries[i][j] = HjFlowDifferentiate(flow, flow->motion[i], j);
+    for (int j = 1; j < flow->dim; j++) sum = HjAdd(flow->graph, sum, HjMul(flow->graph, a[i][j], b[j][i]));
+  return sum;
+}
+
+static Gradient FormGradient(const HjFlow *flow) {
+  Gradient gradient = {0};
   for (int i = 1; i < flow->dim; i++) {
-    gradient.trace = HjAdd(graph, gradient.trace, gradient.entries[i][i]);
-    for (int j = 1; j < flow->dim; j++)
-      gradient.trace_of_square =
-          HjAdd(graph, gradient.trace_of_square, HjMul(graph, gradient.entries[i][j], gradient.entries[j][i]));
+    for (int j = 1; j < flow->dim; j++) gradient.entries[i][j] = HjFlowDifferentiate(flow, flow->motion[i], j);
+    gradient.trace = HjAdd(flow->graph, gradient.trace, gradient.entries[i][i]);
   }
+  gradient.trace_of_square = FormTraceOfProduct(flow, gradient.entries, gradient.entries);
   return gradient;
 }
 
@@ -69,13 +74,30 @@ static HjFormula FormJacobianRate(const HjFlow *flow, int first) {
   return Root(graph, sum);
 }
 
-// No one of n real eigenvalues lies more than sqrt(n - 1) standard deviations from their mean (Samuelson).
+// An estimate of the greatest eigenvalue of B = shift - A, if none is negative: tr B^4 / tr B^3.
+static HjFormula FormDominantEigenvalue(const HjFlow *flow, const Gradient *gradient, HjFormula shift) {
+  HjGraph graph = flow->graph;
+  Matrix matrix, square = {{HJ_ZERO}};
+  for (int i = 1; i < flow->dim; i++)
+    for (int j = 1; j < flow->dim; j++) matrix[i][j] = HjSub(graph, i == j ? shift : HJ_ZERO, gradient->entries[i][j]);
+  for (int i = 1; i < flow->dim; i++)
+    for (int j = 1; j < flow->dim; j++)
+      for (int k = 1; k < flow->dim; k++)
+        square[i][j] = HjAdd(graph, square[i][j], HjMul(graph, matrix[i][k], matrix[k][j]));
+  return HjBinary(graph, HJ_OP_RATIO, FormTraceOfProduct(flow, square, square),
+                  FormTraceOfProduct(flow, square, matrix));
+}
+
+// Minus the least eigenvalue of A, exactly so on one or two axes. No one of n real eigenvalues lies more than
+// sqrt(n - 1) standard deviations from their mean (Samuelson), which gives the shift and bounds the estimate.
 static HjFormula FormSqueeze(const HjFlow *flow, const Gradient *gradient) {
   HjGraph graph = flow->graph;
   const HjFormula n = HjNumber(graph, flow->dim - 1), mean = HjDiv(graph, gradient->trace, n);
   const HjFormula variance = HjSub(graph, HjDiv(graph, gradient->trace_of_square, n), Square(graph, mean));
-  const HjFormula spread = HjMul(graph, HjSub(graph, n, HJ_ONE), HjBinary(graph, HJ_OP_MAX, variance, HJ_ZERO));
-  return HjSub(graph, Root(graph, spread), mean);
+  const HjFormula spread =
+      Root(graph, HjMul(graph, HjSub(graph, n, HJ_ONE), HjBinary(graph, HJ_OP_MAX, variance, HJ_ZERO)));
+  const HjFormula below_mean = HjSub(graph, FormDominantEigenvalue(flow, gradient, HjAdd(graph, mean, spread)), spread);
+  return HjSub(graph, HjBinary(graph, HJ_OP_MIN, HjBinary(graph, HJ_OP_MAX, below_mean, HJ_ZERO), spread), mean);
 }
 
 // A momentum's scale is the change that would alter the velocity by its own size.

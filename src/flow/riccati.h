@@ -9,7 +9,7 @@
 
 enum {
   HJ_GAUGE_CONVERGENCE, ///< -tr A.
-  HJ_GAUGE_SQUEEZE,     ///< A bound on the fastest rate of compression along any one direction.
+  HJ_GAUGE_SQUEEZE,     ///< An estimate of the fastest rate of compression along any one direction.
   HJ_GAUGE_BACKGROUND,  ///< The rate of all that acts on G besides G itself, and might avert a blow-up.
   HJ_GAUGE_STIFFNESS,   ///< The rate of F_p, per unit of the parameter of `rates`.
   HJ_GAUGE_VELOCITY     ///< The first of U's components.

@@ -73,19 +73,25 @@ static void SetStrides(HjWindow *window) {
 }
 
 HjWindow HjSourceGetWindow(const HjFlow *flow, const HjSource *source, const double centre[], double radius) {
-  HjWindow window = {.source = source};
+  HjWindow window = {.source = source, .radius = radius};
   window.lower[source->axis] = window.upper[source->axis] = HjDepth(source->side, 0);
   for (int a = flow->first_axis; a < flow->dim; a++) {
     if (a == source->axis) continue;
     window.free_axes[window.num_free++] = a;
-    window.lower[a] = centre ? centre[a] - radius : 0;
-    window.upper[a] = centre ? centre[a] + radius : 1;
+    window.lower[a] = centre[a] - radius;
+    window.upper[a] = centre[a] + radius;
     if (flow->is_periodic[a]) continue;
     window.lower[a] = fmax(window.lower[a], 0);
     window.upper[a] = fmin(window.upper[a], 1);
   }
   SetStrides(&window);
   return window;
+}
+
+HjWindow HjSourceGetWhole(const HjFlow *flow, const HjSource *source) {
+  double centre[HJ_MAX_AXES];
+  for (int a = 0; a < flow->dim; a++) centre[a] = 0.5;
+  return HjSourceGetWindow(flow, source, centre, 0.5);
 }
 
 void HjWindowGetPoints(const HjFlow *flow, const HjWindow *window, int first, HjLanes points[]) {

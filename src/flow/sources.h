@@ -27,12 +27,14 @@ bool HjSourceEnters(const HjFlow *flow, const HjSource *source, const HjLanes ve
 typedef struct {
   const HjSource *source;
   double lower[HJ_MAX_AXES], upper[HJ_MAX_AXES];
+  double radius; ///< Half its width, before the box clips it.
   int num_free, free_axes[HJ_MAX_AXES];
   double strides[HJ_MAX_AXES]; ///< Of its sequence of points, per free axis.
 } HjWindow;
 
-/// The points of a source within `radius` of `centre[dim]` along every axis. With no centre, all of it.
+/// The points of a source within `radius` of `centre[dim]` along every axis.
 HjWindow HjSourceGetWindow(const HjFlow *flow, const HjSource *source, const double centre[], double radius);
+HjWindow HjSourceGetWhole(const HjFlow *flow, const HjSource *source);
 
 /// Fill `points[dim]` from `first` on in a sequence of low discrepancy.
 void HjWindowGetPoints(const HjFlow *flow, const HjWindow *window, int first, HjLanes points[]);

@@ -1,6 +1,7 @@
 #include "flow/switches.h"
 
 #include "formula/calculus.h"
+#include "mechanics/samples.h"
 
 struct HjSwitches_ {
   const HjFlow *flow;
@@ -33,7 +34,7 @@ static HjFormula FormMotion(const HjFlow *flow, int component, HjFormula node, b
 static void FormJumps(const HjFlow *flow, HjFormula node, HjFormula level, HjFormula jumps[]) {
   HjGraph graph = flow->graph;
   HjFormula rates[2] = {HJ_ZERO, HJ_ZERO}, normal[HJ_MAX_AXES], push = HJ_ZERO;
-  HjFormula *changes = jumps; // Of the motion, from the negative side to the positive. Cleared at the end.
+  HjFormula changes[HJ_MAX_AXES + HJ_MAX_RANK] = {HJ_ZERO}; // Of the motion, from the negative side to the positive.
   for (int k = 0; k < flow->dim + flow->num_momenta; k++) {
     const HjFormula sides[2] = {FormMotion(flow, k, node, false), FormMotion(flow, k, node, true)};
     changes[k] = HjSub(graph, sides[1], sides[0]);
@@ -55,7 +56,6 @@ static void FormJumps(const HjFlow *flow, HjFormula node, HjFormula level, HjFor
     for (int a = 1; a < flow->dim; a++)
       jumps[HjFlowGetSlopeIndex(flow, c, a)] = HjBinary(graph, HJ_OP_RATIO, HjMul(graph, kick, normal[a]), divisor);
   }
-  for (int k = 0; k < flow->dim + flow->num_momenta; k++) jumps[k] = HJ_ZERO;
 }
 
 PetscErrorCode HjSwitchesCreate(const HjFlow *flow, HjSwitches *switches) {
@@ -66,7 +66,7 @@ PetscErrorCode HjSwitchesCreate(const HjFlow *flow, HjSwitches *switches) {
   self->flow = flow;
   const int num_nodes = HjGraphSchedule(flow->graph, flow->dim + flow->num_momenta, flow->motion, NULL, &nodes);
   PetscCall(PetscMalloc2(num_nodes, &self->list, flow->size, &self->on_surface));
-  PetscCall(PetscMalloc1(flow->size, &jumps));
+  PetscCall(PetscCalloc1(flow->size, &jumps));
   for (int n = 0; n < num_nodes; n++) {
     const HjFormula level = FormLevel(flow, nodes[n]);
     if (level == HJ_ZERO) continue;
