@@ -6,13 +6,12 @@
 typedef struct {
   HjGrid from, to;
   int width;
-  int slope_axis; // The axis to differentiate along, or -1.
+
 } Map;
 
 static HjStencil GetStencil(const Map *map, int axis, int node) {
   const HjAxis *from = &map->from->axes[axis], *to = &map->to->axes[axis];
   const double x = HjAxisGetCoordinate(to, node);
-  if (axis == map->slope_axis) return HjAxisGetSlopeStencil(from, x, map->width);
 
   const int64_t place = (int64_t)node * (from->num_nodes - !from->is_periodic);
   const int num_cells = to->num_nodes - !to->is_periodic;
@@ -118,8 +117,9 @@ static PetscErrorCode MapAxis(const Map *map, int axis, HjBox *box, const double
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Apply(const Map *map, Vec source, Vec target) {
+PetscErrorCode HjGridInterpolate(HjGrid from, Vec source, int width, HjGrid to, Vec target) {
   PetscFunctionBeginUser;
+  const Map *map = &(Map){from, to, width};
   const int dim = map->to->dim;
   int rank;
   PetscInt size;
@@ -134,26 +134,18 @@ static PetscErrorCode Apply(const Map *map, Vec source, Vec target) {
     PetscCall(HjLargeAllocate(HjBoxGetSize(dim, &box) * sizeof(double), &stages[d]));
     box.count[d - 1] = map->to->block.count[d - 1];
   }
-  const double *from;
-  double *to;
-  PetscCall(VecGetArrayRead(source, &from));
-  PetscCall(VecGetArrayWrite(target, &to));
+  const double *coarse;
+  double *fine;
+  PetscCall(VecGetArrayRead(source, &coarse));
+  PetscCall(VecGetArrayWrite(target, &fine));
   for (size_t c = 0; c < (size_t)(size / map->from->num_global); c++) {
-    PetscCall(Gather(map, from + c * map->from->num_local, &support, stages[dim]));
-    stages[0] = to + c * map->to->num_local;
+    PetscCall(Gather(map, coarse + c * map->from->num_local, &support, stages[dim]));
+    stages[0] = fine + c * map->to->num_local;
     box = support;
     for (int d = dim - 1; d >= 0; d--) PetscCall(MapAxis(map, d, &box, stages[d + 1], stages[d]));
   }
-  PetscCall(VecRestoreArrayWrite(target, &to));
-  PetscCall(VecRestoreArrayRead(source, &from));
+  PetscCall(VecRestoreArrayWrite(target, &fine));
+  PetscCall(VecRestoreArrayRead(source, &coarse));
   for (int d = dim; d > 0; d--) PetscCall(HjLargeFree(&stages[d]));
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HjGridInterpolate(HjGrid from, Vec source, int width, HjGrid to, Vec target) {
-  return Apply(&(Map){.from = from, .to = to, .width = width, .slope_axis = -1}, source, target);
-}
-
-PetscErrorCode HjGridDifferentiate(HjGrid grid, Vec source, int axis, int width, Vec target) {
-  return Apply(&(Map){.from = grid, .to = grid, .width = width, .slope_axis = axis}, source, target);
 }

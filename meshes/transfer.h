@@ -1,10 +1,7 @@
-// Values moved between the blocks of a grid, and from one grid to another.
+// Values moved from one grid to another.
 #pragma once
 
 #include "meshes/grid.h"
 
 /// Interpolate a vector onto another grid over the same box, with `width` nodes per axis. Collective.
 PetscErrorCode HjGridInterpolate(HjGrid from, Vec source, int width, HjGrid to, Vec target);
-
-/// Differentiate a vector along one axis, with `width` nodes. Collective.
-PetscErrorCode HjGridDifferentiate(HjGrid grid, Vec source, int axis, int width, Vec target);

@@ -37,8 +37,8 @@ static PetscErrorCode PrintProgress(TS ts, PetscInt steps, PetscReal progress, V
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscReal step;
   PetscCall(TSGetTimeStep(ts, &step));
-  PetscCall(PetscViewerASCIIPrintf(self->progress, "  t = %g: %d steps, now of %.3g, %.3f s\n", time, (int)steps, step,
-                                   now - self->began));
+  PetscCall(PetscViewerASCIIPrintf(self->progress, "  t = %.6g: %d steps, now of %.3g, %.3f s\n", time, (int)steps,
+                                   step, now - self->began));
   self->num_lines = num_lines;
   self->last_line = now;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -95,7 +95,7 @@ static PetscErrorCode ReportFailure(HjEvolution self, double time, const char *c
   PetscCall(HjLocateLargest(self->problem, grid, change, &fastest, place, sizeof place));
   PetscCall(VecDestroy(&change));
   SETERRQ(grid->comm, HJ_ERROR_NO_SOLUTION,
-          "Stepping ended at t = %g (%s), where the solution's rate of change is %s at %s; check the formulas there, "
+          "Stepping ended at t = %.6g (%s), where the solution's rate of change is %s at %s; check the formulas there, "
           "or end earlier",
           time, cause, isfinite(fastest) ? "largest" : "not finite", place);
 }

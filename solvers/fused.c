@@ -40,7 +40,7 @@ static PetscErrorCode RunStages(HjRate rate, double now, double step, const doub
   const double half = step / 2;
   PetscCall(HjRateRunStage(rate, now, state, &(HjStage){0, 1, half, NULL, stages[0], false}));
   PetscCall(HjRateRunStage(rate, now + half, stages[0], &(HjStage){0, 1, half, NULL, stages[1], false}));
-  PetscCall(HjRateRunStage(rate, now + step, stages[1], &(HjStage){2. / 3, 1. / 3, half / 3, state, stages[0], false}));
+  PetscCall(HjRateRunStage(rate, now + step, stages[1], &(HjStage){2. / 3, 1, half / 3, state, stages[0], false}));
   PetscCall(HjRateRunStage(rate, now + half, stages[0], &(HjStage){0, 1, half, state, stages[1], true}));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -203,6 +203,10 @@ PetscErrorCode HjIntegratorCreate(HjRate rate, HjIntegrator *integrator) {
   PetscCall(PetscNew(&self));
   self->pace = (HjPace){.rate = rate, .longest = INFINITY, .accurate = INFINITY};
   *integrator = self;
+  bool has_range;
+  PetscCall(HjHasAnyOption(NULL, (const char *[]){"-ts_max_time", "-ts_init_time", NULL}, &has_range));
+  PetscCheck(!has_range, rate->grid->comm, HJ_ERROR_INPUT,
+             "-ts_max_time and -ts_init_time do not apply; change the range of time in %s", rate->problem->path);
   PetscCall(ReadOwnStep(self, &self->pace.longest));
   PetscCall(TSCreate(rate->grid->comm, &self->ts));
   PetscCall(TSSetApplicationContext(self->ts, self));

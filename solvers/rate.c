@@ -110,7 +110,7 @@ PetscErrorCode HjRateCheckInflow(HjRate rate, double progress, const HjStageRepo
       const double tolerance = HjFaceGetInflowTolerance(rate->problem, rate->grid, a, side, fmax(error, 1e-4));
       if (report->inflow[a][side] <= tolerance * fmax(report->frequency, crossing)) continue;
       char place[64];
-      PetscCall(PetscSNPrintf(place, sizeof place, "t = %g", rate->direction * progress));
+      PetscCall(PetscSNPrintf(place, sizeof place, "t = %.6g", rate->direction * progress));
       PetscCall(HjRefuseInflow(rate->problem, rate->grid, a, side, place));
     }
   PetscFunctionReturn(PETSC_SUCCESS);

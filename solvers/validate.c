@@ -10,7 +10,7 @@ static PetscErrorCode RequireFinite(HjProblem problem, HjGrid grid, const HjBox 
   double *values;
   PetscErrorCode status = PETSC_SUCCESS;
   char subject[128];
-  PetscCall(PetscSNPrintf(subject, sizeof subject, isnan(time) ? "%s" : "%s at t = %g", what, time));
+  PetscCall(PetscSNPrintf(subject, sizeof subject, isnan(time) ? "%s" : "%s at t = %.6g", what, time));
   PetscCall(PetscMalloc1(HjBoxGetSize(grid->dim, box), &values));
   for (int k = 0; k < count && !status; k++) {
     PetscCall(

@@ -66,7 +66,7 @@ HJ_INLINE void FollowData(const HjBlock *block, const HjView *view, const Row *r
 HJ_INLINE void Combine(const HjStage *stage, size_t place, Lanes value, Lanes residual, Mask is_new, Tally *tally) {
   if (HJ_IS_TUBE) residual = Max(Broadcast(0), residual);
   const Lanes base = stage->base ? Load(stage->base + place) : Broadcast(0);
-  const Lanes out = stage->base_weight * base + (stage->state_weight * value - stage->rate_weight * residual);
+  const Lanes out = stage->state_weight * value + (stage->base_weight * (base - value) - stage->rate_weight * residual);
   Store(stage->out + place, out);
   tally->zero += 0 * out;
   if (!stage->is_last) return;

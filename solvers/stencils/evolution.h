@@ -3,7 +3,7 @@
 
 #include "solvers/stencils/block.h"
 
-/// out = base_weight base + state_weight state + rate_weight (the rate of change at the state).
+/// out = state_weight state + base_weight (base - state) + rate_weight (the rate of change at the state).
 typedef struct {
   double base_weight, state_weight, rate_weight;
   const double *base; ///< NULL to leave it out.

@@ -14,10 +14,13 @@ static HjInterval Between(HjGraph graph, HjFormula low, HjFormula high) {
   return (HjInterval){HjMul(graph, half, HjAdd(graph, high, low)), HjMul(graph, half, HjSub(graph, high, low))};
 }
 
+static HjFormula Clip(HjGraph graph, HjFormula a) {
+  return HjBinary(graph, HJ_OP_MIN, HJ_ONE, HjBinary(graph, HJ_OP_MAX, HjNumber(graph, -1), a));
+}
+
 // The part of an interval within [-1, 1].
 static HjInterval ClipToUnit(HjGraph graph, HjInterval a) {
-  return Between(graph, HjBinary(graph, HJ_OP_MAX, Low(graph, a), HjNumber(graph, -1)),
-                 HjBinary(graph, HJ_OP_MIN, High(graph, a), HJ_ONE));
+  return Between(graph, Clip(graph, Low(graph, a)), Clip(graph, High(graph, a)));
 }
 
 static HjInterval Multiply(HjGraph graph, HjInterval a, HjInterval b) {
@@ -26,14 +29,23 @@ static HjInterval Multiply(HjGraph graph, HjInterval a, HjInterval b) {
                       HjAdd(graph, from_a, HjMul(graph, Abs(graph, a.centre), b.radius))};
 }
 
-// A condition that may go either way is a comparison, whose ends are 0 and 1.
+// The sign of an interval. Its ends move continuously, reaching the sign itself one radius after the interval has left
+// zero: a scheme built on a bound that jumps would chatter, and let round-off decide.
+static HjInterval EncloseSign(HjGraph graph, HjInterval a) {
+  const HjFormula place = HjMul(graph, HjNumber(graph, 2), HjBinary(graph, HJ_OP_RATIO, a.centre, a.radius));
+  return ClipToUnit(graph, (HjInterval){place, HjNumber(graph, 3)});
+}
+
+// The two branches, mixed by a condition that ranges within [0, 1]. A branch that it rules out may be non-finite.
 static HjInterval Choose(HjGraph graph, HjInterval condition, HjInterval then, HjInterval otherwise) {
-  const HjFormula surely = Low(graph, condition), possibly = High(graph, condition);
-  const HjFormula low = HjBinary(graph, HJ_OP_MIN, HjIf(graph, surely, Low(graph, then), Low(graph, otherwise)),
-                                 HjIf(graph, possibly, Low(graph, then), Low(graph, otherwise)));
-  const HjFormula high = HjBinary(graph, HJ_OP_MAX, HjIf(graph, surely, High(graph, then), High(graph, otherwise)),
-                                  HjIf(graph, possibly, High(graph, then), High(graph, otherwise)));
-  return Between(graph, low, high);
+  const HjInterval gap = {HjSub(graph, then.centre, otherwise.centre), HjAdd(graph, then.radius, otherwise.radius)};
+  const HjFormula share = condition.centre, rest = HjSub(graph, HJ_ONE, share);
+  const HjFormula own = HjAdd(graph, HjMul(graph, share, then.radius), HjMul(graph, rest, otherwise.radius));
+  const HjInterval mixed = {
+      HjAdd(graph, otherwise.centre, HjMul(graph, share, gap.centre)),
+      HjAdd(graph, own, HjMul(graph, condition.radius, HjAdd(graph, Abs(graph, gap.centre), gap.radius)))};
+  return (HjInterval){HjIf(graph, condition.radius, mixed.centre, HjIf(graph, share, then.centre, otherwise.centre)),
+                      HjIf(graph, condition.radius, mixed.radius, HjIf(graph, share, then.radius, otherwise.radius))};
 }
 
 // Whether a quotient is a component of a vector over its length, as in the derivative of hypot.
@@ -67,7 +79,7 @@ static bool EncloseOperation(HjGraph graph, HjNode node, HjFormula centre, const
     return true;
   case HJ_OP_SIN:
   case HJ_OP_COS: *result = ClipToUnit(graph, (HjInterval){centre, a.radius}); return true;
-  case HJ_OP_SIGN:
+  case HJ_OP_SIGN: *result = EncloseSign(graph, a); return true;
   case HJ_OP_EXP:
   case HJ_OP_ATAN:
   case HJ_OP_SINH:
@@ -81,10 +93,13 @@ static bool EncloseOperation(HjGraph graph, HjNode node, HjFormula centre, const
                       HjBinary(graph, node.op, High(graph, a), High(graph, b)));
     return true;
   case HJ_OP_LESS:
-  case HJ_OP_LESS_EQUAL:
-    *result = Between(graph, HjBinary(graph, node.op, High(graph, a), Low(graph, b)),
-                      HjBinary(graph, node.op, Low(graph, a), High(graph, b)));
+  case HJ_OP_LESS_EQUAL: {
+    const HjInterval sign =
+        EncloseSign(graph, (HjInterval){HjSub(graph, b.centre, a.centre), HjAdd(graph, a.radius, b.radius)});
+    const HjFormula half = HjNumber(graph, 0.5);
+    *result = (HjInterval){HjMul(graph, half, HjAdd(graph, sign.centre, HJ_ONE)), HjMul(graph, half, sign.radius)};
     return true;
+  }
   case HJ_OP_IF: {
     const HjOp test = HjGraphGetNode(graph, node.operands[0]).op;
     *result = Choose(graph, a, b, operands[2]);

@@ -206,24 +206,6 @@ TEST(InterpolationLeavesLagrangesRemainder) {
   for (degree = 1; degree < HJ_MAX_STENCIL_WIDTH; degree += 2) OnEachGrid(CheckInterpolationBothWays);
 }
 
-static void CheckDifferentiation(HjGrid grid) {
-  Vec source = CreateField(grid, NUM_COMPONENTS, Smooth);
-  for (slope_axis = 0; slope_axis < grid->dim; slope_axis++) {
-    // The remainder of a wave's slope at a middle node.
-    const HjAxis *axis = &grid->axes[slope_axis];
-    double bound = axis->is_periodic ? PETSC_PI / (axis->upper - axis->lower) : 0;
-    for (int k = 1; k <= degree; k++) bound *= 2 * PETSC_PI / axis->num_nodes * ceil(k / 2.) / (k + 1);
-    Vec target = CreateField(grid, NUM_COMPONENTS, Noise);
-    CALL(HjGridDifferentiate(grid, source, slope_axis, degree + 1, target));
-    ASSERT_SMALL(ConsumeDifference(target, CreateField(grid, NUM_COMPONENTS, SmoothSlope)), bound + 1e-11);
-  }
-  CALL(VecDestroy(&source));
-}
-
-TEST(DifferentiationLeavesLagrangesRemainder) {
-  for (degree = 1; degree < HJ_MAX_STENCIL_WIDTH; degree++) OnEachGrid(CheckDifferentiation);
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(BlocksAndTheirFacesTileTheGrid),
@@ -231,7 +213,6 @@ int main(void) {
       cmocka_unit_test(HalosHoldTheNeighbouringNodes),
       cmocka_unit_test(ExtrapolationIsExactForPolynomials),
       cmocka_unit_test(InterpolationLeavesLagrangesRemainder),
-      cmocka_unit_test(DifferentiationLeavesLagrangesRemainder),
   };
   PetscCall(PetscInitializeNoArguments());
   const int num_failed = cmocka_run_group_tests(tests, NULL, NULL);
