@@ -31,9 +31,10 @@ endif()
 include(src/kernel/embed.cmake)
 hamjac_embed_kernel_sources(${PROJECT_BINARY_DIR}/kernel_sources.c)
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c meshes/*.c solvers/*.c)
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c meshes/*.c solvers/*.c solvers/*/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources ${command_sources})
+file(GLOB stencil_sources solvers/stencils/*.c) # Compiled at run time.
+list(REMOVE_ITEM library_sources ${command_sources} ${stencil_sources})
 
 add_library(hamjac ${library_sources} ${PROJECT_BINARY_DIR}/kernel_sources.c)
 target_compile_definitions(hamjac PRIVATE HAMJAC_VERSION="${PROJECT_VERSION}")

@@ -1,18 +1,16 @@
 #include "solvers/inflow.h"
 
-#include "formula/evaluate.h"
+#include "solvers/batch.h"
 #include "solvers/boundary.h"
 #include "solvers/closure.h"
 #include "solvers/sample.h"
 
-enum { BATCH = 240 };
-
 // The inputs of a face's formulas: these, the coordinates, the unknowns, and their slopes.
-enum { TIME, SIZE, NEAR_SLOPE, NUM_SINGLE_INPUTS };
+enum { SIZE, NEAR_SLOPE, NUM_SINGLE_INPUTS };
 
 typedef struct {
   HjInflowFace results;
-  HjEvaluator evaluator;
+  int set; // Of formulas in the batch.
   size_t size;
   size_t *nodes;                        // Where the block holds each.
   double *coordinates;                  // Shape [axis][size].
@@ -26,26 +24,33 @@ struct HjInflow_ {
   HjGrid grid;
   int order, num_inputs, num_outputs;
   Face faces[HJ_MAX_AXES][2];
-  double *batch; // Shape [input][BATCH].
-  const double **inputs;
-  double **outputs;
+  HjBatch batch;
 };
 
-static PetscErrorCode CreateEvaluator(HjInflow inflow, int axis, HjSide side, HjEvaluator *evaluator) {
+// One set of formulas for each face of the grid that has data, whether or not this rank has part of it.
+static PetscErrorCode CreateBatch(HjInflow inflow) {
   PetscFunctionBeginUser;
   HjProblem problem = inflow->problem;
-  const int m = problem->num_unknowns, dim = inflow->grid->dim;
+  HjGrid grid = inflow->grid;
+  const int m = problem->num_unknowns;
   HjFormula *inputs, *outputs;
-  PetscCall(PetscMalloc2(inflow->num_inputs, &inputs, 3 * m, &outputs));
-  HjFormula *unknowns = inputs + NUM_SINGLE_INPUTS + dim, *slopes = unknowns + m;
+  PetscCall(PetscMalloc2(inflow->num_inputs, &inputs, 3 * m * HJ_MAX_BATCH_SETS, &outputs));
+  HjFormula *unknowns = inputs + NUM_SINGLE_INPUTS + grid->dim, *slopes = unknowns + m;
   for (int k = 0; k < inflow->num_inputs; k++) inputs[k] = HjVariable(problem->graph);
-  if (HjIsStepped(problem, inflow->grid)) inputs[TIME] = problem->time.variable;
-  for (int a = 0; a < dim; a++) inputs[NUM_SINGLE_INPUTS + a] = HjAxisGetMeaning(problem, inflow->grid, a)->variable;
+  for (int a = 0; a < grid->dim; a++) inputs[NUM_SINGLE_INPUTS + a] = HjAxisGetMeaning(problem, grid, a)->variable;
   for (int c = 0; c < m; c++) unknowns[c] = problem->unknowns[c].formula;
-  HjFormClosure(problem, inflow->grid, axis, side, &(HjMeasured){slopes, inputs[NEAR_SLOPE], inputs[SIZE]}, outputs);
-  *evaluator = HjEvaluatorCreate(problem->graph, inflow->num_inputs, inputs, inflow->num_outputs, outputs);
+
+  HjBatchRecipe recipe = {inflow->num_inputs, inflow->num_outputs, 0, inputs, outputs, HjIsStepped(problem, grid)};
+  for (int a = 0; a < grid->dim; a++)
+    for (int side = 0; side < 2; side++) {
+      if (!HjFaceGetData(problem, grid, a, side)) continue;
+      HjFormClosure(problem, grid, a, side, &(HjMeasured){slopes, inputs[NEAR_SLOPE], inputs[SIZE]},
+                    outputs + (size_t)recipe.num_sets * (size_t)recipe.num_outputs);
+      inflow->faces[a][side].set = recipe.num_sets++;
+    }
+  const PetscErrorCode status = HjBatchCreate(grid->comm, problem, &recipe, &inflow->batch);
   PetscCall(PetscFree2(inputs, outputs));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(status);
 }
 
 static PetscErrorCode CreateFace(HjInflow inflow, int axis, HjSide side, Face *face) {
@@ -76,7 +81,7 @@ static PetscErrorCode CreateFace(HjInflow inflow, int axis, HjSide side, Face *f
     for (int a = 0; a < grid->dim; a++)
       face->coordinates[(size_t)a * size + i] = HjAxisGetCoordinate(&grid->axes[a], index[a]);
   }
-  PetscCall(CreateEvaluator(inflow, axis, side, &face->evaluator));
+
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -90,11 +95,9 @@ PetscErrorCode HjInflowCreate(HjProblem problem, HjGrid grid, int order, HjInflo
                              .num_inputs = NUM_SINGLE_INPUTS + grid->dim + 2 * problem->num_unknowns,
                              .num_outputs = (HjIsStepped(problem, grid) ? 3 : 1) * problem->num_unknowns};
   *inflow = self;
-  PetscCall(PetscCalloc3(self->num_inputs * BATCH, &self->batch, self->num_inputs, &self->inputs, self->num_outputs,
-                         &self->outputs));
-  for (int k = 0; k < self->num_inputs; k++) self->inputs[k] = self->batch + (size_t)k * BATCH;
   for (int a = 0; a < grid->dim; a++)
     for (int side = 0; side < 2; side++) PetscCall(CreateFace(self, a, side, &self->faces[a][side]));
+  PetscCall(CreateBatch(self));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -105,10 +108,10 @@ PetscErrorCode HjInflowDestroy(HjInflow *inflow) {
   for (int a = 0; a < HJ_MAX_AXES; a++)
     for (int side = 0; side < 2; side++) {
       Face *face = &self->faces[a][side];
-      HjEvaluatorDestroy(&face->evaluator);
+
       PetscCall(PetscFree3(face->nodes, face->coordinates, face->results.slopes));
     }
-  PetscCall(PetscFree3(self->batch, self->inputs, self->outputs));
+  PetscCall(HjBatchDestroy(&self->batch));
   PetscCall(PetscFree(*inflow));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -117,38 +120,39 @@ const HjInflowFace *HjInflowGetFace(HjInflow inflow, int axis, HjSide side) {
   return &inflow->faces[axis][side].results;
 }
 
-// Fill the inputs that come from the state, for `count` nodes of a face from `first` on.
+// Fill the inputs that vary, for `count` nodes of a face from `first` on.
 static void Measure(HjInflow inflow, const Face *face, const double state[], size_t first, size_t count) {
-  const size_t m = (size_t)inflow->problem->num_unknowns;
-  double *values = inflow->batch + (size_t)(NUM_SINGLE_INPUTS + inflow->grid->dim) * BATCH,
-         *slopes = values + m * BATCH;
-  for (size_t c = 0; c < m; c++)
+  const int m = inflow->problem->num_unknowns, dim = inflow->grid->dim;
+  for (int a = 0; a < dim; a++)
+    memcpy(HjBatchGetInput(inflow->batch, NUM_SINGLE_INPUTS + a), face->coordinates + (size_t)a * face->size + first,
+           count * sizeof(double));
+  for (int c = 0; c < m; c++) {
+    double *values = HjBatchGetInput(inflow->batch, NUM_SINGLE_INPUTS + dim + c);
+    double *slopes = HjBatchGetInput(inflow->batch, NUM_SINGLE_INPUTS + dim + m + c);
+    double *near_slopes = HjBatchGetInput(inflow->batch, NEAR_SLOPE);
     for (size_t i = 0; i < count; i++) {
-      const double *node = state + c * inflow->grid->num_local + face->nodes[first + i];
+      const double *node = state + (size_t)c * inflow->grid->num_local + face->nodes[first + i];
       double slope = 0;
       for (int k = 1; k <= inflow->order; k++) slope += face->weights[k] * (node[k * face->inward] - *node);
-      values[c * BATCH + i] = *node;
-      slopes[c * BATCH + i] = slope;
-      inflow->batch[(size_t)NEAR_SLOPE * BATCH + i] = (node[face->inward] - *node) / face->spacing;
+      values[i] = *node;
+      slopes[i] = slope;
+      near_slopes[i] = (node[face->inward] - *node) / face->spacing;
     }
+  }
 }
 
 void HjInflowUpdate(HjInflow inflow, const double state[], double time, double size) {
-  for (int i = 0; i < BATCH; i++) {
-    inflow->batch[TIME * BATCH + i] = time;
-    inflow->batch[SIZE * BATCH + i] = size;
-  }
+  double *sizes = HjBatchGetInput(inflow->batch, SIZE);
+  for (int i = 0; i < HJ_BATCH; i++) sizes[i] = size;
   for (int a = 0; a < inflow->grid->dim; a++)
     for (int side = 0; side < 2; side++) {
       const Face *face = &inflow->faces[a][side];
-      for (size_t first = 0; first < face->size; first += BATCH) {
-        const size_t count = PetscMin(face->size - first, (size_t)BATCH);
+      for (size_t first = 0; first < face->size; first += HJ_BATCH) {
+        const size_t count = PetscMin(face->size - first, (size_t)HJ_BATCH);
         Measure(inflow, face, state, first, count);
-        for (int b = 0; b < inflow->grid->dim; b++)
-          inflow->inputs[NUM_SINGLE_INPUTS + b] = face->coordinates + (size_t)b * face->size + first;
-        for (int k = 0; k < inflow->num_outputs; k++)
-          inflow->outputs[k] = face->results.slopes + (size_t)k * face->size + first;
-        HjEvaluatorRun(face->evaluator, count, inflow->inputs, inflow->outputs);
+        const double *outputs = HjBatchRun(inflow->batch, face->set, time, (int)count);
+        for (size_t k = 0; k < (size_t)inflow->num_outputs; k++)
+          memcpy(face->results.slopes + k * face->size + first, outputs + k * HJ_BATCH, count * sizeof(double));
       }
     }
 }

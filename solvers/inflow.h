@@ -19,7 +19,7 @@ typedef struct {
   double *residuals; ///< Minus its rate of change along the integration. NaN where it does not bind.
 } HjInflowFace;
 
-/// Until the first update, nothing binds. Release with HjInflowDestroy().
+/// Until the first update, nothing binds. Collective. Release with HjInflowDestroy(), also after a failure.
 PetscErrorCode HjInflowCreate(HjProblem problem, HjGrid grid, int order, HjInflow *inflow);
 PetscErrorCode HjInflowDestroy(HjInflow *inflow);
 

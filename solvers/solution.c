@@ -1,6 +1,5 @@
 #include "solvers/solution.h"
 
-#include "formula/calculus.h"
 #include "solvers/sample.h"
 
 // The share of the way to a caustic that is solved. Slopes are then about ten times what they were at the start.
@@ -116,9 +115,9 @@ static PetscErrorCode SampleExact(HjProblem problem, HjGrid grid, double time, d
   PetscFunctionBeginUser;
   HjFormula *formulas;
   PetscCall(PetscMalloc1(problem->num_unknowns, &formulas));
-  const HjFormula t = problem->time.variable, now = isnan(time) ? t : HjNumber(problem->graph, time);
+
   for (int c = 0; c < problem->num_unknowns; c++)
-    formulas[c] = HjSubstitute(problem->graph, problem->exact.values[c], 1, &t, &now);
+    formulas[c] = HjFormulaAtTime(problem, problem->exact.values[c], time);
   PetscCall(HjSample(problem, grid, &grid->block, NULL, problem->num_unknowns, formulas, values));
   PetscCall(PetscFree(formulas));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "flow/caustic.h"
+#include "io/watch.h"
 #include "meshes/grid.h"
 #include "problem/problem.h"
 
@@ -12,6 +13,7 @@ typedef struct {
   int time_points;      ///< 0 takes the problem file's.
   int snapshots;        ///< Stored times besides the start, when stepping in time; 0 takes 1.
   PetscViewer progress; ///< Gets a line per grid level, or a few over the time range; may be NULL.
+  HjWatch watch;        ///< May be NULL.
 } HjSettings;
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
   HjAxis times;      ///< Of the snapshots, when stepping in time. Otherwise it has no nodes.
   HjCaustic caustic; ///< If one is found, the grid and the times stop short of it.
   bool is_empty;     ///< Nothing valid lies before the caustic. The grid is whole, and is not to be solved on.
+  bool is_stopped;   ///< By the watch, so that the unknowns are not the solution yet.
   int order;
   int steps;
   int nonlinear_iterations, linear_iterations; ///< On the finest grid, or over all steps.

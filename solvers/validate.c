@@ -196,18 +196,19 @@ static PetscErrorCode FindInflow(HjProblem problem, HjGrid grid, const double st
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjValidateInflow(HjProblem problem, HjGrid grid, Vec state, double error) {
+PetscErrorCode HjFindStrayInflow(HjProblem problem, HjGrid grid, Vec state, double error, HjStrayInflow *stray) {
   PetscFunctionBeginUser;
-  for (int a = 0; a < grid->dim; a++)
-    for (int side = 0; side < 2 && !grid->axes[a].is_periodic; side++) {
-      const double *values;
-      double greatest;
-      char place[HJ_MESSAGE_SIZE / 2];
-      PetscCall(VecGetArrayRead(state, &values));
-      PetscCall(FindInflow(problem, grid, values, a, side, &greatest, place));
-      PetscCall(VecRestoreArrayRead(state, &values));
-      if (greatest > HjFaceGetInflowTolerance(problem, grid, a, side, error))
-        PetscCall(HjRefuseInflow(problem, grid, a, side, place));
-    }
+  const double *values;
+  stray->is_found = false;
+  PetscCall(VecGetArrayRead(state, &values));
+  for (int face = 0; face < 2 * grid->dim && !stray->is_found; face++) {
+    double greatest;
+    stray->axis = face / 2;
+    stray->side = face % 2;
+    if (grid->axes[stray->axis].is_periodic) continue;
+    PetscCall(FindInflow(problem, grid, values, stray->axis, stray->side, &greatest, stray->place));
+    stray->is_found = greatest > HjFaceGetInflowTolerance(problem, grid, stray->axis, stray->side, error);
+  }
+  PetscCall(VecRestoreArrayRead(state, &values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -12,5 +12,13 @@ PetscErrorCode HjValidateData(HjProblem problem, HjGrid grid);
 /// as much as a solve, and serves to explain one that failed.
 PetscErrorCode HjValidateFormulas(HjProblem problem, HjGrid grid, double time);
 
-/// A section enters the box only where data binds. `error` bounds its relative error, or is NaN.
-PetscErrorCode HjValidateInflow(HjProblem problem, HjGrid grid, Vec state, double error);
+typedef struct {
+  bool is_found;
+  int axis;
+  HjSide side;
+  char place[HJ_MESSAGE_SIZE / 2];
+} HjStrayInflow;
+
+/// Look for a place where a section enters the box though no data binds; see HjRefuseInflow(). `error` bounds the
+/// state's relative error, or is NaN.
+PetscErrorCode HjFindStrayInflow(HjProblem problem, HjGrid grid, Vec state, double error, HjStrayInflow *stray);

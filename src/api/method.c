@@ -7,10 +7,6 @@ PetscErrorCode HjMethodCreate(MPI_Comm comm, HjProblem problem, const HjSettings
     method->solution = HjEvolutionGetSolution(method->evolution);
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  PetscCheck(!settings->snapshots || problem->has_time, comm, HJ_ERROR_INPUT,
-             "-snapshots does not apply to %s, which has no time; leave it out", problem->path);
-  PetscCheck(!settings->snapshots, comm, HJ_ERROR_INPUT,
-             "-snapshots does not apply with -spacetime, which stores every node of t; use -time_points");
   PetscCall(HjSteadyCreate(comm, problem, settings, &method->steady));
   method->solution = HjSteadyGetSolution(method->steady);
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,8 +1,8 @@
 // The solver that suits a problem and its settings. This is the one place that tells the two apart.
 #pragma once
 
-#include "solvers/evolution.h"
-#include "solvers/steady.h"
+#include "solvers/evolution/evolution.h"
+#include "solvers/steady/steady.h"
 
 /// One of the two solvers is set, or neither and no solution.
 typedef struct {

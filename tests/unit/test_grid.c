@@ -27,28 +27,18 @@ static const Shape shapes[] = {
     {4, {LINE(8, 0, 1), LOOP(8, 0, 1), LINE(9, 0, 1), LOOP(24, 0, 1)}},
 };
 
-// Of Smooth() and SmoothSlope().
-static int degree, slope_axis;
+static int degree; // Of Smooth().
 
-// A polynomial, or a wave on a periodic axis. Neither exceeds 1 in size.
-static double Factor(HjGrid grid, int component, const int index[], int axis, bool is_slope) {
-  const HjAxis *line = &grid->axes[axis];
-  const double length = line->upper - line->lower, shift = 0.3 + 0.1 * axis + 0.2 * component;
-  const double s = (GetCoordinate(grid, index, axis) - line->lower) / length - shift;
-  if (line->is_periodic) return is_slope ? PETSC_PI / length * cos(2 * PETSC_PI * s) : 0.5 + sin(2 * PETSC_PI * s) / 2;
-  return is_slope ? (1 + degree * pow(s, degree - 1)) / (2 * length) : (s + pow(s, degree)) / 2;
-}
-
-static double Product(HjGrid grid, int component, const int index[], int differentiated_axis) {
+// Along each axis a polynomial, or a wave if it is periodic. Neither exceeds 1 in size.
+static double Smooth(HjGrid grid, int component, const int index[]) {
   double product = 1;
-  for (int a = 0; a < grid->dim; a++) product *= Factor(grid, component, index, a, a == differentiated_axis);
+  for (int axis = 0; axis < grid->dim; axis++) {
+    const HjAxis *line = &grid->axes[axis];
+    const double shift = 0.3 + 0.1 * axis + 0.2 * component;
+    const double s = (GetCoordinate(grid, index, axis) - line->lower) / (line->upper - line->lower) - shift;
+    product *= line->is_periodic ? 0.5 + sin(2 * PETSC_PI * s) / 2 : (s + pow(s, degree)) / 2;
+  }
   return product;
-}
-
-static double Smooth(HjGrid grid, int component, const int index[]) { return Product(grid, component, index, -1); }
-
-static double SmoothSlope(HjGrid grid, int component, const int index[]) {
-  return Product(grid, component, index, slope_axis);
 }
 
 static void OnEachGrid(void (*check)(HjGrid)) {
@@ -208,10 +198,8 @@ TEST(InterpolationLeavesLagrangesRemainder) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(BlocksAndTheirFacesTileTheGrid),
-      cmocka_unit_test(LargeGridIsSharedEvenly),
-      cmocka_unit_test(HalosHoldTheNeighbouringNodes),
-      cmocka_unit_test(ExtrapolationIsExactForPolynomials),
+      cmocka_unit_test(BlocksAndTheirFacesTileTheGrid),        cmocka_unit_test(LargeGridIsSharedEvenly),
+      cmocka_unit_test(HalosHoldTheNeighbouringNodes),         cmocka_unit_test(ExtrapolationIsExactForPolynomials),
       cmocka_unit_test(InterpolationLeavesLagrangesRemainder),
   };
   PetscCall(PetscInitializeNoArguments());

@@ -1,6 +1,6 @@
 // The discrete equation on one grid: its residual against plain C, and its Jacobian against differences of that.
 #include "grid_fixture.h"
-#include "solvers/level.h"
+#include "solvers/jacobian/level.h"
 #include "solvers/solution.h"
 
 enum { MAX_DIM = 3, MAX_UNKNOWNS = 3, REACH = 3 };

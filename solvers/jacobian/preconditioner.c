@@ -1,6 +1,6 @@
-#include "solvers/preconditioner.h"
+#include "solvers/jacobian/preconditioner.h"
 
-#include "solvers/sweep.h"
+#include "solvers/jacobian/sweep.h"
 
 struct HjPreconditioner_ {
   HjLevel level;

@@ -1,7 +1,7 @@
-#include "solvers/strategy.h"
+#include "solvers/steady/strategy.h"
 
 #include "solvers/boundary.h"
-#include "solvers/kinks.h"
+#include "solvers/steady/kinks.h"
 
 // The error of a smooth guess is 31 times that of the level's solution at order 5. This leaves a twentieth of the
 // latter.

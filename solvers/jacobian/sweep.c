@@ -1,4 +1,4 @@
-#include "solvers/sweep.h"
+#include "solvers/jacobian/sweep.h"
 
 // A smaller change, relative to the values around it, is left to the Krylov method.
 #define SIGNIFICANT 1e-2

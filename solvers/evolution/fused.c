@@ -1,4 +1,4 @@
-#include "solvers/fused.h"
+#include "solvers/evolution/fused.h"
 
 #include <petsc/private/tsimpl.h>
 

@@ -1,6 +1,6 @@
-#include "solvers/implicit.h"
+#include "solvers/evolution/implicit.h"
 
-#include "solvers/preconditioner.h"
+#include "solvers/jacobian/preconditioner.h"
 
 struct HjImplicit_ {
   HjRate rate;

@@ -1,10 +1,10 @@
-#include "solvers/steady.h"
+#include "solvers/steady/steady.h"
 
 #include "base/options.h"
 #include "formula/calculus.h"
 #include "solvers/boundary.h"
 #include "solvers/sample.h"
-#include "solvers/strategy.h"
+#include "solvers/steady/strategy.h"
 #include "solvers/validate.h"
 
 struct HjSteady_ {
@@ -140,9 +140,10 @@ static PetscErrorCode CheckSectionInflow(HjSteady steady) {
   double size;
   PetscCall(VecNorm(solution->unknowns, NORM_2, &size));
   size /= sqrt((double)solution->grid->num_global);
-
-  PetscCall(
-      HjValidateInflow(steady->problem, solution->grid, solution->unknowns, 100 * solution->error_estimate / size));
+  HjStrayInflow stray;
+  PetscCall(HjFindStrayInflow(steady->problem, solution->grid, solution->unknowns,
+                              100 * solution->error_estimate / size, &stray));
+  if (stray.is_found) PetscCall(HjRefuseInflow(steady->problem, solution->grid, stray.axis, stray.side, stray.place));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -158,6 +159,18 @@ static PetscErrorCode NameExtrapolatedFaces(HjSteady steady) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// A slow stream may turn back on a coarse grid alone, and the next would never leave that branch. So while grids are
+// small enough to start afresh on, a section that enters without data is no guess.
+static PetscErrorCode DiscardWrongBranch(HjSteady steady, HjGrid grid, HjQuality *quality) {
+  PetscFunctionBeginUser;
+  enum { MAX_NODES = 20000 };
+  HjStrayInflow stray = {0};
+  if (steady->problem->equation == HJ_EQUATION_SECTION && grid->num_global <= MAX_NODES)
+    PetscCall(HjFindStrayInflow(steady->problem, grid, steady->state, NAN, &stray));
+  if (stray.is_found) *quality = HJ_QUALITY_NONE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
   PetscFunctionBeginUser;
   HjGrid finest = steady->solution.grid;
@@ -169,6 +182,7 @@ static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
     PetscCall(HjGridCreateVector(hierarchy->grids[hierarchy->guess.depth], hierarchy->num_unknowns, &steady->state));
     PetscCall(SolveLevel(steady, steady->coarser, steady->state, &quality));
     PetscCall(LeaveLevel(steady, steady->coarser));
+    PetscCall(DiscardWrongBranch(steady, hierarchy->grids[hierarchy->guess.depth], &quality));
     PetscCall(HjHierarchyAdvance(hierarchy, steady->state, quality));
     PetscCall(VecDestroy(&steady->state));
     // A coarse grid may fail where a finer one succeeds, unless a formula is to blame.

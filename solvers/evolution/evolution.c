@@ -1,8 +1,8 @@
-#include "solvers/evolution.h"
+#include "solvers/evolution/evolution.h"
 
 #include "base/options.h"
 #include "solvers/boundary.h"
-#include "solvers/integrator.h"
+#include "solvers/evolution/integrator.h"
 #include "solvers/sample.h"
 #include "solvers/validate.h"
 

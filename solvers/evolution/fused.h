@@ -7,7 +7,7 @@
 
 #include <petscts.h>
 
-#include "solvers/rate.h"
+#include "solvers/evolution/rate.h"
 
 #define HJ_TS_FUSED "fused"
 

@@ -1,7 +1,7 @@
 // A TS for a rate of change: the fused integrator by default, or any of PETSc's, each with a safe automatic step.
 #pragma once
 
-#include "solvers/fused.h"
+#include "solvers/evolution/fused.h"
 
 typedef struct HjIntegrator_ *HjIntegrator;
 

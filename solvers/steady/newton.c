@@ -1,7 +1,7 @@
-#include "solvers/newton.h"
+#include "solvers/steady/newton.h"
 
 #include "base/options.h"
-#include "solvers/preconditioner.h"
+#include "solvers/jacobian/preconditioner.h"
 
 // The least error that can be told from round-off, relative to the size of the state.
 // A linear solve can go lower than a further residual can confirm.

@@ -1,4 +1,4 @@
-#include "solvers/hierarchy.h"
+#include "solvers/steady/hierarchy.h"
 
 #include "meshes/transfer.h"
 

@@ -1,4 +1,4 @@
-#include "solvers/kinks.h"
+#include "solvers/steady/kinks.h"
 
 #include "solvers/hamiltonian.h"
 

@@ -6,7 +6,7 @@
 // curved flow about one per turn. Across ranks, each pass is a pipeline.
 #pragma once
 
-#include "solvers/level.h"
+#include "solvers/jacobian/level.h"
 
 typedef struct HjSweep_ *HjSweep;
 

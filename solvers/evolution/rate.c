@@ -1,4 +1,4 @@
-#include "solvers/rate.h"
+#include "solvers/evolution/rate.h"
 
 #include "solvers/boundary.h"
 #include "solvers/sample.h"

@@ -1,9 +1,9 @@
-#include "solvers/integrator.h"
+#include "solvers/evolution/integrator.h"
 
 #include "base/options.h"
 #include "formula/calculus.h"
 #include "solvers/boundary.h"
-#include "solvers/implicit.h"
+#include "solvers/evolution/implicit.h"
 
 // Step times frequency for integrators other than ours: safe for any of order three or more.
 #define COURANT 0.75

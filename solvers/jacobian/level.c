@@ -1,4 +1,4 @@
-#include "solvers/level.h"
+#include "solvers/jacobian/level.h"
 
 #include "base/memory.h"
 #include "solvers/boundary.h"

@@ -7,7 +7,7 @@
 
 #include <petscsnes.h>
 
-#include "solvers/level.h"
+#include "solvers/jacobian/level.h"
 
 typedef struct HjPreconditioner_ *HjPreconditioner;
 

@@ -1,8 +1,8 @@
 // From a guess, or from nothing, to the solution on one level.
 #pragma once
 
-#include "solvers/hierarchy.h"
-#include "solvers/newton.h"
+#include "solvers/steady/hierarchy.h"
+#include "solvers/steady/newton.h"
 
 typedef struct {
   HjQuality quality;

@@ -6,7 +6,7 @@
 
 #include <petscts.h>
 
-#include "solvers/rate.h"
+#include "solvers/evolution/rate.h"
 
 typedef struct HjImplicit_ *HjImplicit;
 

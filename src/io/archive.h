@@ -1,0 +1,22 @@
+// What a solver needs to go on from where it stood, by name. One function of the solver serves to save it and to load
+// it.
+#pragma once
+
+#include "meshes/grid.h"
+
+typedef struct HjArchive_ *HjArchive;
+
+/// Pass each part of a solver's history to the calls below, in any order. Collective.
+typedef PetscErrorCode HjHistoryFn(void *solver, HjArchive archive);
+
+/// Whether the calls below overwrite their arguments. Otherwise they only read them.
+bool HjArchiveIsLoading(HjArchive archive);
+
+/// Values that are the same on all ranks. They come back exactly, infinities and NaN included.
+PetscErrorCode HjArchiveNumbers(HjArchive archive, const char *name, int count, double values[]);
+PetscErrorCode HjArchiveInteger(HjArchive archive, const char *name, int *value);
+PetscErrorCode HjArchiveFlag(HjArchive archive, const char *name, bool *value);
+
+/// A vector with any number of components on a grid, which may be cut differently when it is loaded. When saving, it
+/// may be locked for reading, and stays unchanged until the save is complete.
+PetscErrorCode HjArchiveVector(HjArchive archive, const char *name, HjGrid grid, Vec vector);
