@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <string.h>
 
 __extension__ typedef unsigned __int128 HjDigest;
 
@@ -13,4 +14,8 @@ static inline HjDigest HjDigestAppend(HjDigest digest, size_t size, const void *
   const HjDigest prime = (HjDigest)1 << 88 | 0x13b;
   for (size_t i = 0; i < size; i++) digest = (digest ^ ((const unsigned char *)bytes)[i]) * prime;
   return digest;
+}
+
+static inline HjDigest HjDigestAppendText(HjDigest digest, const char *text) {
+  return HjDigestAppend(digest, strlen(text) + 1, text);
 }

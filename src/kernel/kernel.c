@@ -11,6 +11,10 @@ struct HjKernel_ {
   HjHoisted hoisted;
 };
 
+static bool stocks_every_target;
+
+void HjKernelSetPortable(bool is_portable) { stocks_every_target = is_portable; }
+
 /// The first rank of each node finds or compiles the library, and the others load its file. A rank that fails gets a
 /// message. Collective.
 static PetscErrorCode LoadOnEachNode(MPI_Comm comm, const char *source, void **library, char message[HJ_MESSAGE_SIZE]) {
@@ -20,7 +24,8 @@ static PetscErrorCode LoadOnEachNode(MPI_Comm comm, const char *source, void **l
   PetscCallMPI(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   PetscCallMPI(MPI_Comm_rank(node, &rank));
   HjCacheEntry entry = {0};
-  if (rank == 0) *library = HjCacheOpen(source, &entry, message);
+  if (rank == 0 && (!stocks_every_target || HjCacheStock(source, message)))
+    *library = HjCacheOpen(source, &entry, message);
   int is_ready = *library != NULL;
   PetscCallMPI(MPI_Bcast(&is_ready, 1, MPI_INT, 0, node));
   PetscCallMPI(MPI_Bcast(entry.path, sizeof entry.path, MPI_CHAR, 0, node));

@@ -1,6 +1,8 @@
 // Formulas as vectorised machine code: emitted as C, compiled with a stencil file, cached and loaded.
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/error.h"
 #include "formula/graph.h"
 #include "kernel/tables.h"
@@ -35,6 +37,10 @@ typedef struct {
 /// same recipe on every rank.
 PetscErrorCode HjKernelCreate(MPI_Comm comm, HjGraph graph, const HjKernelRecipe *recipe, HjKernel *kernel);
 PetscErrorCode HjKernelDestroy(HjKernel *kernel);
+
+/// For `hamjac compile`: from now on, HjKernelCreate() also caches a build for each family of CPUs, and fails unless
+/// the cache keeps them. A machine that cannot compile loads the best of these that it can run.
+void HjKernelSetPortable(bool is_portable);
 
 /// The address of an object that the stencil file exports, usually a struct of function pointers.
 PetscErrorCode HjKernelGetSymbol(HjKernel kernel, const char *name, const void **address);
