@@ -12,9 +12,21 @@
 #pragma once
 
 #include <petscviewer.h>
+#include <signal.h>
+#include <stdbool.h>
 
 /// One solve of one problem: create, read the problem, change settings, set up, solve, finish, destroy.
 typedef struct HjSolver_ *HjSolver;
+
+/// When a solve with checkpoints saves one, and when it stops with one. Zeros give no stop, and a checkpoint about
+/// every ten minutes.
+typedef struct {
+  double seconds;          ///< Between checkpoints.
+  int steps;               ///< Time steps or nonlinear iterations between checkpoints.
+  int max_steps;           ///< Stop after this many more of them.
+  double walltime, launch; ///< Stop in time to exit within `walltime` seconds of `launch`, a value of MPI_Wtime().
+  const volatile sig_atomic_t *stop_flag; ///< Stop once it is nonzero on any rank. A signal handler may set it.
+} HjSchedule;
 
 /// Release with HjSolverDestroy(), also after a failure.
 PetscErrorCode HjSolverCreate(MPI_Comm comm, HjSolver *solver);
@@ -38,22 +50,53 @@ PetscErrorCode HjSolverSetSnapshots(HjSolver solver, int snapshots);
 /// Print progress and error figures to an ASCII viewer, which must outlive the solver. The default is silence.
 PetscErrorCode HjSolverSetProgress(HjSolver solver, PetscViewer progress);
 
-/// Validate the settings, compile or load the kernel, and read PETSc's options.
-PetscErrorCode HjSolverSetUp(HjSolver solver);
-
-/// Have the solve write an HDF5 result and its XDMF file, which record the text `options`. Call it after
-/// HjSolverSetUp(). It fails at once if the path cannot be written.
+/// Have the solve write an HDF5 result and its XDMF file, which record the text `options`; that may be NULL.
 PetscErrorCode HjSolverSetResult(HjSolver solver, const char *path, const char *options);
 
-/// Solve, and write each snapshot under a temporary name as it comes. If characteristics cross, solve the part before.
+/// The result's path, or NULL.
+const char *HjSolverGetResult(HjSolver solver);
+
+/// Start a steady or space-time solve from an earlier result, which may have other points or parameters.
+PetscErrorCode HjSolverSetGuess(HjSolver solver, const char *path);
+
+/// Keep checkpoints in a directory, which is created if need be, and locked until the solver is destroyed. If it holds
+/// some, the solve continues from the newest that is sound, and HjSolverSetUp() refuses a run that differs from theirs.
+/// `warnings`, which may be NULL, hears of a damaged one.
+PetscErrorCode HjSolverSetCheckpoints(HjSolver solver, const char *directory, FILE *warnings);
+
+/// The same in place of reading a problem and changing settings: those come from the checkpoint, as do the result's
+/// path, unless one is set, and the solver options that PETSc's database lacks.
+PetscErrorCode HjSolverReadCheckpoint(HjSolver solver, const char *directory, FILE *warnings);
+
+/// Call it after one of the two above.
+PetscErrorCode HjSolverSetSchedule(HjSolver solver, const HjSchedule *schedule);
+
+/// In place of setting up: print the nodes, the decomposition, the memory and the sizes of the files of a solve on
+/// `num_ranks` ranks, or on the solver's own if that is 0. It allocates no grid.
+PetscErrorCode HjSolverPrintPlan(HjSolver solver, int num_ranks, PetscViewer viewer);
+
+/// In place of setting up: put the kernels of this solve into the cache.
+PetscErrorCode HjSolverCompile(HjSolver solver);
+
+/// Validate the settings, compile or load the kernel, and read PETSc's options. It fails at once if the grid is beyond
+/// the memory, or the result cannot be written.
+PetscErrorCode HjSolverSetUp(HjSolver solver);
+
+/// Solve, and write the snapshots under a temporary name. If characteristics cross, solve the part before.
 PetscErrorCode HjSolverSolve(HjSolver solver);
+
+/// Whether the solve continues the work of a checkpoint.
+bool HjSolverIsResumed(HjSolver solver);
+
+/// Whether HjSolverSolve() has stopped with a checkpoint, as the schedule asked. There is nothing to finish then.
+bool HjSolverIsStopped(HjSolver solver);
 
 /// Give the result its name; until then an earlier one stays as it was. If characteristics cross, the result holds the
 /// part that is valid, and the call then raises PETSC_ERR_CONV_FAILED to say where.
 PetscErrorCode HjSolverFinish(HjSolver solver);
 
 /// Write a JSON summary of what is known so far, at any stage. Its status is "failed" until HjSolverFinish() has
-/// succeeded ("solved") or a crossing has been reported ("caustic").
+/// succeeded ("solved"), a crossing has been reported ("caustic") or the solve has "stopped".
 PetscErrorCode HjSolverWriteSummary(HjSolver solver, const char *path);
 
 /// Print to `table`, as CSV, the values of a result at the points of a CSV file. `warnings` hears of points outside

@@ -1,5 +1,6 @@
 #include "io/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -58,6 +59,46 @@ bool HjDraftPublish(HjDraft *draft, char message[]) {
 void HjDraftDiscard(HjDraft *draft) {
   if (draft->temporary[0]) unlink(draft->temporary);
   draft->temporary[0] = '\0';
+}
+
+bool HjIsDraftOf(const char *name, const char *destination) {
+  const size_t length = strlen(destination);
+  if (strncmp(name, destination, length) != 0) return false;
+  int end = 0;
+  (void)sscanf(name + length, ".%*[0-9]-%*[0-9].partial%n", &end);
+  return end > 0 && !name[length + end];
+}
+
+void HjRemoveDrafts(const char *path) {
+  HjDraft draft = {.path = path};
+  char message[HJ_MESSAGE_SIZE] = "", name[PATH_MAX];
+  if (!FindDestination(&draft, message)) return;
+  const char *slash = strrchr(draft.destination, '/');
+  snprintf(name, sizeof name, "%s", slash ? slash + 1 : draft.destination);
+  DIR *listing = opendir(dirname(draft.destination));
+  if (!listing) return;
+  for (const struct dirent *file; (file = readdir(listing));)
+    if (HjIsDraftOf(file->d_name, name)) unlinkat(dirfd(listing), file->d_name, 0);
+  closedir(listing);
+}
+
+bool HjFileWriteAt(int file, size_t offset, size_t size, const void *bytes) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t count = pwrite(file, (const char *)bytes + done, size - done, (off_t)(offset + done));
+    if (count < 0) return false;
+    done += count;
+  }
+  return true;
+}
+
+bool HjFileReadAt(int file, size_t offset, size_t size, void *bytes) {
+  for (size_t done = 0; done < size;) {
+    const ssize_t count = pread(file, (char *)bytes + done, size - done, (off_t)(offset + done));
+    if (count == 0) errno = EIO;
+    if (count <= 0) return false;
+    done += count;
+  }
+  return true;
 }
 
 bool HjFileClose(FILE *file, const char *path, char message[]) {

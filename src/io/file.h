@@ -22,6 +22,16 @@ bool HjDraftPublish(HjDraft *draft, char message[]);
 /// Remove the temporary file, if there still is one.
 void HjDraftDiscard(HjDraft *draft);
 
+/// Whether a file's `name` is that of a draft for the file named `destination` in the same folder.
+bool HjIsDraftOf(const char *name, const char *destination);
+
+/// Remove the drafts for `path` that killed runs have left.
+void HjRemoveDrafts(const char *path);
+
+/// Move all of `bytes[size]` to or from a place in an open file, or leave the cause in errno.
+bool HjFileWriteAt(int file, size_t offset, size_t size, const void *bytes);
+bool HjFileReadAt(int file, size_t offset, size_t size, void *bytes);
+
 /// Close a stream, and fail if any write to it did.
 bool HjFileClose(FILE *file, const char *path, char message[]);
 

@@ -5,9 +5,10 @@
 
 #define HJ_FORMAT_VERSION 1
 
-// How a run ended. One that failed has a summary but no result.
+// How a run ended. One that stopped or failed has a summary but no result.
 #define HJ_STATUS_SOLVED "solved"
 #define HJ_STATUS_CAUSTIC "caustic"
+#define HJ_STATUS_STOPPED "stopped"
 #define HJ_STATUS_FAILED "failed"
 
 /// Fields that share their axes.

@@ -1,13 +1,12 @@
 #include "io/result.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "io/checksum.h"
-#include "io/file.h"
 #include "io/h5.h"
+#include "io/joint.h"
 #include "io/reader.h"
 #include "io/skeleton.h"
 #include "io/xdmf.h"
@@ -24,27 +23,27 @@ struct HjResult_ {
   const char *path;
   const HjLayout *layout;
   char xdmf_path[PATH_MAX];
-  HjDraft draft, xdmf_draft; // Rank 0 owns them.
-  char temporary[PATH_MAX];  // The draft's name, on every rank.
+  HjJointDraft joint;
+  HjDraft xdmf_draft; // Rank 0 owns it.
   hid_t file;
   size_t num_pages;
   uint64_t *checksums; // Of what this rank wrote, shape [num_fields][num_pages].
 };
 
-// Parallel HDF5 can lose data to a full disk without an error, so all space is claimed before HDF5 sees the file.
-static bool DraftSkeleton(HjResult self, const HjOrigin *origin, char message[]) {
-  FILE *file = HjDraftOpen(self->path, &self->draft, message);
-  if (!file) return false;
+// All space is claimed before HDF5 sees the file.
+static PetscErrorCode DraftSkeleton(HjResult self, const HjOrigin *origin) {
+  PetscFunctionBeginUser;
+  char message[HJ_MESSAGE_SIZE] = "";
   size_t skeleton_size = 0;
-  void *skeleton = HjSkeletonCreate(self->layout, origin, &skeleton_size);
+  void *skeleton = self->rank == 0 ? HjSkeletonCreate(self->layout, origin, &skeleton_size) : NULL;
+  if (self->rank == 0 && !skeleton) HjFailToWrite(message, self->path, ENOMEM);
   const size_t field_size =
       HjLayoutCountNodes(self->layout) * sizeof(double) + self->num_pages * sizeof(uint64_t) + SPARE_BYTES_PER_OBJECT;
   const size_t size = skeleton_size + SPARE_BYTES_PER_OBJECT + self->layout->num_fields * field_size;
-  const int error_number = skeleton ? posix_fallocate(fileno(file), 0, (off_t)size) : ENOMEM;
-  if (error_number) HjFailToWrite(message, self->path, error_number);
-  else fwrite(skeleton, 1, skeleton_size, file);
+  PetscErrorCode code = HjErrorShare(self->comm, HJ_ERROR_FILE, message);
+  if (!code) code = HjJointDraftCreate(self->comm, self->path, size, skeleton, skeleton_size, &self->joint);
   free(skeleton);
-  return HjFileClose(file, self->path, message) && !error_number;
+  PetscFunctionReturn(code);
 }
 
 static bool DraftXdmf(HjResult self, char message[]) {
@@ -55,31 +54,16 @@ static bool DraftXdmf(HjResult self, char message[]) {
   return HjFileClose(file, self->xdmf_path, message);
 }
 
-// Collective.
-static PetscErrorCode RequireOnAllRanks(HjResult self, bool has_succeeded, const char *cause) {
-  PetscFunctionBeginUser;
-  char message[HJ_MESSAGE_SIZE] = "";
-  if (!has_succeeded)
-    HjFail(message, "cannot write %s: %s; check that its disk is sound, has room and is shared by all ranks",
-           self->path, cause);
-  PetscCall(HjErrorShare(self->comm, HJ_ERROR_FILE, message));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode OpenInParallel(HjResult self) {
   PetscFunctionBeginUser;
-  PetscCall(PetscStrncpy(self->temporary, self->draft.temporary, sizeof self->temporary));
-  PetscCallMPI(MPI_Bcast(self->temporary, sizeof self->temporary, MPI_CHAR, 0, self->comm));
-  PetscCheck(strlen(self->temporary) <= MAX_MPI_PATH_LENGTH, self->comm, HJ_ERROR_FILE,
+  PetscCheck(strlen(self->joint.temporary) <= MAX_MPI_PATH_LENGTH, self->comm, HJ_ERROR_FILE,
              "cannot write %s: the path is too long for MPI-IO; run from its folder, or choose a shorter one",
              self->path);
-  // A collective open that fails on only some ranks hangs.
-  PetscCall(RequireOnAllRanks(self, access(self->temporary, W_OK) == 0, "not every rank can reach it"));
   const hid_t properties = HjH5CreateAccess();
   H5Pset_fapl_mpio(properties, self->comm, MPI_INFO_NULL);
-  self->file = H5Fopen(self->temporary, H5F_ACC_RDWR, properties);
+  self->file = H5Fopen(self->joint.temporary, H5F_ACC_RDWR, properties);
   H5Pclose(properties);
-  PetscCall(RequireOnAllRanks(self, self->file >= 0, "MPI-IO could not open it"));
+  PetscCall(HjJointDraftRequire(&self->joint, self->file >= 0, "MPI-IO could not open it"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -97,8 +81,9 @@ PetscErrorCode HjResultCreate(MPI_Comm comm, const char *path, const HjLayout *l
   PetscCallMPI(MPI_Comm_rank(comm, &self->rank));
   PetscCallMPI(MPI_Comm_size(comm, &self->num_ranks));
 
+  PetscCall(DraftSkeleton(self, origin));
   char message[HJ_MESSAGE_SIZE] = "";
-  if (self->rank == 0 && DraftSkeleton(self, origin, message)) DraftXdmf(self, message);
+  if (self->rank == 0) DraftXdmf(self, message);
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
   PetscCall(PetscCalloc1(layout->num_fields * self->num_pages, &self->checksums));
   PetscCall(OpenInParallel(self));
@@ -117,7 +102,8 @@ PetscErrorCode HjResultWrite(HjResult result, int field, const HjBox *box, const
   const bool is_written = H5Dwrite(dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, transfer, values) >= 0;
   HjH5SelectionClose(selection);
   H5Pclose(transfer);
-  PetscCall(RequireOnAllRanks(result, H5Dclose(dataset) >= 0 && is_written, "MPI-IO could not write the values"));
+  PetscCall(
+      HjJointDraftRequire(&result->joint, H5Dclose(dataset) >= 0 && is_written, "MPI-IO could not write the values"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -127,7 +113,8 @@ static PetscErrorCode WriteChecksums(HjResult self, int field) {
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, checksums, (int)self->num_pages, MPI_UINT64_T, MPI_SUM, self->comm));
   const hid_t dataset = H5Dopen2(self->file, self->layout->field_names[field], H5P_DEFAULT);
   const bool is_written = HjH5WriteNumbers(dataset, "checksums", H5T_NATIVE_UINT64, self->num_pages, checksums);
-  PetscCall(RequireOnAllRanks(self, H5Dclose(dataset) >= 0 && is_written, "HDF5 could not add the checksums"));
+  PetscCall(
+      HjJointDraftRequire(&self->joint, H5Dclose(dataset) >= 0 && is_written, "HDF5 could not add the checksums"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -138,24 +125,22 @@ static bool Close(HjResult self) {
 }
 
 // The ranks take the pages in turn.
-static PetscErrorCode ReadBack(HjResult self) {
+static PetscErrorCode ReadBack(HjResult self, bool *is_sound) {
   PetscFunctionBeginUser;
   double *values;
   PetscCall(PetscMalloc1(HJ_PAGE_SIZE, &values));
   char damage[HJ_MESSAGE_SIZE] = "";
   HjReader reader;
-  bool is_sound = HjReaderOpen(self->temporary, &reader, damage);
+  *is_sound = HjReaderOpen(self->joint.temporary, &reader, damage);
   for (int field = 0; field < self->layout->num_fields; field++)
-    for (size_t page = self->rank; page < self->num_pages && is_sound; page += self->num_ranks)
-      is_sound = HjReaderGetPage(reader, self->layout, field, page, values, damage);
+    for (size_t page = self->rank; page < self->num_pages && *is_sound; page += self->num_ranks)
+      *is_sound = HjReaderGetPage(reader, self->layout, field, page, values, damage);
   HjReaderClose(&reader);
   PetscCall(PetscFree(values));
-  PetscCall(RequireOnAllRanks(self, is_sound, "it does not read back as it was written"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void PublishDrafts(HjResult self, char message[]) {
-  if (!HjDraftPublish(&self->draft, message)) return;
+static void PublishXdmf(HjResult self, char message[]) {
   if (HjXdmfCanDescribe(self->layout)) HjDraftPublish(&self->xdmf_draft, message);
   else unlink(self->xdmf_path); // That of an earlier result would misdescribe this one.
 }
@@ -163,13 +148,16 @@ static void PublishDrafts(HjResult self, char message[]) {
 PetscErrorCode HjResultPublish(HjResult result, const char *status) {
   PetscFunctionBeginUser;
   for (int field = 0; field < result->layout->num_fields; field++) PetscCall(WriteChecksums(result, field));
-  PetscCall(RequireOnAllRanks(result, HjH5WriteText(result->file, "status", status), "HDF5 could not add the status"));
-  PetscCall(RequireOnAllRanks(result, Close(result), "MPI-IO could not close it"));
-  PetscCall(RequireOnAllRanks(result, HjFileSync(result->temporary) == 0, "it did not reach the disk"));
-  PetscCall(ReadBack(result));
+  PetscCall(HjJointDraftRequire(&result->joint, HjH5WriteText(result->file, "status", status),
+                                "HDF5 could not add the status"));
+  PetscCall(HjJointDraftRequire(&result->joint, Close(result), "MPI-IO could not close it"));
+  PetscCall(HjJointDraftSync(&result->joint));
+  bool is_sound = false;
+  PetscCall(ReadBack(result, &is_sound));
+  PetscCall(HjJointDraftPublish(&result->joint, is_sound));
 
   char message[HJ_MESSAGE_SIZE] = "";
-  if (result->rank == 0) PublishDrafts(result, message);
+  if (result->rank == 0) PublishXdmf(result, message);
   PetscCall(HjErrorShare(result->comm, HJ_ERROR_FILE, message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -179,9 +167,16 @@ PetscErrorCode HjResultDestroy(HjResult *result) {
   HjResult self = *result;
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
   Close(self);
-  HjDraftDiscard(&self->draft);
+  HjDraftDiscard(&self->joint.draft);
   HjDraftDiscard(&self->xdmf_draft);
   PetscCall(PetscFree(self->checksums));
   PetscCall(PetscFree(*result));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void HjResultRemoveDrafts(const char *path) {
+  char xdmf_path[PATH_MAX];
+  HjXdmfGetPath(path, xdmf_path, sizeof xdmf_path);
+  HjRemoveDrafts(path);
+  HjRemoveDrafts(xdmf_path);
 }

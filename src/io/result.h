@@ -19,3 +19,6 @@ PetscErrorCode HjResultPublish(HjResult result, const char *status);
 
 /// Remove whatever was not published.
 PetscErrorCode HjResultDestroy(HjResult *result);
+
+/// Remove what a run that was killed while it wrote this result has left. Only one rank makes this call.
+void HjResultRemoveDrafts(const char *path);
