@@ -24,6 +24,10 @@ static double Decompose(int dim, const HjAxis axes[], int axis, int num_ranks, i
   return least;
 }
 
+void HjGridPlan(int dim, const HjAxis axes[], int num_ranks, int num_blocks[]) {
+  while (isinf(Decompose(dim, axes, 0, num_ranks, num_blocks))) num_ranks--;
+}
+
 // Ranks are numbered like the nodes of a box. Returns whether this one has a block.
 static bool GetPosition(HjGrid grid, int rank, int position[]) {
   for (int d = grid->dim - 1; d >= 0; d--) {
@@ -46,7 +50,7 @@ PetscErrorCode HjGridCreate(MPI_Comm comm, int dim, const HjAxis axes[], HjGrid 
   int rank, num_ranks;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCallMPI(MPI_Comm_size(comm, &num_ranks));
-  while (isinf(Decompose(dim, axes, 0, num_ranks, self->num_blocks))) num_ranks--;
+  HjGridPlan(dim, axes, num_ranks, self->num_blocks);
   GetPosition(self, rank, self->position);
   self->block = HjGridGetBlock(self, rank);
   self->num_local = HjBoxGetSize(dim, &self->block);

@@ -26,6 +26,9 @@ typedef struct HjGrid_ {
   int64_t num_global;
 } * HjGrid;
 
+/// How `num_ranks` would share a grid: the number of blocks along each axis. Their product may be smaller.
+void HjGridPlan(int dim, const HjAxis axes[], int num_ranks, int num_blocks[]);
+
 /// Create a grid from `axes[dim]`, which is copied. Collective. Release with HjGridDestroy().
 PetscErrorCode HjGridCreate(MPI_Comm comm, int dim, const HjAxis axes[], HjGrid *grid);
 PetscErrorCode HjGridDestroy(HjGrid *grid);

@@ -24,6 +24,15 @@ const HjData *HjFaceGetData(HjProblem problem, HjGrid grid, int axis, HjSide sid
 
 const char *HjSideGetSuffix(HjSide side) { return side == HJ_LOWER ? "_min" : "_max"; }
 
+HjFormula HjKeepBetweenBounds(HjProblem problem, HjFormula value, bool includes_moving) {
+  for (int side = HJ_UPPER; side >= HJ_LOWER; side--) {
+    const HjFormula *bound = problem->scalar.bounds[side].values;
+    if (bound && (includes_moving || !HjDependsOn(problem->graph, *bound, 1, &problem->time.variable)))
+      value = HjBinary(problem->graph, side == HJ_UPPER ? HJ_OP_MIN : HJ_OP_MAX, value, *bound);
+  }
+  return value;
+}
+
 HjFormula HjFormulaOnData(HjProblem problem, const HjData *data, HjFormula formula) {
   for (int c = 0; c < problem->num_unknowns; c++)
     formula = HjSubstitute(problem->graph, formula, 1, &problem->unknowns[c].formula, &data->values[c]);

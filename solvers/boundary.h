@@ -14,6 +14,9 @@ const HjData *HjFaceGetData(HjProblem problem, HjGrid grid, int axis, HjSide sid
 /// The suffix that makes a coordinate's name that of a face.
 const char *HjSideGetSuffix(HjSide side);
 
+/// A value of S, kept between the problem's bounds if it has any.
+HjFormula HjKeepBetweenBounds(HjProblem problem, HjFormula value, bool includes_moving);
+
 /// A formula with the data in place of the unknowns.
 HjFormula HjFormulaOnData(HjProblem problem, const HjData *data, HjFormula formula);
 

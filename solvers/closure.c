@@ -131,6 +131,9 @@ void HjFormClosure(HjProblem problem, HjGrid grid, int axis, HjSide side, const 
         HjAlongIntegration(problem, HjDerivative(graph, face.data->values[c], problem->time.variable));
     outputs[c] = HjIf(graph, is_sound, HjMul(graph, outputs[c], face.spacing), none);
     outputs[m + c] = face.data->values[c];
+    if (problem->scalar.is_tube)
+      outputs[m + c] = HjBinary(graph, HJ_OP_MIN, outputs[m + c], problem->unknowns[c].formula);
+    outputs[m + c] = HjKeepBetweenBounds(problem, outputs[m + c], true);
     outputs[2 * m + c] = HjIf(graph, binds, HjNegate(graph, rate), none);
   }
 }

@@ -4,7 +4,7 @@
 #include "formula/evaluate.h"
 #include "formula/interval.h"
 
-enum { NUM_SAMPLES = 256, NUM_INNER_SLOPES = 7, POINT_SIZE = 2 * HJ_MAX_COORDINATES + 2 };
+enum { NUM_SAMPLES = 2048, NUM_INNER_SLOPES = 7, POINT_SIZE = 2 * HJ_MAX_COORDINATES + 2 };
 
 // How H varies with the slope along one axis.
 typedef struct {
@@ -27,14 +27,20 @@ static HjEvaluator CreateEvaluator(HjProblem problem, int count, const HjFormula
   return HjEvaluatorCreate(problem->graph, 2 * n + 2, variables, count, formulas);
 }
 
-// The same points on every rank: (t, q) in the box, and S and slopes of many sizes.
-static void DrawPoint(HjProblem problem, unsigned short seed[3], double point[]) {
+// Half near 1, and half as any units might make them.
+static double DrawSize(unsigned short seed[3]) {
+  const double decades = erand48(seed) < 0.5 ? 2.5 : 40;
+  return pow(10, decades * (2 * erand48(seed) - 1));
+}
+
+// The same points on every rank: (t, q) in the box, and S and slopes up to a size.
+static void DrawPoint(HjProblem problem, unsigned short seed[3], double size, double point[]) {
   const int n = problem->num_coordinates;
   for (int i = 0; i <= n; i++) {
     const HjCoordinate *coordinate = i < n ? &problem->coordinates[i] : &problem->time;
     point[i] = coordinate->lower + erand48(seed) * (coordinate->upper - coordinate->lower);
   }
-  const double size = pow(10, 5 * erand48(seed) - 2.5);
+
   for (int i = n + 1; i < 2 * n + 2; i++) point[i] = size * (2 * erand48(seed) - 1);
 }
 
@@ -65,12 +71,12 @@ static Shape FindShape(HjProblem problem, HjFormula hamiltonian, int axis) {
   bool is_symmetric = true, rises = false, falls = false, speed_rises = false, speed_falls = false;
   for (int k = 0; k < NUM_SAMPLES; k++) {
     double point[POINT_SIZE], values[NUM_TESTS];
-    DrawPoint(problem, seed, point);
+    DrawPoint(problem, seed, DrawSize(seed), point);
     HjEvaluatorRunAt(evaluator, point, values);
     const double noise = 1e-8 * fabs(values[SPEED]);
     if (fabs(values[SPEED] + values[MIRRORED_SPEED]) > noise) is_symmetric = false;
-    rises |= values[SPEED] * values[DISTANCE] > 0;
-    falls |= values[SPEED] * values[DISTANCE] < 0;
+    rises |= values[SPEED] * copysign(1, values[DISTANCE]) > 0;
+    falls |= values[SPEED] * copysign(1, values[DISTANCE]) < 0;
     speed_rises |= values[FARTHER_SPEED] > values[SPEED] + noise;
     speed_falls |= values[FARTHER_SPEED] < values[SPEED] - noise;
   }
@@ -88,8 +94,9 @@ bool HjHamiltonianHasInflection(HjProblem problem) {
   bool bends_up = false, bends_down = false;
   for (int k = 0; k < NUM_SAMPLES && !(bends_up && bends_down); k++) {
     double point[POINT_SIZE], end[POINT_SIZE], values[NUM_STEPS];
-    DrawPoint(problem, seed, point);
-    DrawPoint(problem, seed, end);
+    const double size = DrawSize(seed);
+    DrawPoint(problem, seed, size, point);
+    DrawPoint(problem, seed, size, end);
     bends_up = bends_down = false;
     for (int j = 0; j < NUM_STEPS; j++) {
       HjEvaluatorRunAt(evaluator, point, &values[j]);
@@ -154,6 +161,24 @@ static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const 
   fastest[HJ_UPPER] = Max(graph, HJ_ZERO, HjSub(graph, speed.radius, speed.centre));
 }
 
+// At an equilibrium whose H is exactly zero, any S below its neighbours' solves the steady equation, and acts as a
+// source. This term, negative there, lifts it to the first arrival.
+static HjFormula LiftEquilibria(HjProblem problem, const Shape shapes[], const HjFormula slopes[][2],
+                                HjFormula residual) {
+  HjGraph graph = problem->graph;
+  if (problem->has_time || HjDependsOn(graph, residual, 1, &problem->unknowns[0].formula)) return residual;
+  HjFormula rise = HjNumber(graph, -INFINITY);
+  for (int a = 0; a < problem->num_coordinates; a++) {
+    if (shapes[a].bend <= 0) return residual;
+    rise = Max(graph, rise,
+               Max(graph, HjSub(graph, slopes[a][HJ_LOWER], shapes[a].sonic),
+                   HjSub(graph, shapes[a].sonic, slopes[a][HJ_UPPER])));
+  }
+  const HjFormula is_idle =
+      HjMul(graph, HjBinary(graph, HJ_OP_EQUAL, residual, HJ_ZERO), HjBinary(graph, HJ_OP_LESS_EQUAL, rise, HJ_ZERO));
+  return HjIf(graph, is_idle, rise, residual);
+}
+
 HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2],
                                  HjFormula speeds[][2]) {
   HjGraph graph = problem->graph;
@@ -186,5 +211,7 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const
     if (is_linear) continue;
     dissipation = HjAdd(graph, dissipation, HjMul(graph, fastest[HJ_LOWER], HjMul(graph, share, jump)));
   }
-  return HjSub(graph, HjSubstitute(graph, hamiltonian, n, problem->scalar.gradient, chosen), dissipation);
+  const HjFormula residual =
+      HjSub(graph, HjSubstitute(graph, hamiltonian, n, problem->scalar.gradient, chosen), dissipation);
+  return LiftEquilibria(problem, shapes, slopes, residual);
 }

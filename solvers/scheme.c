@@ -80,9 +80,14 @@ static PetscErrorCode Compile(HjGrid grid, HjKernelRecipe recipe, const char *sy
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static HjScheme BeginScheme(HjProblem problem, int order) {
+  const bool has_inflection = problem->equation == HJ_EQUATION_SCALAR && HjHamiltonianHasInflection(problem);
+  return (HjScheme){.problem = problem, .order = order, .has_inflection = has_inflection};
+}
+
 PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, HjScheme *scheme) {
   PetscFunctionBeginUser;
-  *scheme = (HjScheme){.problem = problem, .order = order};
+  *scheme = BeginScheme(problem, order);
   HjGraph graph = problem->graph;
   const int m = problem->num_unknowns;
   Equation equation;
@@ -129,34 +134,28 @@ static HjFormula FormFriction(HjProblem problem, const Equation *equation) {
   return friction;
 }
 
-static HjFormula FormBounded(HjProblem problem) {
-  const HjData *bounds = problem->scalar.bounds;
-  HjFormula value = problem->unknowns[0].formula;
-  if (bounds[HJ_UPPER].values) value = HjBinary(problem->graph, HJ_OP_MIN, value, bounds[HJ_UPPER].values[0]);
-  if (bounds[HJ_LOWER].values) value = HjBinary(problem->graph, HJ_OP_MAX, value, bounds[HJ_LOWER].values[0]);
-  return value;
-}
-
 PetscErrorCode HjSchemeCreateEvolution(HjProblem problem, HjGrid grid, int order, HjScheme *scheme) {
   PetscFunctionBeginUser;
-  *scheme = (HjScheme){.problem = problem, .order = order};
+  *scheme = BeginScheme(problem, order);
   Equation equation;
   PetscCall(CreateEquation(problem, grid->dim, &equation));
   HjFormula *friction = Speed(&equation, grid->dim, HJ_LOWER);
   *friction = FormFriction(problem, &equation);
 
-  const HjFormula bounded = FormBounded(problem);
+  const HjFormula value = problem->unknowns[0].formula;
+  const HjFormula bounded[] = {HjKeepBetweenBounds(problem, value, true), HjKeepBetweenBounds(problem, value, false)};
   const HjKernelFunction functions[] = {
       {"Motion", equation.num_inputs, (int)(friction + 1 - equation.outputs), equation.inputs, equation.outputs},
-      {"Bound", 1, 1, equation.inputs, &bounded},
+      {"Bound", 1, 1, equation.inputs, &bounded[0]},
+      {"BoundStill", 1, 1, equation.inputs, &bounded[1]},
   };
-  const bool has_inflection = problem->equation == HJ_EQUATION_SCALAR && HjHamiltonianHasInflection(problem);
+
   char defines[128];
   PetscCall(PetscSNPrintf(defines, sizeof defines,
                           "#define HJ_ORDER %d\n#define HJ_IS_TUBE %d\n#define HJ_HAS_INFLECTION %d\n", order,
-                          problem->scalar.is_tube, has_inflection));
+                          problem->scalar.is_tube, scheme->has_inflection));
   const HjKernelRecipe recipe = {
-      .stencil_file = "solvers/stencils/evolution.c", .defines = defines, .num_functions = 2, .functions = functions};
+      .stencil_file = "solvers/stencils/evolution.c", .defines = defines, .num_functions = 3, .functions = functions};
   const PetscErrorCode status = Compile(grid, recipe, "hj_evolution_kernel", scheme);
   PetscCall(DestroyEquation(&equation));
   PetscFunctionReturn(status);

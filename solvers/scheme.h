@@ -10,6 +10,7 @@
 typedef struct {
   HjProblem problem;
   int order;
+  bool has_inflection; ///< See HjHamiltonianHasInflection().
   HjKernel kernel;
   union {
     const HjSteadyKernel *steady;

@@ -46,6 +46,18 @@ static PetscErrorCode MakeAxis(MPI_Comm comm, HjProblem problem, const HjCoordin
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HjSettingsGetAxes(MPI_Comm comm, HjProblem problem, const HjSettings *settings, int *dim,
+                                 HjAxis axes[]) {
+  PetscFunctionBeginUser;
+  PetscCall(CheckSettings(comm, problem, settings));
+  *dim = 0;
+  if (settings->is_spacetime)
+    PetscCall(MakeAxis(comm, problem, &problem->time, settings->time_points, settings->order, &axes[(*dim)++]));
+  for (int i = 0; i < problem->num_coordinates; i++)
+    PetscCall(MakeAxis(comm, problem, &problem->coordinates[i], settings->points[i], settings->order, &axes[(*dim)++]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // Move one end of an axis to the last node that lies safely short of `limit`. If that leaves too few, space them anew.
 static void Shorten(HjAxis *axis, HjSide side, double limit, int fewest) {
   double *moved = side == HJ_UPPER ? &axis->upper : &axis->lower;
@@ -83,22 +95,21 @@ static PetscErrorCode AvoidCaustic(MPI_Comm comm, HjProblem problem, const HjSet
 PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjSolution *solution) {
   PetscFunctionBeginUser;
   *solution = (HjSolution){.order = settings->order, .error_estimate = NAN, .error_linf = NAN};
-  PetscCall(CheckSettings(comm, problem, settings));
+  HjAxis axes[HJ_MAX_AXES];
+  int dim;
+  PetscCall(HjSettingsGetAxes(comm, problem, settings, &dim, axes));
   if (IsStepped(problem, settings))
     solution->times = (HjAxis){problem->time.lower, problem->time.upper, PetscMax(settings->snapshots, 1) + 1, false};
-  HjAxis axes[HJ_MAX_AXES];
-  int dim = 0;
-  if (settings->is_spacetime)
-    PetscCall(MakeAxis(comm, problem, &problem->time, settings->time_points, settings->order, &axes[dim++]));
-  for (int i = 0; i < problem->num_coordinates; i++)
-    PetscCall(MakeAxis(comm, problem, &problem->coordinates[i], settings->points[i], settings->order, &axes[dim++]));
+  // Of a grid, a kernel knows only whether its rows hold a whole vector.
+  for (int a = 0; a < dim && settings->is_rehearsal; a++) axes[a].num_nodes = PetscMin(axes[a].num_nodes, HJ_MIN_ROW);
 
   double size = problem->num_unknowns;
   for (int a = 0; a < dim; a++) size *= axes[a].num_nodes;
   PetscCheck(size <= (double)PETSC_INT_MAX, comm, HJ_ERROR_INPUT,
              "The grid has %.3g unknowns, more than PETSc's %d-bit indices can count; use fewer points%s", size,
              (int)(8 * sizeof(PetscInt)), sizeof(PetscInt) < 8 ? ", or a PETSc with 64-bit indices" : "");
-  if (problem->equation == HJ_EQUATION_SECTION) PetscCall(AvoidCaustic(comm, problem, settings, axes, solution));
+  if (problem->equation == HJ_EQUATION_SECTION && !settings->is_rehearsal)
+    PetscCall(AvoidCaustic(comm, problem, settings, axes, solution));
   PetscCall(HjGridCreate(comm, dim, axes, &solution->grid));
   PetscCall(HjGridCreateVector(solution->grid, problem->num_unknowns, &solution->unknowns));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -14,6 +14,7 @@ typedef struct {
   int snapshots;        ///< Stored times besides the start, when stepping in time; 0 takes 1.
   PetscViewer progress; ///< Gets a line per grid level, or a few over the time range; may be NULL.
   HjWatch watch;        ///< May be NULL.
+  bool is_rehearsal;    ///< Only build the kernels, on a tiny grid that needs the same ones.
 } HjSettings;
 
 typedef struct {
@@ -30,6 +31,9 @@ typedef struct {
   double error_estimate; ///< In the maximum norm, from the next coarser grid; NaN without one.
   double error_linf;     ///< Against `exact`; NaN without it.
 } HjSolution;
+
+/// Validate the settings, and give the grid's `axes[*dim]`, before any caustic shortens them. Collective.
+PetscErrorCode HjSettingsGetAxes(MPI_Comm comm, HjProblem problem, const HjSettings *settings, int *dim, HjAxis axes[]);
 
 /// Validate the settings, look for a caustic, and create the grid with unknowns that are zero. Collective. Release with
 /// HjSolutionDestroy().

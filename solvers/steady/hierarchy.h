@@ -1,7 +1,7 @@
 // Ever finer grids, and the guess that each gets from the solution on the one before.
 #pragma once
 
-#include "meshes/grid.h"
+#include "io/archive.h"
 
 typedef enum {
   HJ_QUALITY_NONE,        ///< No solution was found.
@@ -14,6 +14,7 @@ typedef struct {
   Vec values;        ///< NULL if the quality is HJ_QUALITY_NONE.
   HjQuality quality; ///< Of the solution that it comes from.
   int depth;         ///< How many finer grids follow.
+  Vec start;         ///< The user's guess on this grid, or NULL.
 } HjGuess;
 
 enum { HJ_MAX_LEVELS = 32 };
@@ -22,11 +23,19 @@ typedef struct {
   int order, num_unknowns;
   HjGrid grids[HJ_MAX_LEVELS]; ///< By depth. The finest belongs to the caller.
   HjGuess guess;               ///< For the present grid, `grids[guess.depth]`.
+  Vec starts[HJ_MAX_LEVELS];   ///< By depth.
+  double change; ///< The largest difference of the last solution from its guess, if both are smooth; else NaN.
 } HjHierarchy;
 
 /// Start on the coarsest grid, with no guess. Collective. Release with HjHierarchyDestroy().
 PetscErrorCode HjHierarchyCreate(HjGrid finest, int order, int num_unknowns, HjHierarchy *hierarchy);
 PetscErrorCode HjHierarchyDestroy(HjHierarchy *hierarchy);
+
+/// Give every grid the user's guess, from that on the finest, which the hierarchy destroys. Collective.
+PetscErrorCode HjHierarchySetStart(HjHierarchy *hierarchy, Vec start);
+
+/// Save or load the present depth and its guesses.
+PetscErrorCode HjHierarchyArchive(HjHierarchy *hierarchy, HjArchive archive);
 
 /// Go on to the next finer grid, given the solution on the present one. Collective.
 PetscErrorCode HjHierarchyAdvance(HjHierarchy *hierarchy, Vec solution, HjQuality quality);

@@ -1,7 +1,5 @@
 #include "solvers/steady/kinks.h"
 
-#include "solvers/hamiltonian.h"
-
 // A second difference stands out if it departs from those two nodes away by this multiple of their size ...
 #define PROMINENCE 2.0
 // ... and by more than a smooth solution's would whose slope changes this many times its mean across the box.
@@ -94,7 +92,7 @@ PetscErrorCode HjKinksCreate(HjLevel level, HjKinks *kinks) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(kinks));
   (*kinks)->level = level;
-  (*kinks)->margin = HjHamiltonianHasInflection(level->scheme->problem) ? HJ_HALO_WIDTH : -1;
+  (*kinks)->margin = level->scheme->has_inflection ? HJ_HALO_WIDTH : -1;
   PetscCall(HjGridCreateVector(level->grid, level->grid->dim, &(*kinks)->marks));
   PetscCall(HjHaloCreate(level->grid, level->grid->dim, HJ_HALO_WIDTH, &(*kinks)->halo));
   if (level->scheme->problem->has_time) PetscCall(UpdateOrders(*kinks));
@@ -121,16 +119,17 @@ static bool IsKink(HjLevel level, const HjView *state, int axis, const Cursor *c
   const double here = GetSecondDifference(state, axis, cursor, 0);
   if (!(fabs(here) > smooth)) return false;
 
-  double sum = 0, size = 0;
-  int count = 0;
-  for (int side = 0; side < 2; side++) {
-    if (depths[side] < HJ_HALO_WIDTH) continue;
-    const double there = GetSecondDifference(state, axis, cursor, side == HJ_LOWER ? -2 : 2);
-    sum += there;
-    size += fabs(there);
-    count++;
+  if (depths[HJ_LOWER] >= HJ_HALO_WIDTH && depths[HJ_UPPER] >= HJ_HALO_WIDTH) {
+    const double lower = GetSecondDifference(state, axis, cursor, -2),
+                 upper = GetSecondDifference(state, axis, cursor, 2);
+    return fabs(2 * here - lower - upper) > PROMINENCE * (fabs(lower) + fabs(upper)) + 2 * smooth;
   }
-  return count && fabs(count * here - sum) > PROMINENCE * size + count * smooth;
+  // Beside a face, two on the same side must do, and a wave's may fall to a fifth from here to there.
+  const int side = depths[HJ_LOWER] < HJ_HALO_WIDTH ? HJ_UPPER : HJ_LOWER, sign = 2 * side - 1;
+  if (depths[side] <= HJ_HALO_WIDTH) return false;
+  const double near = GetSecondDifference(state, axis, cursor, 2 * sign),
+               far = GetSecondDifference(state, axis, cursor, 3 * sign);
+  return fabs(here) > 6 * fmax(fabs(near), fabs(far)) + smooth;
 }
 
 // The mean change of S across the box, were it to keep its slope.
@@ -200,3 +199,12 @@ PetscErrorCode HjKinksMarkUnsettled(HjKinks kinks, Vec residual, double share) {
 }
 
 double HjKinksGetShare(HjKinks kinks) { return kinks->share; }
+
+PetscErrorCode HjKinksArchive(HjKinks kinks, HjArchive archive) {
+  PetscFunctionBeginUser;
+  bool has_marks = kinks->share > 0;
+  PetscCall(HjArchiveFlag(archive, "has_marks", &has_marks));
+  if (has_marks) PetscCall(HjArchiveVector(archive, "marks", kinks->level->grid, kinks->marks));
+  if (has_marks && HjArchiveIsLoading(archive)) PetscCall(UpdateOrders(kinks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

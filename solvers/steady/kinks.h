@@ -5,6 +5,7 @@
 // which therefore converges where limiters that follow the solution would stall. All calls are collective.
 #pragma once
 
+#include "io/archive.h"
 #include "solvers/jacobian/level.h"
 
 typedef struct HjKinks_ *HjKinks;
@@ -21,3 +22,6 @@ PetscErrorCode HjKinksMarkUnsettled(HjKinks kinks, Vec residual, double share);
 
 /// The share of all nodes and axes that is marked.
 double HjKinksGetShare(HjKinks kinks);
+
+/// Save or load the marks.
+PetscErrorCode HjKinksArchive(HjKinks kinks, HjArchive archive);

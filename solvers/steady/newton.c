@@ -12,11 +12,13 @@
 #define FAR_FORCING 3e-2
 #define NEAR_FORCING 1e-4
 
-enum { MAX_LINEAR_ITERATIONS = 60, MAX_OTHER_LINEAR_ITERATIONS = 2000, MIN_RESIDUAL_ITERATIONS = 50 };
+enum { MAX_LINEAR_ITERATIONS = 60, MAX_OTHER_LINEAR_ITERATIONS = 1000, MIN_RESIDUAL_ITERATIONS = 50 };
 
 struct HjNewton_ {
   SNES snes;
-  bool uses_sweep, stops_on_error, has_own_limit, has_linear_tolerance;
+  bool uses_sweep, stops_on_error, has_linear_tolerance, is_jacobian_free;
+  PetscInt own_limit; // The user's on the iterations, or -1.
+  HjNewtonPoll poll;
 
   HjLevel level;
   HjPreconditioner preconditioner;
@@ -24,7 +26,10 @@ struct HjNewton_ {
 
   // Of the solve in progress. Errors and sizes are 2-norms.
   HjNewtonGoal goal;
+  HjIterations done, before; // In all, and before a stop that it continues from.
+  bool is_resuming, is_stopped;
   double size, tolerance, first_error, first_size, first_residual, last_residual;
+  double last_error;                  // The `step_error` before.
   double step_error, remaining_error; // Before and after the latest linear solve.
 };
 
@@ -57,22 +62,49 @@ static PetscErrorCode CreateVectors(Mat jacobian, Vec *right, Vec *left) {
 
 static PetscErrorCode Linearise(HjNewton newton, Vec state) {
   PetscFunctionBeginUser;
-  PetscCall(VecNorm(state, NORM_2, &newton->size));
   const double typical = newton->size > 0 ? newton->size / GetRootCount(newton) : 1;
   PetscCall(HjLevelLinearise(newton->level, state, 1 / (newton->goal.trust * typical)));
   PetscCall(HjPreconditionerUpdate(newton->preconditioner));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// With -snes_mf, SNES never calls FormJacobian(), but the sweep still needs it.
-static PetscErrorCode UpdateForFreeJacobian(SNES snes, PetscInt iteration) {
+static PetscErrorCode Poll(HjNewton newton, bool is_new_iteration) {
+  PetscFunctionBeginUser;
+  KSP ksp;
+  if (!newton->is_stopped) PetscCall(newton->poll.call(newton->poll.context, is_new_iteration, &newton->is_stopped));
+  PetscCall(SNESGetKSP(newton->snes, &ksp));
+  if (newton->is_stopped) PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, 1));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PollLinear(KSP ksp, PetscInt iteration, PetscReal error, void *newton) {
+  (void)ksp, (void)iteration, (void)error;
+  return Poll(newton, false);
+}
+
+static PetscErrorCode CountIterations(HjNewton newton) {
+  PetscFunctionBeginUser;
+  PetscInt nonlinear, linear;
+  PetscCall(SNESGetIterationNumber(newton->snes, &nonlinear));
+  PetscCall(SNESGetLinearSolveIterations(newton->snes, &linear));
+  newton->done = (HjIterations){newton->before.nonlinear + (int)nonlinear, newton->before.linear + (int)linear};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode BeginIteration(SNES snes, PetscInt iteration) {
   PetscFunctionBeginUser;
   (void)iteration;
   HjNewton newton;
   Vec state;
-  PetscCall(SNESGetFunction(snes, NULL, NULL, (void **)&newton));
+  PetscCall(SNESGetApplicationContext(snes, &newton));
   PetscCall(SNESGetSolution(snes, &state));
-  PetscCall(Linearise(newton, state));
+  // The norm that the line search leaves with a vector may differ in its last bit from one computed anew.
+  if (!newton->is_resuming) PetscCall(VecNorm(state, NORM_2, &newton->size));
+  newton->is_resuming = false;
+  PetscCall(CountIterations(newton));
+  PetscCall(Poll(newton, true));
+  // With -snes_mf, SNES never calls FormJacobian(), but the sweep still needs it.
+  if (newton->is_jacobian_free) PetscCall(Linearise(newton, state));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -122,6 +154,8 @@ static SNESConvergedReason JudgeError(HjNewton newton, double residual) {
   if (newton->size > 1e3 * newton->first_size && residual > 1e-2 * newton->first_residual)
     return SNES_CONVERGED_ITERATING;
   if (newton->step_error <= PetscMax(newton->tolerance, ROUND_OFF * newton->size)) return SNES_CONVERGED_SNORM_RELATIVE;
+  if (newton->step_error <= newton->goal.fair_precision * newton->size && newton->step_error > 0.5 * newton->last_error)
+    return SNES_CONVERGED_SNORM_RELATIVE;
   // A section's equation is smooth, so a short step needs no further one to confirm it.
   const bool is_smooth = newton->level->scheme->problem->equation == HJ_EQUATION_SECTION;
   if (is_smooth && residual < newton->last_residual && newton->remaining_error <= newton->tolerance &&
@@ -144,7 +178,14 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
   PetscCall(SNESGetKSP(snes, &ksp));
   PetscCall(KSPGetConvergedReason(ksp, &linear_reason));
   *reason = SNES_CONVERGED_ITERATING;
-  if (iteration > 0 && linear_reason < 0 && linear_reason != KSP_DIVERGED_ITS) *reason = SNES_DIVERGED_LINEAR_SOLVE;
+  if (newton->is_resuming) {
+    // This iterate has been judged. PETSc's own test learns the first residual anew.
+    SNESConvergedReason unused;
+    PetscFunctionReturn(SNESConvergedDefault(snes, 0, size, step, newton->first_residual, &unused, NULL));
+  }
+  if (newton->is_stopped ||
+      (iteration > 0 && linear_reason < 0 && !(linear_reason == KSP_DIVERGED_ITS && newton->uses_sweep)))
+    *reason = SNES_DIVERGED_LINEAR_SOLVE;
   else if (!newton->stops_on_error || !isfinite(residual)) {
     PetscCall(SNESConvergedDefault(snes, iteration, size, step, residual, reason, NULL));
     // Round-off ends the fall of the residual at a level that depends on the speeds, so wait until it has ended.
@@ -156,6 +197,7 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
   else if (iteration > 0) *reason = JudgeError(newton, residual);
   if (iteration == 0) newton->first_residual = residual;
   newton->last_residual = residual;
+  newton->last_error = iteration == 0 ? INFINITY : newton->step_error;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -169,6 +211,8 @@ static PetscErrorCode SetDefaults(HjNewton newton, const char *prefix) {
   PetscCall(SNESSetTolerances(newton->snes, PETSC_CURRENT, PETSC_CURRENT, 0, PETSC_CURRENT, PETSC_CURRENT));
   PetscCall(SNESSetMaxLinearSolveFailures(newton->snes, INT_MAX)); // An unfinished step is still a step.
   PetscCall(SNESSetConvergenceTest(newton->snes, TestNonlinear, newton, NULL));
+  PetscCall(SNESSetApplicationContext(newton->snes, newton));
+  PetscCall(SNESSetUpdate(newton->snes, BeginIteration));
   PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_type", NULL}, &has_other_method));
   if (!has_other_method) {
     // The trust radius keeps steps safe, and at a kink a good step may raise the residual.
@@ -177,6 +221,7 @@ static PetscErrorCode SetDefaults(HjNewton newton, const char *prefix) {
     PetscCall(SNESLineSearchSetType(search, SNESLINESEARCHNONE));
   }
   PetscCall(SNESGetKSP(newton->snes, &ksp));
+  PetscCall(KSPMonitorSet(ksp, PollLinear, newton, NULL));
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(HjPreconditionerAttach(pc, &newton->preconditioner));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -186,17 +231,19 @@ static PetscErrorCode SetDefaults(HjNewton newton, const char *prefix) {
 static PetscErrorCode ChooseStop(HjNewton newton, const char *prefix) {
   PetscFunctionBeginUser;
   KSP ksp;
-  KSPNormType norm;
+  KSPNormType norm = KSP_NORM_NONE;
   PetscBool is_newton;
   bool has_tolerance, has_linear_limit;
   PetscCall(SNESGetKSP(newton->snes, &ksp));
-  PetscCall(KSPGetNormType(ksp, &norm));
+
   PetscCall(HjPreconditionerIsAttached(newton->snes, &newton->uses_sweep));
   PetscCall(PetscObjectTypeCompare((PetscObject)newton->snes, SNESNEWTONLS, &is_newton));
+  if (is_newton) PetscCall(KSPGetNormType(ksp, &norm));
   PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_rtol", "-snes_atol", "-snes_stol", NULL}, &has_tolerance));
   PetscCall(HjHasAnyOption(prefix, (const char *[]){"-ksp_rtol", "-ksp_atol", "-snes_ksp_ew", NULL},
                            &newton->has_linear_tolerance));
-  PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_max_it", NULL}, &newton->has_own_limit));
+  newton->own_limit = -1;
+  PetscCall(PetscOptionsGetInt(NULL, prefix, "-snes_max_it", &newton->own_limit, NULL));
   PetscCall(HjHasAnyOption(prefix, (const char *[]){"-ksp_max_it", NULL}, &has_linear_limit));
 
   newton->stops_on_error = newton->uses_sweep && is_newton && norm == KSP_NORM_PRECONDITIONED && !has_tolerance;
@@ -207,16 +254,17 @@ static PetscErrorCode ChooseStop(HjNewton newton, const char *prefix) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjNewtonCreate(MPI_Comm comm, const char *prefix, HjNewton *newton) {
+PetscErrorCode HjNewtonCreate(MPI_Comm comm, const char *prefix, HjNewtonPoll poll, HjNewton *newton) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(newton));
+  (*newton)->poll = poll;
   PetscCall(SNESCreate(comm, &(*newton)->snes));
   PetscCall(SetDefaults(*newton, prefix));
   PetscCall(SNESSetFromOptions((*newton)->snes));
   PetscCall(ChooseStop(*newton, prefix));
   PetscBool is_operator_free, is_free;
   PetscCall(SNESGetUseMatrixFree((*newton)->snes, &is_operator_free, &is_free));
-  if (is_free && !is_operator_free) PetscCall(SNESSetUpdate((*newton)->snes, UpdateForFreeJacobian));
+  (*newton)->is_jacobian_free = is_free && !is_operator_free;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -255,24 +303,40 @@ PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, bool *has_converged) {
+PetscErrorCode HjNewtonArchive(HjNewton newton, HjArchive archive) {
+  PetscFunctionBeginUser;
+  PetscCall(HjArchiveInteger(archive, "level_nonlinear_iterations", &newton->iterations.nonlinear));
+  PetscCall(HjArchiveInteger(archive, "level_linear_iterations", &newton->iterations.linear));
+  PetscCall(HjArchiveInteger(archive, "solve_nonlinear_iterations", &newton->done.nonlinear));
+  PetscCall(HjArchiveInteger(archive, "solve_linear_iterations", &newton->done.linear));
+  PetscCall(HjArchiveNumbers(archive, "size", 1, &newton->size));
+  PetscCall(HjArchiveNumbers(archive, "first_size", 1, &newton->first_size));
+  PetscCall(HjArchiveNumbers(archive, "first_error", 1, &newton->first_error));
+  PetscCall(HjArchiveNumbers(archive, "first_residual", 1, &newton->first_residual));
+  PetscCall(HjArchiveNumbers(archive, "last_residual", 1, &newton->last_residual));
+  PetscCall(HjArchiveNumbers(archive, "last_error", 1, &newton->last_error));
+  newton->is_resuming = HjArchiveIsLoading(archive);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNewtonEnd *end) {
   PetscFunctionBeginUser;
   newton->goal = goal;
-  newton->first_error = -1;
-  const int limit =
+  newton->before = newton->is_resuming ? newton->done : (HjIterations){0};
+  if (!newton->is_resuming) newton->first_error = -1;
+  PetscInt limit =
       newton->stops_on_error ? goal.max_iterations : PetscMax(goal.max_iterations, MIN_RESIDUAL_ITERATIONS);
-  if (!newton->has_own_limit)
-    PetscCall(SNESSetTolerances(newton->snes, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, limit, PETSC_CURRENT));
+  if (newton->own_limit >= 0) limit = newton->own_limit;
+  PetscCall(SNESSetTolerances(newton->snes, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
+                              PetscMax(limit - newton->before.nonlinear, 0), PETSC_CURRENT));
   PetscCall(SNESSolve(newton->snes, NULL, state));
 
   SNESConvergedReason reason;
-  PetscInt nonlinear, linear;
   PetscCall(SNESGetConvergedReason(newton->snes, &reason));
-  PetscCall(SNESGetIterationNumber(newton->snes, &nonlinear));
-  PetscCall(SNESGetLinearSolveIterations(newton->snes, &linear));
-  newton->iterations.nonlinear += (int)nonlinear;
-  newton->iterations.linear += (int)linear;
-  *has_converged = reason > 0;
+  *end = newton->is_stopped ? HJ_NEWTON_STOPPED : reason > 0 ? HJ_NEWTON_CONVERGED : HJ_NEWTON_FAILED;
+  if (!newton->is_stopped) PetscCall(CountIterations(newton));
+  newton->iterations.nonlinear += newton->done.nonlinear;
+  newton->iterations.linear += newton->done.linear;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -7,6 +7,7 @@
 
 #include <petscsnes.h>
 
+#include "io/archive.h"
 #include "solvers/jacobian/level.h"
 
 typedef struct HjNewton_ *HjNewton;
@@ -16,21 +17,34 @@ typedef struct {
   double precision; ///< or this share of the state's size, or at round-off.
   double trust;     ///< No step is much longer than this multiple of the state's size.
   int max_iterations;
+  double fair_precision; ///< Will do in place of `precision`, once the error has stopped falling quickly.
 } HjNewtonGoal;
 
 typedef struct {
   int nonlinear, linear;
 } HjIterations;
 
+/// Called before each Newton iteration and at each Krylov iteration, where the state is that of the Newton iteration's
+/// start. It may save, with HjNewtonArchive().
+typedef struct {
+  PetscErrorCode (*call)(void *context, bool is_new_iteration, bool *must_stop);
+  void *context;
+} HjNewtonPoll;
+
 /// Read PETSc's options, with a prefix that may be NULL. Collective. Release with HjNewtonDestroy().
-PetscErrorCode HjNewtonCreate(MPI_Comm comm, const char *prefix, HjNewton *newton);
+PetscErrorCode HjNewtonCreate(MPI_Comm comm, const char *prefix, HjNewtonPoll poll, HjNewton *newton);
 PetscErrorCode HjNewtonDestroy(HjNewton *newton);
 
 /// Work on this level from now on, or on none if it is NULL, and count from zero.
 PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level);
 
-/// Improve the guess in `state`. Failing to converge is no error here. Collective.
-PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, bool *has_converged);
+typedef enum { HJ_NEWTON_CONVERGED, HJ_NEWTON_FAILED, HJ_NEWTON_STOPPED } HjNewtonEnd;
+
+/// Save or load the solve in progress. After loading, the next HjNewtonSolve() continues it.
+PetscErrorCode HjNewtonArchive(HjNewton newton, HjArchive archive);
+
+/// Improve the guess in `state`. Failing to converge is no error here, and a stop leaves nothing of use. Collective.
+PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNewtonEnd *end);
 
 /// Of all solves on this level.
 HjIterations HjNewtonGetIterations(HjNewton newton);

@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "formula/calculus.h"
+#include "meshes/transfer.h"
 #include "solvers/boundary.h"
 #include "solvers/sample.h"
 #include "solvers/steady/strategy.h"
@@ -10,6 +11,7 @@
 struct HjSteady_ {
   HjProblem problem;
   PetscViewer progress;
+  HjWatch watch;
   HjSolution solution;
   HjScheme scheme;
   HjNewton finest, coarser; // PETSc's options reach the latter with the prefix coarse_.
@@ -17,7 +19,10 @@ struct HjSteady_ {
   // Of the solve in progress.
   HjHierarchy hierarchy;
   HjLevel level;
-  Vec state; // On a coarser level.
+  HjStrategy strategy;
+  Vec state;      // On a coarser level.
+  bool has_begun; // Whether a Newton iteration has begun, so that the start of another means that one has ended.
+  double began;   // When `solve_seconds` was last brought up to date.
 };
 
 // Without S in the equation, only data can fix the constant that may be added to a solution.
@@ -33,6 +38,56 @@ static PetscErrorCode RequireAnchor(HjProblem problem, HjGrid grid) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static HjNewton GetNewton(HjSteady steady) { return steady->hierarchy.guess.depth ? steady->coarser : steady->finest; }
+
+// On the hierarchy's present grid.
+static PetscErrorCode EnterLevel(HjSteady steady) {
+  PetscFunctionBeginUser;
+  const HjGuess *guess = &steady->hierarchy.guess;
+  HjGrid grid = steady->hierarchy.grids[guess->depth];
+  if (guess->depth) PetscCall(HjGridCreateVector(grid, steady->problem->num_unknowns, &steady->state));
+  PetscCall(HjLevelCreate(&steady->scheme, grid, &steady->level));
+  PetscCall(HjNewtonSetLevel(GetNewton(steady), steady->level));
+  PetscCall(HjStrategyCreate(steady->level, GetNewton(steady), guess,
+                             guess->depth ? steady->state : steady->solution.unknowns, &steady->strategy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode LeaveLevel(HjSteady steady) {
+  PetscFunctionBeginUser;
+  PetscCall(HjStrategyDestroy(&steady->strategy));
+  PetscCall(HjNewtonSetLevel(GetNewton(steady), NULL));
+  PetscCall(HjLevelDestroy(&steady->level));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Archive(void *context, HjArchive archive) {
+  PetscFunctionBeginUser;
+  HjSteady steady = context;
+  PetscCallMPI(MPI_Bcast(&steady->solution.solve_seconds, 1, MPI_DOUBLE, 0, steady->solution.grid->comm));
+  PetscCall(HjArchiveNumbers(archive, "solve_seconds", 1, &steady->solution.solve_seconds));
+  PetscCall(HjHierarchyArchive(&steady->hierarchy, archive));
+  if (HjArchiveIsLoading(archive)) PetscCall(EnterLevel(steady));
+  PetscCall(HjStrategyArchive(steady->strategy, archive));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void CountTime(HjSteady steady) {
+  const double now = MPI_Wtime();
+  steady->solution.solve_seconds += now - steady->began;
+  steady->began = now;
+}
+
+static PetscErrorCode Poll(void *context, bool is_new_iteration, bool *must_stop) {
+  PetscFunctionBeginUser;
+  HjSteady steady = context;
+  CountTime(steady);
+  PetscCall(HjWatchPoll(steady->watch, is_new_iteration && steady->has_begun, Archive, steady, must_stop));
+  steady->has_begun = true;
+  steady->began = MPI_Wtime();
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode SetUp(MPI_Comm comm, const HjSettings *settings, HjSteady steady) {
   PetscFunctionBeginUser;
   HjProblem problem = steady->problem;
@@ -42,9 +97,10 @@ static PetscErrorCode SetUp(MPI_Comm comm, const HjSettings *settings, HjSteady 
   PetscCall(HjSolutionCreate(comm, problem, settings, &steady->solution));
   HjGrid grid = steady->solution.grid;
   PetscCall(RequireAnchor(problem, grid));
-  PetscCall(HjValidateData(problem, grid));
-  PetscCall(HjNewtonCreate(comm, NULL, &steady->finest));
-  PetscCall(HjNewtonCreate(comm, "coarse_", &steady->coarser));
+  if (!settings->is_rehearsal) PetscCall(HjValidateData(problem, grid));
+  PetscCall(HjHierarchyCreate(grid, settings->order, problem->num_unknowns, &steady->hierarchy));
+  PetscCall(HjNewtonCreate(comm, NULL, (HjNewtonPoll){Poll, steady}, &steady->finest));
+  PetscCall(HjNewtonCreate(comm, "coarse_", (HjNewtonPoll){Poll, steady}, &steady->coarser));
   PetscCall(HjSchemeCreateSteady(problem, grid, settings->order, &steady->scheme));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -54,6 +110,7 @@ PetscErrorCode HjSteadyCreate(MPI_Comm comm, HjProblem problem, const HjSettings
   PetscCall(PetscNew(steady));
   (*steady)->problem = problem;
   (*steady)->progress = settings->progress;
+  (*steady)->watch = settings->watch;
   PetscCall(HjPushStage("Set-up"));
   const PetscErrorCode status = SetUp(comm, settings, *steady);
   PetscCall(PetscLogStagePop());
@@ -65,6 +122,7 @@ PetscErrorCode HjSteadyDestroy(HjSteady *steady) {
   PetscFunctionBeginUser;
   HjSteady self = *steady;
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjStrategyDestroy(&self->strategy));
   PetscCall(HjNewtonDestroy(&self->finest));
   PetscCall(HjNewtonDestroy(&self->coarser));
   PetscCall(HjLevelDestroy(&self->level));
@@ -77,6 +135,17 @@ PetscErrorCode HjSteadyDestroy(HjSteady *steady) {
 }
 
 const HjSolution *HjSteadyGetSolution(HjSteady steady) { return &steady->solution; }
+
+PetscErrorCode HjSteadySetGuess(HjSteady steady, HjGrid grid, Vec values) {
+  PetscFunctionBeginUser;
+  Vec start;
+  PetscCall(VecDuplicate(steady->solution.unknowns, &start));
+  PetscCall(HjGridInterpolate(grid, values, 2, steady->solution.grid, start));
+  PetscCall(VecDestroy(&values));
+  PetscCall(HjGridDestroy(&grid));
+  PetscCall(HjHierarchySetStart(&steady->hierarchy, start));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 static PetscErrorCode PrintLevel(HjSteady steady, HjIterations iterations, HjOutcome outcome, double seconds) {
   PetscFunctionBeginUser;
@@ -95,23 +164,17 @@ static PetscErrorCode PrintLevel(HjSteady steady, HjIterations iterations, HjOut
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SolveLevel(HjSteady steady, HjNewton newton, Vec state, HjQuality *quality) {
+// A level that is loaded from a checkpoint is entered already.
+static PetscErrorCode SolveLevel(HjSteady steady, HjQuality *quality) {
   PetscFunctionBeginUser;
   const double began = MPI_Wtime();
-  const HjGuess *guess = &steady->hierarchy.guess;
   HjOutcome outcome;
-  PetscCall(HjLevelCreate(&steady->scheme, steady->hierarchy.grids[guess->depth], &steady->level));
-  PetscCall(HjNewtonSetLevel(newton, steady->level));
-  PetscCall(HjLevelSolve(steady->level, newton, guess, state, &outcome));
-  if (steady->progress) PetscCall(PrintLevel(steady, HjNewtonGetIterations(newton), outcome, MPI_Wtime() - began));
+  if (!steady->level) PetscCall(EnterLevel(steady));
+  PetscCall(HjStrategyRun(steady->strategy, &outcome));
+  steady->solution.is_stopped = outcome.is_stopped;
   *quality = outcome.quality;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode LeaveLevel(HjSteady steady, HjNewton newton) {
-  PetscFunctionBeginUser;
-  PetscCall(HjNewtonSetLevel(newton, NULL));
-  PetscCall(HjLevelDestroy(&steady->level));
+  if (steady->progress && !outcome.is_stopped)
+    PetscCall(PrintLevel(steady, HjNewtonGetIterations(GetNewton(steady)), outcome, MPI_Wtime() - began));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,8 +189,9 @@ static PetscErrorCode ReportFailure(HjSteady steady) {
   PetscCall(SNESGetConvergedReasonString(snes, &reason));
   PetscCall(SNESGetFunction(snes, &residual, NULL, NULL));
   PetscCall(HjLocateLargest(steady->problem, grid, residual, &largest, place, sizeof place));
-  SETERRQ(grid->comm, HJ_ERROR_NO_SOLUTION, "The solve did not converge (%s), and the residual is %s at %s; %s", reason,
-          isfinite(largest) ? "largest" : "not finite", place,
+  SETERRQ(grid->comm, HJ_ERROR_NO_SOLUTION,
+          "The solve did not converge (%s), and the residual is %s at %s; check any -snes, -ksp or -pc options, and %s",
+          reason, isfinite(largest) ? "largest" : "not finite", place,
           steady->problem->equation == HJ_EQUATION_SECTION
               ? "if characteristics cross or turn back there no section exists, so shrink the box; otherwise try more "
                 "points, or a first guess"
@@ -175,13 +239,13 @@ static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
   PetscFunctionBeginUser;
   HjGrid finest = steady->solution.grid;
   HjHierarchy *hierarchy = &steady->hierarchy;
-  PetscCall(HjHierarchyCreate(finest, steady->scheme.order, steady->problem->num_unknowns, hierarchy));
+
   bool is_system_valid = false;
   while (hierarchy->guess.depth > 0) {
     HjQuality quality;
-    PetscCall(HjGridCreateVector(hierarchy->grids[hierarchy->guess.depth], hierarchy->num_unknowns, &steady->state));
-    PetscCall(SolveLevel(steady, steady->coarser, steady->state, &quality));
-    PetscCall(LeaveLevel(steady, steady->coarser));
+    PetscCall(SolveLevel(steady, &quality));
+    if (steady->solution.is_stopped) break;
+    PetscCall(LeaveLevel(steady));
     PetscCall(DiscardWrongBranch(steady, hierarchy->grids[hierarchy->guess.depth], &quality));
     PetscCall(HjHierarchyAdvance(hierarchy, steady->state, quality));
     PetscCall(VecDestroy(&steady->state));
@@ -197,9 +261,10 @@ static PetscErrorCode SolveFinestLevel(HjSteady steady) {
   PetscFunctionBeginUser;
   HjSolution *solution = &steady->solution;
   HjQuality quality;
-  PetscCall(SolveLevel(steady, steady->finest, solution->unknowns, &quality));
+  PetscCall(SolveLevel(steady, &quality));
   solution->nonlinear_iterations = HjNewtonGetIterations(steady->finest).nonlinear;
   solution->linear_iterations = HjNewtonGetIterations(steady->finest).linear;
+  if (solution->is_stopped) PetscFunctionReturn(PETSC_SUCCESS);
   if (quality < HJ_QUALITY_KINKED) {
     PetscCall(HjValidateFormulas(steady->problem, solution->grid, NAN));
     PetscCall(ReportFailure(steady));
@@ -212,19 +277,22 @@ static PetscErrorCode SolveFinestLevel(HjSteady steady) {
 
 static PetscErrorCode RunStage(HjSteady steady, const char *name, PetscErrorCode (*work)(HjSteady)) {
   PetscFunctionBeginUser;
-  const double began = MPI_Wtime();
+  steady->began = MPI_Wtime();
   PetscCall(HjPushStage(name));
   const PetscErrorCode status = work(steady);
-  steady->solution.solve_seconds += MPI_Wtime() - began;
+  CountTime(steady);
   PetscCall(PetscLogStagePop());
   PetscFunctionReturn(status);
 }
 
 PetscErrorCode HjSteadySolve(HjSteady steady) {
   PetscFunctionBeginUser;
+  bool is_restored;
+  PetscCall(HjWatchRestore(steady->watch, Archive, steady, &is_restored));
   PetscCall(RunStage(steady, "Coarser grids", SolveCoarserLevels));
-  PetscCall(RunStage(steady, "Finest grid", SolveFinestLevel));
-  PetscCall(LeaveLevel(steady, steady->finest));
+  if (!steady->solution.is_stopped) PetscCall(RunStage(steady, "Finest grid", SolveFinestLevel));
+  PetscCall(LeaveLevel(steady));
+  if (steady->solution.is_stopped) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjSolutionCompareExact(steady->problem, NAN, &steady->solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -10,6 +10,10 @@ typedef struct HjSteady_ *HjSteady;
 PetscErrorCode HjSteadyCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjSteady *steady);
 PetscErrorCode HjSteadyDestroy(HjSteady *steady);
 
+/// Start from `values` in place of the problem's own first guess. They lie on a grid over the same box, at any
+/// resolution. The solver destroys both. Collective.
+PetscErrorCode HjSteadySetGuess(HjSteady steady, HjGrid grid, Vec values);
+
 PetscErrorCode HjSteadySolve(HjSteady steady);
 
 /// The solver owns it. Its grid is there from the start, and its counts and times are filled even by a failed solve.

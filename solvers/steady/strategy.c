@@ -11,6 +11,8 @@
 // What a coarser level leaves is rough, and a finer one would remove it slowly, so each does this much better.
 #define TIGHTENING 16
 #define FIRST_ORDER_PRECISION 1e-8
+#define FAIR_KINKED 0.1 // Over the square of the number of nodes along an axis.
+#define FAIR_SMOOTH 1e-8
 
 // The longest step, in multiples of the state's size. A section must keep the direction of its flow, whereas Newton's
 // method for a convex monotone scheme is policy iteration, and converges from anywhere.
@@ -20,144 +22,203 @@
 
 enum { NEAR_ITERATIONS = 16, MIN_FAR_ITERATIONS = 40, MAX_FAR_ITERATIONS = 400, NUM_COLD_STARTS = 2, MAX_ROUNDS = 10 };
 
-typedef struct {
+// The kinds of Newton solve. Checkpoints hold these numbers.
+enum { FROM_SMOOTH_GUESS = 0, FIRST_ORDER = 1, RAISED_ORDER = 2, FROM_KINKED_GUESS = 3, DONE };
+
+struct HjStrategy_ {
   HjLevel level;
   HjNewton newton;
+  const HjGuess *guess;
   HjKinks kinks; // NULL for a section, and at first order.
-  double trust;
   Vec state;
-} Task;
+  HjQuality quality;
+  bool is_loaded;
 
-static bool HasKinks(const Task *task) { return task->kinks && HjKinksGetShare(task->kinks) > 0; }
+  int phase;
+  int round; // Within the phase. At first order, round 0 starts from the guess and the others from the data.
+  int retreats;
+  Vec settled; // While the order is raised: the last state that converged, from which each round starts.
+};
 
-// Iterations far from the solution are many, but cheap on the small grids where they are needed.
-static int GetFarIterations(HjLevel level) {
-  return (int)PetscClipInterval(4000000 / level->grid->num_global, MIN_FAR_ITERATIONS, MAX_FAR_ITERATIONS);
+PetscErrorCode HjStrategyCreate(HjLevel level, HjNewton newton, const HjGuess *guess, Vec state, HjStrategy *strategy) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(strategy));
+  **strategy = (struct HjStrategy_){.level = level,
+                                    .newton = newton,
+                                    .guess = guess,
+                                    .state = state,
+                                    .phase = guess->quality == HJ_QUALITY_SMOOTH ? FROM_SMOOTH_GUESS : FIRST_ORDER,
+                                    .round = guess->values ? 0 : 1};
+  if (level->scheme->problem->equation == HJ_EQUATION_SCALAR && level->scheme->order > 1)
+    PetscCall(HjKinksCreate(level, &(*strategy)->kinks));
+  if (guess->quality == HJ_QUALITY_KINKED) (*strategy)->phase = FROM_KINKED_GUESS;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode HjStrategyDestroy(HjStrategy *strategy) {
+  PetscFunctionBeginUser;
+  if (!*strategy) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjKinksDestroy(&(*strategy)->kinks));
+  PetscCall(VecDestroy(&(*strategy)->settled));
+  PetscCall(PetscFree(*strategy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjStrategyArchive(HjStrategy strategy, HjArchive archive) {
+  PetscFunctionBeginUser;
+  strategy->is_loaded = HjArchiveIsLoading(archive);
+  PetscCall(HjArchiveInteger(archive, "phase", &strategy->phase));
+  PetscCall(HjArchiveInteger(archive, "round", &strategy->round));
+  PetscCall(HjArchiveInteger(archive, "retreats", &strategy->retreats));
+  PetscCall(HjArchiveVector(archive, "state", strategy->level->grid, strategy->state));
+  if (strategy->phase == RAISED_ORDER) {
+    if (strategy->is_loaded) PetscCall(VecDuplicate(strategy->state, &strategy->settled));
+    PetscCall(HjArchiveVector(archive, "settled", strategy->level->grid, strategy->settled));
+  }
+  if (strategy->kinks) PetscCall(HjKinksArchive(strategy->kinks, archive));
+  PetscCall(HjNewtonArchive(strategy->newton, archive));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool HasKinks(HjStrategy strategy) { return strategy->kinks && HjKinksGetShare(strategy->kinks) > 0; }
 
 // Without a smooth guess nothing measures the level's error, so aim below any that is likely: as near round-off as a
-// grid of this size can afford, or with kinks, below a third-order error.
-static double GetPrecision(const Task *task) {
-  HjGrid grid = task->level->grid;
-  if (HasKinks(task)) return fmin(1e-7, fmax(1e-12, 4e-3 * pow(HjGridGetLongestAxis(grid), -3)));
-  return fmin(1e-9, fmax(1e-12, 1e-15 * (double)grid->num_global));
+// grid of this size can afford, or with kinks, below a third-order error. Marks from the first-order solution, whose
+// kinks are slightly out of place, serve for one round alone.
+static double GetPrecision(HjStrategy strategy) {
+  HjGrid grid = strategy->level->grid;
+  const double precision = HasKinks(strategy) ? fmin(1e-7, 4e-3 * pow(HjGridGetLongestAxis(grid), -3))
+                                              : fmin(1e-9, 1e-15 * (double)grid->num_global);
+  return fmax(precision, 1e-12) * (strategy->kinks && strategy->round == 0 ? 100 : 1);
 }
 
-// Newton's method at the scheme's order, from a state near the solution.
-static PetscErrorCode Refine(const Task *task, double reduction, double precision, bool *is_solved) {
-  PetscFunctionBeginUser;
-  // A step that moves a kink by many nodes has left the range of the Jacobian.
-  const double trust = HasKinks(task) ? KINK_TRUST / HjGridGetLongestAxis(task->level->grid) : task->trust;
-  PetscCall(HjLevelFindInflowSlopes(task->level, task->state));
-  PetscCall(HjNewtonSolve(task->newton, (HjNewtonGoal){reduction, precision, trust, NEAR_ITERATIONS}, task->state,
-                          is_solved));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SolveFromSmoothGuess(const Task *task, const HjGuess *guess, bool *is_solved) {
-  PetscFunctionBeginUser;
-  bool has_kinks = false;
-  const double finest_nodes = ldexp(HjGridGetLongestAxis(task->level->grid), guess->depth);
-  const double reduction =
-      REDUCTION * fmin(1, sqrt(REDUCTION_NODES / finest_nodes)) / pow(TIGHTENING, PetscMin(guess->depth, 2));
-  PetscCall(VecCopy(guess->values, task->state));
-  PetscCall(Refine(task, reduction, 0, is_solved));
-  if (*is_solved && task->kinks) PetscCall(HjKinksFind(task->kinks, task->state, false, &has_kinks));
-  *is_solved &= !has_kinks;
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// From the guess, if there is one, and then from the data with ever shorter steps.
-static PetscErrorCode SolveFirstOrder(const Task *task, Vec guess, bool *is_solved) {
-  PetscFunctionBeginUser;
-  HjLevel level = task->level;
-  HjNewtonGoal goal = {0, FIRST_ORDER_PRECISION, task->trust, GetFarIterations(level)};
-  level->block.order = 1;
-  *is_solved = false;
-  if (guess) {
-    PetscCall(VecCopy(guess, task->state));
-    PetscCall(HjNewtonSolve(task->newton, goal, task->state, is_solved));
+static HjNewtonGoal GetGoal(HjStrategy strategy) {
+  HjGrid grid = strategy->level->grid;
+  const int depth = strategy->guess->depth, num_nodes = HjGridGetLongestAxis(grid);
+  const bool is_scalar = strategy->level->scheme->problem->equation == HJ_EQUATION_SCALAR;
+  HjNewtonGoal goal = {.trust = is_scalar ? SCALAR_TRUST : SECTION_TRUST, .max_iterations = NEAR_ITERATIONS};
+  if (strategy->phase == FROM_SMOOTH_GUESS)
+    goal.reduction =
+        REDUCTION * fmin(1, sqrt(REDUCTION_NODES / ldexp(num_nodes, depth))) / pow(TIGHTENING, PetscMin(depth, 2));
+  else if (strategy->phase == FIRST_ORDER) {
+    // Iterations far from the solution are many, but cheap on the small grids where they are needed.
+    goal.max_iterations = (int)PetscClipInterval(4000000 / grid->num_global, MIN_FAR_ITERATIONS, MAX_FAR_ITERATIONS);
+    goal.precision = FIRST_ORDER_PRECISION;
+    goal.trust /= pow(8, PetscMax(strategy->round - 1, 0));
+  } else {
+    goal.precision = GetPrecision(strategy);
+    // An H with corners of its own makes Newton's method hop among states that differ by much less than a kink's error.
+    goal.fair_precision = HasKinks(strategy) ? FAIR_KINKED * pow(num_nodes, -2) : FAIR_SMOOTH;
+    if (strategy->phase == FROM_KINKED_GUESS) goal.reduction = REDUCTION / TIGHTENING;
+    // A step that moves a kink by many nodes has left the range of the Jacobian, from which a convex H comes back.
+    if (HasKinks(strategy) && strategy->level->scheme->has_inflection) goal.trust = KINK_TRUST / num_nodes;
   }
-  for (int attempt = 0; attempt < NUM_COLD_STARTS && !*is_solved; attempt++, goal.trust /= 8) {
-    PetscCall(HjExtendData(level->scheme->problem, level->grid, task->state));
-    PetscCall(HjNewtonSolve(task->newton, goal, task->state, is_solved));
-  }
-  level->block.order = level->scheme->order;
+  return goal;
+}
+
+// Where the coming solve starts, or NULL for the data carried inward.
+static Vec GetOrigin(HjStrategy strategy) {
+  if (strategy->phase == RAISED_ORDER) return strategy->settled;
+  return strategy->round == 0 ? strategy->guess->values : strategy->guess->start;
+}
+
+static PetscErrorCode Solve(HjStrategy strategy, HjNewtonEnd *end) {
+  PetscFunctionBeginUser;
+  HjLevel level = strategy->level;
+  Vec origin = GetOrigin(strategy);
+  bool has_changed;
+  if (strategy->phase == FROM_KINKED_GUESS && !strategy->is_loaded)
+    PetscCall(HjKinksFind(strategy->kinks, origin, false, &has_changed));
+  level->block.order = strategy->phase == FIRST_ORDER ? 1 : level->scheme->order;
+  if (strategy->phase != FIRST_ORDER) PetscCall(HjLevelFindInflowSlopes(level, origin));
+  if (!strategy->is_loaded)
+    PetscCall(origin ? VecCopy(origin, strategy->state)
+                     : HjExtendData(level->scheme->problem, level->grid, strategy->state));
+  strategy->is_loaded = false;
+  PetscCall(HjNewtonSolve(strategy->newton, GetGoal(strategy), strategy->state, end));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// After a failed solve, go back to the last state that converged and lower the order where the residual is large:
-// that of the last iterate, or if Newton's method ran away, that of the first.
-static PetscErrorCode Retreat(const Task *task, Vec settled, double share) {
+static void Finish(HjStrategy strategy, HjQuality quality) {
+  strategy->phase = DONE;
+  strategy->quality = quality;
+}
+
+static PetscErrorCode BeginRaising(HjStrategy strategy, int round) {
   PetscFunctionBeginUser;
-  Vec last;
+  strategy->phase = RAISED_ORDER;
+  strategy->round = round;
+  PetscCall(VecDuplicate(strategy->state, &strategy->settled));
+  PetscCall(VecCopy(strategy->state, strategy->settled));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// What looked like kinks on the coarser grid may have been waves that it did not resolve. Real ones are kept where the
+// guess has them, unless H has an inflection: then only the first-order scheme is sure to place them right.
+static PetscErrorCode AfterGuess(HjStrategy strategy, bool is_solved) {
+  PetscFunctionBeginUser;
+  bool has_changed = false;
+  if (is_solved && strategy->kinks) PetscCall(HjKinksFind(strategy->kinks, strategy->state, false, &has_changed));
+  if (!is_solved || (HasKinks(strategy) && strategy->level->scheme->has_inflection)) strategy->phase = FIRST_ORDER;
+  else if (has_changed) PetscCall(BeginRaising(strategy, 1));
+  else Finish(strategy, HJ_QUALITY_SMOOTH);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AfterFirstOrder(HjStrategy strategy, bool is_solved) {
+  PetscFunctionBeginUser;
+  bool has_changed;
+  if (!is_solved) {
+    if (++strategy->round > NUM_COLD_STARTS) Finish(strategy, HJ_QUALITY_NONE);
+  } else if (strategy->level->scheme->order == 1) Finish(strategy, HJ_QUALITY_SMOOTH);
+  else {
+    PetscCall(BeginRaising(strategy, 0));
+    if (strategy->kinks) PetscCall(HjKinksFind(strategy->kinks, strategy->state, false, &has_changed));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// After a failed solve, lower the order where the residual is large: that of the last iterate, or if Newton's method
+// ran away, that of the first. Each retreat takes more, and the last takes all.
+static PetscErrorCode Retreat(HjStrategy strategy) {
+  PetscFunctionBeginUser;
+  Vec last, first = strategy->state;
   double first_norm, last_norm;
-  PetscCall(SNESGetFunction(HjNewtonGetSNES(task->newton), &last, NULL, NULL));
-  PetscCall(HjLevelFormResidual(task->level, settled, task->state));
-  PetscCall(VecNorm(task->state, NORM_2, &first_norm));
+  PetscCall(SNESGetFunction(HjNewtonGetSNES(strategy->newton), &last, NULL, NULL));
+  PetscCall(HjLevelFormResidual(strategy->level, strategy->settled, first));
+  PetscCall(VecNorm(first, NORM_2, &first_norm));
   PetscCall(VecNorm(last, NORM_2, &last_norm));
-  PetscCall(HjKinksMarkUnsettled(task->kinks, last_norm < first_norm ? last : task->state, share));
-  PetscCall(VecCopy(settled, task->state));
+  const double share = strategy->round < MAX_ROUNDS - 2 ? 0.1 / pow(4, strategy->retreats++) : 0;
+  PetscCall(HjKinksMarkUnsettled(strategy->kinks, last_norm < first_norm ? last : first, share));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Marks from the first-order solution, whose kinks are slightly out of place, serve for one solve. After that they
-// only accumulate, so the rounds come to an end. `settled` is the last state that converged.
-static PetscErrorCode RaiseOrderAroundKinks(const Task *task, Vec settled, bool *is_solved) {
+// After the first round marks only accumulate, so the rounds come to an end.
+static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
-  bool has_changed, keeps_marks = false;
-  double share = 0.1;
-  PetscCall(HjKinksFind(task->kinks, task->state, false, &has_changed));
-  for (int round = 1; round <= MAX_ROUNDS; round++) {
-    PetscCall(Refine(task, 0, GetPrecision(task) * (keeps_marks ? 1 : 100), is_solved));
-    if (*is_solved) {
-      PetscCall(VecCopy(task->state, settled));
-      PetscCall(HjKinksFind(task->kinks, task->state, keeps_marks, &has_changed));
-      if (!has_changed && keeps_marks) break;
-    } else {
-      PetscCall(Retreat(task, settled, round < MAX_ROUNDS - 1 ? share : 0));
-      share /= 4;
-    }
-    keeps_marks = true;
+  const bool goes_on = strategy->kinks && strategy->round < MAX_ROUNDS - 1;
+  bool has_changed = true;
+  if (goes_on && is_solved) PetscCall(HjKinksFind(strategy->kinks, strategy->state, strategy->round > 0, &has_changed));
+  if (goes_on && !is_solved) PetscCall(Retreat(strategy));
+  PetscCall(is_solved ? VecCopy(strategy->state, strategy->settled) : VecCopy(strategy->settled, strategy->state));
+  if (goes_on && (has_changed || strategy->round == 0)) strategy->round++;
+  else if (!is_solved) Finish(strategy, HJ_QUALITY_FIRST_ORDER);
+  else Finish(strategy, HasKinks(strategy) ? HJ_QUALITY_KINKED : HJ_QUALITY_SMOOTH);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjStrategyRun(HjStrategy strategy, HjOutcome *outcome) {
+  PetscFunctionBeginUser;
+  static PetscErrorCode (*const after[])(HjStrategy, bool) = {[FROM_SMOOTH_GUESS] = AfterGuess,
+                                                              [FROM_KINKED_GUESS] = AfterGuess,
+                                                              [FIRST_ORDER] = AfterFirstOrder,
+                                                              [RAISED_ORDER] = AfterRaisedOrder};
+  HjNewtonEnd end = HJ_NEWTON_FAILED;
+  while (strategy->phase != DONE && end != HJ_NEWTON_STOPPED) {
+    PetscCall(Solve(strategy, &end));
+    if (end != HJ_NEWTON_STOPPED) PetscCall(after[strategy->phase](strategy, end == HJ_NEWTON_CONVERGED));
   }
+  *outcome =
+      (HjOutcome){end == HJ_NEWTON_STOPPED, strategy->quality, strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0};
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode RaiseOrder(const Task *task, bool *is_solved) {
-  PetscFunctionBeginUser;
-  Vec settled;
-  PetscCall(VecDuplicate(task->state, &settled));
-  PetscCall(VecCopy(task->state, settled));
-  if (task->kinks) PetscCall(RaiseOrderAroundKinks(task, settled, is_solved));
-  else PetscCall(Refine(task, 0, GetPrecision(task), is_solved));
-  if (!*is_solved) PetscCall(VecCopy(settled, task->state));
-  PetscCall(VecDestroy(&settled));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Solve(const Task *task, const HjGuess *guess, HjOutcome *outcome) {
-  PetscFunctionBeginUser;
-  bool is_solved = false;
-  *outcome = (HjOutcome){HJ_QUALITY_SMOOTH, 0};
-  if (guess->quality == HJ_QUALITY_SMOOTH) PetscCall(SolveFromSmoothGuess(task, guess, &is_solved));
-  if (is_solved) PetscFunctionReturn(PETSC_SUCCESS);
-
-  PetscCall(SolveFirstOrder(task, guess->values, &is_solved));
-  if (!is_solved) outcome->quality = HJ_QUALITY_NONE;
-  if (!is_solved || task->level->scheme->order == 1) PetscFunctionReturn(PETSC_SUCCESS);
-
-  PetscCall(RaiseOrder(task, &is_solved));
-  if (!is_solved) outcome->quality = HJ_QUALITY_FIRST_ORDER;
-  else if (HasKinks(task)) *outcome = (HjOutcome){HJ_QUALITY_KINKED, HjKinksGetShare(task->kinks)};
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HjLevelSolve(HjLevel level, HjNewton newton, const HjGuess *guess, Vec state, HjOutcome *outcome) {
-  PetscFunctionBeginUser;
-  const bool is_scalar = level->scheme->problem->equation == HJ_EQUATION_SCALAR;
-  Task task = {level, newton, NULL, is_scalar ? SCALAR_TRUST : SECTION_TRUST, state};
-  if (is_scalar && level->scheme->order > 1) PetscCall(HjKinksCreate(level, &task.kinks));
-  const PetscErrorCode status = Solve(&task, guess, outcome);
-  PetscCall(HjKinksDestroy(&task.kinks));
-  PetscFunctionReturn(status);
 }

@@ -1,16 +1,26 @@
-// From a guess, or from nothing, to the solution on one level.
+// From a guess, or from nothing, to the solution on one level, by a sequence of Newton solves.
+//
+// From a smooth guess this is one Newton step, and with kinks a few solves. Without a guess, or if it fails, the
+// first-order scheme is solved first, which converges from far away and, in a scalar problem, to the viscosity
+// solution. All calls are collective.
 #pragma once
 
 #include "solvers/steady/hierarchy.h"
 #include "solvers/steady/newton.h"
 
+typedef struct HjStrategy_ *HjStrategy;
+
 typedef struct {
+  bool is_stopped;
   HjQuality quality;
   double marked_share; ///< Of all nodes and axes, those marked as kinks.
 } HjOutcome;
 
-/// Solve on the level that `newton` is set to. Collective.
-///
-/// From a smooth guess this is one Newton step. Otherwise, or if that fails, the first-order scheme is solved first,
-/// which converges from far away and, in a scalar problem, to the viscosity solution.
-PetscErrorCode HjLevelSolve(HjLevel level, HjNewton newton, const HjGuess *guess, Vec state, HjOutcome *outcome);
+/// `newton` must be set to the level. The arguments must outlive it. Release with HjStrategyDestroy().
+PetscErrorCode HjStrategyCreate(HjLevel level, HjNewton newton, const HjGuess *guess, Vec state, HjStrategy *strategy);
+PetscErrorCode HjStrategyDestroy(HjStrategy *strategy);
+
+/// Save it from within a Newton solve, or load it before HjStrategyRun().
+PetscErrorCode HjStrategyArchive(HjStrategy strategy, HjArchive archive);
+
+PetscErrorCode HjStrategyRun(HjStrategy strategy, HjOutcome *outcome);

@@ -1,5 +1,6 @@
 // The kernel for stepping in time, compiled at run time for one problem. It needs HJ_DIM, HJ_UNKNOWNS, HJ_IS_SCALAR,
-// HJ_ORDER, HJ_IS_TUBE and HJ_HAS_INFLECTION, and the generated functions Motion() and Bound().
+// HJ_ORDER, HJ_IS_TUBE and HJ_HAS_INFLECTION, and the generated functions Motion(), Bound() and BoundStill(), which
+// applies only the bounds that do not move.
 #include "solvers/stencils/evolution.h"
 #include "solvers/stencils/weno.h"
 
@@ -18,6 +19,7 @@ typedef struct {
 
 HJ_INLINE void Motion(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
 HJ_INLINE void Bound(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
+HJ_INLINE void BoundStill(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
 
 // A section is smooth, and needs no WENO weights.
 HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
@@ -63,10 +65,13 @@ HJ_INLINE void FollowData(const HjBlock *block, const HjView *view, const Row *r
 }
 
 // `is_new` leaves out of the sum the lanes that the vector before has covered.
-HJ_INLINE void Combine(const HjStage *stage, size_t place, Lanes value, Lanes residual, Mask is_new, Tally *tally) {
+HJ_INLINE void Combine(const HjBlock *block, const Row *row, const HjStage *stage, size_t place, Lanes value,
+                       Lanes residual, Mask is_new, Tally *tally) {
   if (HJ_IS_TUBE) residual = Max(Broadcast(0), residual);
   const Lanes base = stage->base ? Load(stage->base + place) : Broadcast(0);
-  const Lanes out = stage->state_weight * value + (stage->base_weight * (base - value) - stage->rate_weight * residual);
+  Lanes out = stage->state_weight * value + (stage->base_weight * (base - value) - stage->rate_weight * residual);
+  // Otherwise a front would cross a thin obstacle within a step.
+  if (stage->state_weight != 0) BoundStill(&block->tables, row->index, (Lanes[]){out}, &out);
   Store(stage->out + place, out);
   tally->zero += 0 * out;
   if (!stage->is_last) return;
@@ -119,7 +124,7 @@ static void RunStage(const HjBlock *shared, const HjView *state, const HjStage *
           Max(rates.speed[a][HJ_LOWER], rates.speed[a][HJ_UPPER]) * block.inverse_spacing[a];
       tally.frequency = Max(frequency, tally.frequency);
       HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-        Combine(&stage, (size_t)c * size + row.offset + (size_t)j, point.value[c], rates.residual[c],
+        Combine(&block, &row, &stage, (size_t)c * size + row.offset + (size_t)j, point.value[c], rates.residual[c],
                 LaneNumbers() >= Broadcast(next - j), &tally);
       }
     }

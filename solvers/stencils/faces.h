@@ -40,7 +40,7 @@ static Lanes Probe(const HjBlock *block, const Row *row, const Search *search, L
 // The search takes the first minimum, and ends early where it passes `enough`. Returns the lanes whose slope it moved.
 static Mask SearchSlope(const HjBlock *block, const Row *row, const Search *search, Mask lanes, Lanes enough,
                         Point *point) {
-  enum { GROWTH = 4, NUM_SCANS = 13, NUM_BISECTIONS = 54 };
+  enum { GROWTH = 4, NUM_SCANS = 16, NUM_BISECTIONS = 54 };
   Point trial = *point;
   Lanes inward, near = Broadcast(0), far = Broadcast(0);
   const Lanes first = Probe(block, row, search, near, &trial, &inward);
@@ -69,6 +69,15 @@ static Mask SearchSlope(const HjBlock *block, const Row *row, const Search *sear
   return moves;
 }
 
+// A slope of the size that the solution has here, in whatever units.
+static Lanes GetSlopeScale(const HjBlock *block, const Point *point) {
+  Lanes scale = Broadcast(0);
+  for (int a = 0; a < HJ_DIM; a++)
+    scale += Abs(point->slope[a][HJ_LOWER][0]) +
+             Abs(point->value[0]) * (block->inverse_spacing[a] * block->inverse_nodes[a]);
+  return Select(scale > Broadcast(0), scale, Broadcast(1));
+}
+
 // The viscosity boundary condition: the residual is the median of the excess over the data and of the least and the
 // greatest H that a slope beyond the face can give. Returns the lanes where that is the excess.
 static Mask ImposeWeakFaces(const HjBlock *block, const Row *row, Mask on_face[][2], Lanes excess, Point *point,
@@ -81,7 +90,7 @@ static Mask ImposeWeakFaces(const HjBlock *block, const Row *row, Mask on_face[]
       const HjFace *face = &block->faces[a][side];
       if (face->kind != HJ_FACE_WEAK || !Any(on_face[a][side])) continue;
       Search search = {a, side, face->data ? sense : Broadcast(1), point->slope[a][!side][0], Broadcast(0)};
-      search.stride = (Abs(search.start) + 1) * (side == HJ_LOWER ? -search.sense : search.sense);
+      search.stride = GetSlopeScale(block, point) * (side == HJ_LOWER ? -search.sense : search.sense);
       const Lanes enough = face->data ? sense * excess : Broadcast(-INFINITY);
       moved[a][side] = SearchSlope(block, row, &search, on_face[a][side], enough, point);
     }

@@ -43,20 +43,30 @@ HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, cons
   // A solution whose slope changes by its own size across the box is smooth, also at its inflections.
   const double scale = block->inverse_size * block->inverse_size, bend = block->inverse_nodes[axis];
   const Lanes floor = (d[1][2] * d[1][2] + d[1][3] * d[1][3]) * (2 * bend * bend * scale) + 1e-28;
-  const Lanes smoothness = HJ_HAS_INFLECTION ? GetSmoothness(block, axis, d[4]) : Broadcast(1);
+  Lanes smoothness = HJ_HAS_INFLECTION ? GetSmoothness(block, axis, d[4]) : Broadcast(1);
+  // Beside data, too: ghosts extrapolated across a kink could drive the next node away from it.
+  HJ_UNROLL for (int side = 0; side < 2 && !HJ_HAS_INFLECTION; side++) {
+    if (!block->faces[axis][side].data || !IsNearFace(block, view, row, axis, side, HJ_HALO_WIDTH)) continue;
+    smoothness = Select(GetDepth(view, row, axis, side) < Broadcast(HJ_HALO_WIDTH), GetSmoothness(block, axis, d[4]),
+                        smoothness);
+  }
   HJ_UNROLL for (int side = 0; side < 2; side++) {
     Lanes first = d[1][2 + side], second[4];
     HJ_UNROLL for (int k = 0; k < 4; k++) second[k] = d[2][side == HJ_LOWER ? k : 4 - k];
-    // These differences serve only flow that enters, so for them the solution goes on linearly.
+    Lanes share = smoothness;
+    // These differences serve only flow that enters, so for them the solution goes on linearly. Nothing holds the
+    // face's own slope in check, so it goes on with the flattest of those inside.
     if (IsNearFace(block, view, row, axis, side, HJ_HALO_WIDTH) && block->faces[axis][side].kind == HJ_FACE_LINEAR) {
-      const Lanes depth = GetDepth(view, row, axis, side);
-      HJ_UNROLL for (int k = 0; k < HJ_HALO_WIDTH; k++) second[k] =
-          Select(depth > Broadcast(2 - k), second[k], Broadcast(0));
-      first = Select(depth > Broadcast(0), first, d[1][3 - side]);
+      const Lanes depth = GetDepth(view, row, axis, side), *inside = &d[1][side == HJ_LOWER ? 3 : 0];
+      const Lanes least = Min(Min(inside[0], inside[1]), inside[2]),
+                  greatest = Max(Max(inside[0], inside[1]), inside[2]);
+      first = Select(depth > Broadcast(0), first, Max(least, Min(greatest, Broadcast(0))));
+      share = Select(depth > Broadcast(1), share, Broadcast(0));
+      second[0] = Select(depth > Broadcast(2), second[0], Broadcast(0));
     }
     const Lanes correction = HJ_ORDER == 5   ? Weno5(second[0], second[1], second[2], second[3], scale, floor)
                              : HJ_ORDER == 3 ? Weno3(second[1], second[2], scale, floor)
                                              : Broadcast(0);
-    point->slope[axis][side][0] = side == HJ_LOWER ? first + smoothness * correction : first - smoothness * correction;
+    point->slope[axis][side][0] = side == HJ_LOWER ? first + share * correction : first - share * correction;
   }
 }
