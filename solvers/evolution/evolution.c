@@ -17,9 +17,11 @@ struct HjEvolution_ {
   HjSolution solution;
   HjRate rate;
   HjIntegrator integrator;
+  HjWatch watch;
+  int num_snapshots; // Given so far.
 
   int num_lines;
-  double began, last_line; // On the wall clock.
+  double began, last_line, counted_until; // On the wall clock.
 };
 
 static PetscErrorCode PrintProgress(TS ts, PetscInt steps, PetscReal progress, Vec state, void *context) {
@@ -44,12 +46,43 @@ static PetscErrorCode PrintProgress(TS ts, PetscInt steps, PetscReal progress, V
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void UpdateCounts(HjEvolution self) {
+  const HjPosition *position = HjIntegratorGetPosition(self->integrator);
+  self->solution.steps = position->steps;
+  self->solution.nonlinear_iterations = position->nonlinear_iterations;
+  self->solution.linear_iterations = position->linear_iterations;
+  self->solution.solve_seconds += MPI_Wtime() - self->counted_until;
+}
+
+static PetscErrorCode Archive(void *solver, HjArchive archive) {
+  PetscFunctionBeginUser;
+  HjEvolution self = solver;
+  PetscCallMPI(MPI_Bcast(&self->solution.solve_seconds, 1, MPI_DOUBLE, 0, self->solution.grid->comm));
+  PetscCall(HjArchiveNumbers(archive, "solve_seconds", 1, &self->solution.solve_seconds));
+  PetscCall(HjArchiveNumbers(archive, "error_linf", 1, &self->solution.error_linf));
+  PetscCall(HjArchiveInteger(archive, "snapshots_given", &self->num_snapshots));
+  PetscCall(HjIntegratorArchive(self->integrator, archive));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The clock stands still meanwhile.
+static PetscErrorCode Poll(void *context, bool has_stepped, bool *must_stop) {
+  PetscFunctionBeginUser;
+  HjEvolution self = context;
+  UpdateCounts(self);
+  const PetscErrorCode status = HjWatchPoll(self->watch, has_stepped, Archive, self, &self->solution.is_stopped);
+  self->counted_until = MPI_Wtime();
+  *must_stop = self->solution.is_stopped;
+  PetscFunctionReturn(status);
+}
+
 static PetscErrorCode SetUp(MPI_Comm comm, const HjSettings *settings, HjEvolution self) {
   PetscFunctionBeginUser;
   PetscCall(HjSolutionCreate(comm, self->problem, settings, &self->solution));
-  PetscCall(HjValidateData(self->problem, self->solution.grid));
+  if (!settings->is_rehearsal) PetscCall(HjValidateData(self->problem, self->solution.grid));
   PetscCall(HjRateCreate(self->problem, self->solution.grid, settings->order, &self->rate));
-  PetscCall(HjIntegratorCreate(self->rate, &self->integrator));
+  PetscCall(HjIntegratorCreate(self->rate, self->solution.unknowns, &self->integrator));
+  if (self->watch) PetscCall(HjIntegratorSetPoll(self->integrator, Poll, self));
   if (self->progress) PetscCall(TSMonitorSet(HjIntegratorGetTS(self->integrator), PrintProgress, self, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -59,6 +92,7 @@ PetscErrorCode HjEvolutionCreate(MPI_Comm comm, HjProblem problem, const HjSetti
   PetscCall(PetscNew(evolution));
   (*evolution)->problem = problem;
   (*evolution)->progress = settings->progress;
+  (*evolution)->watch = settings->watch;
   PetscCall(HjPushStage("Set-up"));
   const PetscErrorCode status = SetUp(comm, settings, *evolution);
   PetscCall(PetscLogStagePop());
@@ -112,59 +146,64 @@ static PetscErrorCode Start(HjEvolution self) {
                                                 "the initial data", problem->initial.line);
   PetscCall(VecRestoreArrayRead(self->solution.unknowns, &values));
   PetscCall(status);
-  PetscCall(HjIntegratorStart(self->integrator, self->rate->direction * problem->time.lower, self->solution.unknowns,
-                              &is_finite));
+  PetscCall(HjIntegratorStart(self->integrator, self->rate->direction * problem->time.lower, &is_finite));
   if (!is_finite) PetscCall(ReportFailure(self, problem->time.lower, "before the first step"));
+  if (self->progress) PetscCall(HjIntegratorAdvise(self->integrator, self->progress));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static PetscErrorCode Advance(HjEvolution self, double time) {
   PetscFunctionBeginUser;
-  HjSolution *solution = &self->solution;
-  TS ts = HjIntegratorGetTS(self->integrator);
-  PetscCall(HjIntegratorAdvance(self->integrator, self->rate->direction * time, solution->unknowns));
-
   TSConvergedReason reason;
-  PetscInt steps, nonlinear, linear;
-  PetscReal progress;
-  PetscCall(TSGetConvergedReason(ts, &reason));
-  PetscCall(TSGetStepNumber(ts, &steps));
-  PetscCall(TSGetSNESIterations(ts, &nonlinear));
-  PetscCall(TSGetKSPIterations(ts, &linear));
-  PetscCall(TSGetTime(ts, &progress));
-  solution->steps = (int)steps;
-  solution->nonlinear_iterations = (int)nonlinear;
-  solution->linear_iterations = (int)linear;
-  if (reason != TS_CONVERGED_TIME)
-    PetscCall(ReportFailure(self, self->rate->direction * progress,
+  PetscCall(HjIntegratorAdvance(self->integrator, self->rate->direction * time));
+  PetscCall(TSGetConvergedReason(HjIntegratorGetTS(self->integrator), &reason));
+  if (reason != TS_CONVERGED_TIME && !self->solution.is_stopped)
+    PetscCall(ReportFailure(self, self->rate->direction * HjIntegratorGetPosition(self->integrator)->progress,
                             reason > 0 ? "-ts_max_steps was reached" : "no step succeeds"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Reach(HjEvolution self, int snapshot) {
+// Go on to the next snapshot, unless the watch stops the run before it.
+static PetscErrorCode Reach(HjEvolution self) {
   PetscFunctionBeginUser;
-  const double time = HjAxisGetCoordinate(&self->solution.times, snapshot), began = MPI_Wtime();
+  const double time = HjAxisGetCoordinate(&self->solution.times, self->num_snapshots);
+  self->counted_until = MPI_Wtime();
   PetscCall(HjPushStage("Steps"));
-  const PetscErrorCode status = snapshot ? Advance(self, time) : Start(self);
+  const PetscErrorCode status = self->num_snapshots ? Advance(self, time) : Start(self);
   PetscCall(PetscLogStagePop());
-  self->solution.solve_seconds += MPI_Wtime() - began;
+  UpdateCounts(self);
   PetscCall(status);
-  PetscCall(HjSolutionCompareExact(self->problem, time, &self->solution));
+  if (!self->solution.is_stopped) PetscCall(HjSolutionCompareExact(self->problem, time, &self->solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode NameExtrapolatedFaces(HjEvolution self) {
+  PetscFunctionBeginUser;
+  HjGrid grid = self->solution.grid;
+  const int faces = HjIntegratorGetPosition(self->integrator)->inflow_faces;
+  for (int a = 0; a < grid->dim; a++)
+    for (int side = 0; side < 2; side++)
+      if ((faces & HJ_FACE_BIT(a, side)) && !HjFaceGetData(self->problem, grid, a, side))
+        PetscCall(HjNameExtrapolatedFace(self->problem, grid, a, side, self->progress));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjEvolutionSolve(HjEvolution evolution, HjSnapshotFn *on_snapshot, void *context) {
   PetscFunctionBeginUser;
-  HjGrid grid = evolution->solution.grid;
+  HjSolution *solution = &evolution->solution;
+  bool is_restored = false;
   evolution->began = evolution->last_line = MPI_Wtime();
-  for (int snapshot = 0; snapshot < evolution->solution.times.num_nodes; snapshot++) {
-    PetscCall(Reach(evolution, snapshot));
-    if (on_snapshot) PetscCall(on_snapshot(context, snapshot));
+  PetscCall(HjWatchRestore(evolution->watch, Archive, evolution, &is_restored));
+  if (is_restored) PetscCall(HjIntegratorResume(evolution->integrator));
+  while (!solution->is_stopped) {
+    PetscCall(Reach(evolution));
+    if (solution->is_stopped) break;
+    if (on_snapshot) PetscCall(on_snapshot(context, evolution->num_snapshots));
+    if (++evolution->num_snapshots == solution->times.num_nodes) break;
+    // A step that ends at a snapshot is polled only now, so that every checkpoint has a step ahead of it.
+    PetscCall(HjWatchPoll(evolution->watch, evolution->num_snapshots > 1, Archive, evolution, &solution->is_stopped));
   }
-  for (int a = 0; a < grid->dim && evolution->problem->equation == HJ_EQUATION_SCALAR; a++)
-    for (int side = 0; side < 2; side++)
-      if (HjIntegratorHasSeenInflow(evolution->integrator, a, side) &&
-          !HjFaceGetData(evolution->problem, grid, a, side))
-        PetscCall(HjNameExtrapolatedFace(evolution->problem, grid, a, side, evolution->progress));
+  if (!solution->is_stopped && evolution->problem->equation == HJ_EQUATION_SCALAR)
+    PetscCall(NameExtrapolatedFaces(evolution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -13,7 +13,8 @@ typedef PetscErrorCode HjSnapshotFn(void *context, int snapshot);
 PetscErrorCode HjEvolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjEvolution *evolution);
 PetscErrorCode HjEvolutionDestroy(HjEvolution *evolution);
 
-/// `on_snapshot` may be NULL. Its time does not count in `solve_seconds`.
+/// `on_snapshot` may be NULL. Neither its time nor the watch's counts in `solve_seconds`. A run that continues from a
+/// checkpoint gives only the snapshots that were not given before it was saved.
 PetscErrorCode HjEvolutionSolve(HjEvolution evolution, HjSnapshotFn *on_snapshot, void *context);
 
 /// The solver owns it. Its grid and times are there from the start, and its counts are filled even by a failed solve.

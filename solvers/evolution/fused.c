@@ -16,6 +16,9 @@
 // A solution that is all round-off has errors of its own size, so the estimate may shorten a step only this much.
 #define SHORTEST_SHARE (1. / 256)
 
+// An implicit method pays once it saves this factor in steps.
+#define IMPLICIT_COST 20
+
 enum { MAX_ATTEMPTS = 24 };
 
 typedef struct {
@@ -31,6 +34,23 @@ PetscErrorCode HjLandStep(TS ts, double *step) {
   PetscCall(TSGetTime(ts, &now));
   PetscCall(TSGetMaxTime(ts, &end));
   *step = (end - now) / fmax(1, ceil((end - now) / *step * (1 - 1e-9)));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjFusedAdvise(const HjPace *pace, double progress, Vec state, PetscViewer viewer) {
+  PetscFunctionBeginUser;
+  HjRate rate = pace->rate;
+  const double duration = HjRateGetDuration(rate), steps_per_frequency = duration / (SAFETY * GetCourantLimit(rate));
+  const double steps = steps_per_frequency * pace->frequency;
+  // Flow that starts from rest is taken to cross the grid once.
+  const double fewest = fmax(HjGridGetLongestAxis(rate->grid), duration / pace->longest);
+  if (steps < IMPLICIT_COST * fewest) PetscFunctionReturn(PETSC_SUCCESS);
+  double friction;
+  PetscCall(HjRateMeasureFriction(rate, progress, state, &friction));
+  if (pace->frequency > IMPLICIT_COST * (pace->frequency - friction))
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer, "  Friction calls for about %.0f steps, far more than the flow; -ts_type arkimex may be much faster\n",
+        steps));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -72,7 +92,7 @@ static PetscErrorCode Step(TS ts) {
   double *state;
   PetscCall(TSGetApplicationContext(ts, &pace));
   HjRate rate = pace->rate;
-  const double duration = fabs(rate->problem->time.upper - rate->problem->time.lower);
+  const double duration = HjRateGetDuration(rate);
   PetscCall(VecGetArray(ts->vec_sol, &state));
   bool is_accepted = false;
   for (int attempt = 0; attempt < MAX_ATTEMPTS && !is_accepted; attempt++) {

@@ -25,3 +25,7 @@ PetscErrorCode HjFusedRegister(void);
 
 /// The longest step up to `step` that reaches the end of the TS's interval in equal steps.
 PetscErrorCode HjLandStep(TS ts, double *step);
+
+/// Print a line if friction at `state`, whose frequency the pace holds, makes steps far shorter than the flow does.
+/// Collective.
+PetscErrorCode HjFusedAdvise(const HjPace *pace, double progress, Vec state, PetscViewer viewer);

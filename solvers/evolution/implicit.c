@@ -7,7 +7,8 @@ struct HjImplicit_ {
   HjScheme scheme;
   HjLevel level;
   HjPreconditioner preconditioner;
-  bool uses_sweep;
+  bool uses_sweep, is_idle;
+  PetscInt lag; // Of the Jacobian, by the options.
 
   // Where the Jacobian is taken.
   double progress;
@@ -18,7 +19,9 @@ struct HjImplicit_ {
 static PetscErrorCode FormResidual(TS ts, PetscReal progress, Vec state, Vec derivative, Vec residual, void *context) {
   PetscFunctionBeginUser;
   (void)ts;
-  PetscCall(HjRateEvaluate(((HjImplicit)context)->rate, progress, state, residual));
+  HjImplicit implicit = context;
+  if (implicit->is_idle) PetscFunctionReturn(VecZeroEntries(residual));
+  PetscCall(HjRateEvaluate(implicit->rate, progress, state, residual));
   PetscCall(VecAYPX(residual, -1, derivative));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -96,11 +99,34 @@ PetscErrorCode HjImplicitSetUp(HjImplicit implicit, TS ts) {
   SNES snes;
   Mat first_order;
   PetscCall(TSGetSNES(ts, &snes));
+  PetscCall(SNESGetLagJacobian(snes, &implicit->lag));
   PetscCall(HjPreconditionerIsAttached(snes, &implicit->uses_sweep));
   if (implicit->uses_sweep) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjLevelCreateMatrix(implicit->level, &first_order));
   PetscCall(TSSetIJacobian(ts, implicit->jacobian, first_order, FormJacobian, implicit));
   PetscCall(MatDestroy(&first_order));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjImplicitBeginStep(HjImplicit implicit, TS ts) {
+  PetscFunctionBeginUser;
+  SNES snes;
+  PetscCall(TSGetSNES(ts, &snes));
+  // A Rosenbrock method freezes the Jacobian over its stages, and leaves it so for good if one of them fails.
+  if (implicit->lag == 1) PetscCall(SNESSetLagJacobian(snes, 1));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+void HjImplicitSetIdle(HjImplicit implicit, bool is_idle) { implicit->is_idle = is_idle; }
+
+PetscErrorCode HjImplicitAbandon(HjImplicit implicit, TS ts) {
+  PetscFunctionBeginUser;
+  SNES snes;
+  KSP ksp;
+  implicit->is_idle = true;
+  PetscCall(TSGetSNES(ts, &snes));
+  PetscCall(SNESGetKSP(snes, &ksp));
+  PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_MAX_REAL, PETSC_CURRENT, PETSC_CURRENT));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

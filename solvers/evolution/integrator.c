@@ -1,51 +1,24 @@
 #include "solvers/evolution/integrator.h"
 
 #include "base/options.h"
-#include "formula/calculus.h"
-#include "solvers/boundary.h"
-#include "solvers/evolution/implicit.h"
+#include "solvers/evolution/trail.h"
 
 // Step times frequency for integrators other than ours: safe for any of order three or more.
 #define COURANT 0.75
 
-// A problem whose formulas vary in time gets at least this many steps, so that they cannot vary unseen. It is prime, to
-// keep out of step with them.
-enum { MIN_STEPS = 37 };
-
 struct HjIntegrator_ {
   HjPace pace; // First, so that the TS's application context is both.
-  TS ts;
-  HjImplicit implicit;
-  bool is_fused, is_adaptive, has_own_step;
+  HjChoice choice;
+  Vec state;
   Vec previous; // Of a tube under PETSc's integrators, which may overshoot.
-  bool has_seen_inflow[HJ_MAX_AXES][2];
+
+  HjPosition position;
+  PetscInt nonlinear_counted, linear_counted; // How many of the TS's iterations the position has dealt with.
+  HjTrail trail;                              // Of an implicit method that is polled.
+  HjPollFn *poll;
+  void *poll_context;
+  bool is_stopped;
 };
-
-static bool VariesInTime(HjProblem problem, HjGrid grid) {
-  HjFormula sum = HJ_ZERO;
-  if (problem->equation == HJ_EQUATION_SCALAR) sum = problem->scalar.hamiltonian;
-  for (int side = 0; side < 2; side++)
-    if (problem->scalar.bounds[side].values)
-      sum = HjBinary(problem->graph, HJ_OP_HYPOT, sum, problem->scalar.bounds[side].values[0]);
-  for (int c = 0; c < problem->num_unknowns; c++) {
-    if (problem->equation == HJ_EQUATION_SECTION)
-      sum = HjBinary(problem->graph, HJ_OP_HYPOT, sum, problem->section.force[c]);
-    for (int a = 0; a < grid->dim; a++) {
-      if (problem->equation == HJ_EQUATION_SECTION)
-        sum = HjBinary(problem->graph, HJ_OP_HYPOT, sum, problem->section.flow[a]);
-      for (int side = 0; side < 2; side++) {
-        const HjData *data = HjFaceGetData(problem, grid, a, side);
-        if (data) sum = HjBinary(problem->graph, HJ_OP_HYPOT, sum, data->values[c]);
-      }
-    }
-  }
-  return HjDependsOn(problem->graph, sum, 1, &problem->time.variable);
-}
-
-static PetscErrorCode FormRate(TS ts, PetscReal progress, Vec state, Vec change, void *context) {
-  (void)ts;
-  return HjRateEvaluate(context, progress, state, change);
-}
 
 static PetscErrorCode MeasureSize(HjRate rate, Vec state) {
   PetscFunctionBeginUser;
@@ -65,24 +38,25 @@ static PetscErrorCode Constrain(HjRate rate, double progress, Vec state) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ChooseStep(TS ts) {
+static PetscErrorCode BeginOtherStep(TS ts) {
   PetscFunctionBeginUser;
   HjIntegrator self;
   PetscCall(TSGetApplicationContext(ts, &self));
-  double step = self->pace.longest;
-  if (!self->implicit || (!self->is_adaptive && !self->has_own_step)) step = fmin(step, COURANT / self->pace.frequency);
-  if (self->is_adaptive) {
-    PetscReal proposed;
-    PetscCall(TSGetTimeStep(ts, &proposed));
-    step = fmin(step, proposed);
-  }
+  const HjChoice *choice = &self->choice;
+  double step = choice->longest;
+  if (!choice->implicit || (!choice->is_adaptive && !choice->has_own_step))
+    step = fmin(step, COURANT / self->pace.frequency);
+  if (choice->is_adaptive) step = fmin(step, self->position.step);
   PetscCall(HjLandStep(ts, &step));
   PetscCall(TSSetTimeStep(ts, step));
+  if (choice->implicit) PetscFunctionReturn(HjImplicitBeginStep(choice->implicit, ts));
+  // Some Runge-Kutta methods would reuse their last stage, which saw the previous `size` and is in no checkpoint.
+  PetscCall(TSRestartStep(ts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // What the fused step does by itself. Touching the state restarts a multistep method, so that is done only at need.
-static PetscErrorCode EndOtherStep(HjIntegrator self, double progress, Vec state) {
+static PetscErrorCode EndOtherStep(HjIntegrator self, double progress, Vec state, bool *is_touched) {
   PetscFunctionBeginUser;
   HjRate rate = self->pace.rate;
   const HjData *bounds = rate->problem->scalar.bounds;
@@ -94,188 +68,216 @@ static PetscErrorCode EndOtherStep(HjIntegrator self, double progress, Vec state
   int is_off = HjInflowGetMismatch(rate->inflow, values) > 1e-2 * rate->size / HjGridGetLongestAxis(rate->grid);
   PetscCall(VecRestoreArrayRead(state, &values));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_off, 1, MPI_INT, MPI_LOR, rate->grid->comm));
-  if (is_off || bounds[HJ_LOWER].values || bounds[HJ_UPPER].values) PetscCall(Constrain(rate, progress, state));
+  const bool must_constrain = is_off || bounds[HJ_LOWER].values || bounds[HJ_UPPER].values;
+  if (must_constrain) PetscCall(Constrain(rate, progress, state));
+  *is_touched = must_constrain || self->previous;
   if (self->previous) PetscCall(VecCopy(state, self->previous));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// The report at a state, without those of the trial states before it.
 static PetscErrorCode Inspect(HjPace *pace, double progress, Vec state) {
   PetscFunctionBeginUser;
-  Vec change;
-  PetscCall(HjRateTakeReport(pace->rate, &pace->report));
-  PetscCall(VecDuplicate(state, &change));
-  PetscCall(HjRateEvaluate(pace->rate, progress, state, change));
-  PetscCall(VecDestroy(&change));
-  PetscCall(HjRateTakeReport(pace->rate, &pace->report));
+  PetscCall(HjRateInspect(pace->rate, progress, state, &pace->report));
   pace->frequency = pace->report.frequency;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Round-off can leave the last step short of its goal. One more, that tiny, would ruin a multistep method.
+static PetscErrorCode CloseInterval(TS ts, double began) {
+  PetscFunctionBeginUser;
+  PetscReal now, end;
+  PetscCall(TSGetTime(ts, &now));
+  PetscCall(TSGetMaxTime(ts, &end));
+  if (now >= end || end - now > 1e-10 * (now - began)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(TSSetTime(ts, end));
+  PetscCall(TSSetConvergedReason(ts, TS_CONVERGED_TIME));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Note where the next step starts. It owes nothing to earlier ones if it `is_fresh`.
+static PetscErrorCode Mark(HjIntegrator self, bool is_fresh) {
+  PetscFunctionBeginUser;
+  TS ts = self->choice.ts;
+  HjPosition *position = &self->position;
+  PetscInt steps, nonlinear, linear;
+  PetscCall(TSGetTime(ts, &position->progress));
+  PetscCall(TSGetTimeStep(ts, &position->step));
+  PetscCall(TSGetStepNumber(ts, &steps));
+  PetscCall(TSGetSNESIterations(ts, &nonlinear));
+  PetscCall(TSGetKSPIterations(ts, &linear));
+  position->steps = (int)steps;
+  position->nonlinear_iterations += (int)(nonlinear - self->nonlinear_counted);
+  position->linear_iterations += (int)(linear - self->linear_counted);
+  self->nonlinear_counted = nonlinear;
+  self->linear_counted = linear;
+  if (self->trail) PetscCall(HjTrailExtend(self->trail, position->progress, self->state, is_fresh));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Poll(HjIntegrator self, bool has_stepped) {
+  PetscFunctionBeginUser;
+  if (!self->poll || self->is_stopped) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(self->poll(self->poll_context, has_stepped, &self->is_stopped));
+  if (!self->is_stopped) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(TSSetConvergedReason(self->choice.ts, TS_CONVERGED_USER));
+  if (self->choice.implicit) PetscCall(HjImplicitAbandon(self->choice.implicit, self->choice.ts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PollWithinStep(KSP ksp, PetscInt iteration, PetscReal norm, void *context) {
+  (void)ksp, (void)iteration, (void)norm;
+  return Poll(context, false);
 }
 
 static PetscErrorCode EndStep(TS ts) {
   PetscFunctionBeginUser;
   HjIntegrator self;
-  PetscReal progress;
-  Vec state;
   PetscCall(TSGetApplicationContext(ts, &self));
-  PetscCall(TSGetTime(ts, &progress));
-  PetscCall(TSGetSolution(ts, &state));
+  if (self->is_stopped) PetscFunctionReturn(PETSC_SUCCESS);
   HjPace *pace = &self->pace;
-  if (!self->is_fused) {
-    PetscCall(EndOtherStep(self, progress, state));
-    PetscCall(Inspect(pace, progress, state));
+  PetscReal progress;
+  bool is_touched = false;
+  PetscCall(CloseInterval(ts, self->position.progress));
+  PetscCall(TSGetTime(ts, &progress));
+  if (!self->choice.is_fused) {
+    PetscCall(EndOtherStep(self, progress, self->state, &is_touched));
+    PetscCall(Inspect(pace, progress, self->state));
   }
+  PetscCall(Mark(self, is_touched));
   // Speeds without bound would take steps without end.
-  const double duration = fabs(pace->rate->problem->time.upper - pace->rate->problem->time.lower);
-  if (pace->report.is_not_finite != 0 || (!self->implicit && pace->frequency * duration > 1e11))
+  if (pace->report.is_not_finite != 0 ||
+      (!self->choice.implicit && pace->frequency * HjRateGetDuration(pace->rate) > 1e11))
     PetscFunctionReturn(TSSetConvergedReason(ts, TS_DIVERGED_STEP_REJECTED));
   PetscCall(HjRateCheckInflow(pace->rate, progress, &pace->report));
   for (int a = 0; a < pace->rate->grid->dim; a++)
     for (int side = 0; side < 2; side++)
-      self->has_seen_inflow[a][side] |= pace->report.inflow[a][side] > 1e-4 * pace->frequency;
+      if (pace->report.inflow[a][side] > 1e-4 * pace->frequency) self->position.inflow_faces |= HJ_FACE_BIT(a, side);
+
+  TSConvergedReason reason;
+  PetscCall(TSGetConvergedReason(ts, &reason));
+  if (reason == TS_CONVERGED_ITERATING) PetscCall(Poll(self, true));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Without a step from the user, an implicit method chooses its own. Each family's estimate means something else, and
-// its tolerance here leaves an error of a few millionths after a unit of time.
-static PetscErrorCode SetImplicitControl(HjIntegrator self) {
-  PetscFunctionBeginUser;
-  TSAdapt adapt;
-  PetscBool has_estimate, has_low_estimate, is_bdf;
-  bool has_tolerance;
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)self->ts, &has_estimate, TSARKIMEX, TSROSW, TSBDF, ""));
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)self->ts, &has_low_estimate, TSBEULER, TSCN, TSTHETA, TSALPHA, ""));
-  PetscCall(HjHasAnyOption(NULL, (const char *[]){"-ts_rtol", "-ts_atol", NULL}, &has_tolerance));
-  PetscCall(TSGetAdapt(self->ts, &adapt));
-  const bool adapts = (has_estimate || has_low_estimate) && (has_tolerance || !self->has_own_step);
-  PetscCall(TSAdaptSetType(adapt, adapts ? TSADAPTBASIC : TSADAPTNONE));
-  PetscCall(PetscObjectTypeCompare((PetscObject)self->ts, TSBDF, &is_bdf));
-  const double tolerance = has_low_estimate ? 1e-6 : is_bdf ? 2e-9 : 2e-8;
-  PetscCall(TSSetTolerances(self->ts, tolerance, NULL, tolerance, NULL));
-  PetscCall(TSSetMaxStepRejections(self->ts, 40));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode SetType(HjIntegrator self) {
-  PetscFunctionBeginUser;
-  HjRate rate = self->pace.rate;
-  TS ts = self->ts;
-  char type[64] = HJ_TS_FUSED;
-  PetscBool is_fused, is_explicit, is_euler;
-  PetscCall(HjFusedRegister());
-  PetscCall(PetscOptionsGetString(NULL, NULL, "-ts_type", type, sizeof type, NULL));
-  PetscCall(TSSetType(ts, type));
-  PetscCall(PetscObjectTypeCompare((PetscObject)ts, HJ_TS_FUSED, &is_fused));
-  PetscCall(PetscObjectTypeCompare((PetscObject)ts, TSEULER, &is_euler));
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)ts, &is_explicit, HJ_TS_FUSED, TSEULER, TSRK, TSSSP, TSGLEE, ""));
-  PetscCheck(!is_euler || rate->scheme.order == 1, rate->grid->comm, HJ_ERROR_INPUT,
-             "-ts_type euler is unstable at order %d; use -order 1, or another type", rate->scheme.order);
-  self->is_fused = is_fused;
-  if (!is_fused) PetscCall(TSSetPreStep(ts, ChooseStep));
-  if (is_explicit) {
-    TSAdapt adapt;
-    PetscCall(TSSetRHSFunction(ts, NULL, FormRate, rate));
-    PetscCall(TSSSPSetType(ts, TSSSPRK104)); // If it is that type at all, whose default is of second order.
-    PetscCall(TSGetAdapt(ts, &adapt));
-    PetscCall(TSAdaptSetType(adapt, TSADAPTNONE));
-  } else {
-    PetscCall(HjImplicitCreate(rate, ts, &self->implicit));
-    PetscCall(SetImplicitControl(self));
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode ReadOwnStep(HjIntegrator self, double *step) {
-  PetscFunctionBeginUser;
-  PetscBool has_old_name, has_new_name;
-  PetscCall(PetscOptionsGetReal(NULL, NULL, "-ts_dt", step, &has_old_name));
-  PetscCall(PetscOptionsGetReal(NULL, NULL, "-ts_time_step", step, &has_new_name));
-  self->has_own_step = has_old_name || has_new_name;
-  *step = fabs(*step);
-  PetscCheck(*step > 0, self->pace.rate->grid->comm, HJ_ERROR_INPUT,
-             "-ts_dt must not be 0; leave it out for an automatic step");
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HjIntegratorCreate(HjRate rate, HjIntegrator *integrator) {
+PetscErrorCode HjIntegratorCreate(HjRate rate, Vec state, HjIntegrator *integrator) {
   PetscFunctionBeginUser;
   HjIntegrator self;
   PetscCall(PetscNew(&self));
-  self->pace = (HjPace){.rate = rate, .longest = INFINITY, .accurate = INFINITY};
   *integrator = self;
-  bool has_range;
-  PetscCall(HjHasAnyOption(NULL, (const char *[]){"-ts_max_time", "-ts_init_time", NULL}, &has_range));
-  PetscCheck(!has_range, rate->grid->comm, HJ_ERROR_INPUT,
-             "-ts_max_time and -ts_init_time do not apply; change the range of time in %s", rate->problem->path);
-  PetscCall(ReadOwnStep(self, &self->pace.longest));
-  PetscCall(TSCreate(rate->grid->comm, &self->ts));
-  PetscCall(TSSetApplicationContext(self->ts, self));
-  PetscCall(TSSetPostStep(self->ts, EndStep));
-  PetscCall(TSSetErrorIfStepFails(self->ts, PETSC_FALSE));
-  PetscCall(TSSetExactFinalTime(self->ts, TS_EXACTFINALTIME_MATCHSTEP));
-  PetscCall(SetType(self));
-  PetscCall(TSSetFromOptions(self->ts));
-  if (self->implicit) PetscCall(HjImplicitSetUp(self->implicit, self->ts));
-
-  TSAdapt adapt;
-  PetscBool is_fixed;
-  PetscCall(TSGetAdapt(self->ts, &adapt));
-  PetscCall(PetscObjectTypeCompare((PetscObject)adapt, TSADAPTNONE, &is_fixed));
-  self->is_adaptive = !is_fixed;
-  // A step without any estimate of its error follows the grid, even where nothing moves.
-  const bool is_blind = !self->is_fused && !self->is_adaptive;
-  const int fewest = PetscMax(is_blind ? HjGridGetLongestAxis(rate->grid) : 1,
-                              VariesInTime(rate->problem, rate->grid) ? MIN_STEPS : 1);
-  if (!self->has_own_step) self->pace.longest = fabs(rate->problem->time.upper - rate->problem->time.lower) / fewest;
+  PetscCall(HjChoiceCreate(rate, &self->choice));
+  self->pace = (HjPace){.rate = rate, .longest = self->choice.longest, .accurate = INFINITY};
+  self->state = state;
+  PetscCall(TSSetSolution(self->choice.ts, state));
+  PetscCall(TSSetApplicationContext(self->choice.ts, self));
+  PetscCall(TSSetPostStep(self->choice.ts, EndStep));
+  if (self->choice.is_fused) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(TSSetPreStep(self->choice.ts, BeginOtherStep));
+  if (rate->problem->scalar.is_tube) PetscCall(VecDuplicate(state, &self->previous));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjIntegratorDestroy(HjIntegrator *integrator) {
   PetscFunctionBeginUser;
   if (!*integrator) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(TSDestroy(&(*integrator)->ts));
-  PetscCall(HjImplicitDestroy(&(*integrator)->implicit));
+  PetscCall(HjTrailDestroy(&(*integrator)->trail));
+  PetscCall(HjChoiceDestroy(&(*integrator)->choice));
   PetscCall(VecDestroy(&(*integrator)->previous));
   PetscCall(PetscFree(*integrator));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjIntegratorStart(HjIntegrator integrator, double progress, Vec state, bool *is_finite) {
+PetscErrorCode HjIntegratorSetPoll(HjIntegrator integrator, HjPollFn *poll, void *context) {
+  PetscFunctionBeginUser;
+  PetscCall(HjChoiceRequireResumable(&integrator->choice));
+  integrator->poll = poll;
+  integrator->poll_context = context;
+  if (!integrator->choice.implicit) PetscFunctionReturn(PETSC_SUCCESS);
+  SNES snes;
+  KSP ksp;
+  PetscCall(TSGetSNES(integrator->choice.ts, &snes));
+  PetscCall(SNESGetKSP(snes, &ksp));
+  PetscCall(KSPMonitorSet(ksp, PollWithinStep, integrator, NULL));
+  PetscCall(HjTrailCreate(&integrator->choice, integrator->state, &integrator->trail));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjIntegratorStart(HjIntegrator integrator, double progress, bool *is_finite) {
   PetscFunctionBeginUser;
   HjPace *pace = &integrator->pace;
-  TS ts = integrator->ts;
-  PetscCall(MeasureSize(pace->rate, state));
-  PetscCall(Constrain(pace->rate, progress, state));
-  PetscCall(Inspect(pace, progress, state));
+  const HjChoice *choice = &integrator->choice;
+  PetscCall(MeasureSize(pace->rate, integrator->state));
+  PetscCall(Constrain(pace->rate, progress, integrator->state));
+  PetscCall(Inspect(pace, progress, integrator->state));
   *is_finite = pace->report.is_not_finite == 0;
   PetscCall(HjRateCheckInflow(pace->rate, progress, &pace->report));
-  PetscCall(TSSetTime(ts, progress));
+  PetscCall(TSSetTime(choice->ts, progress));
   // An adaptive method trusts its first step, which must therefore be short.
-  PetscCall(TSSetTimeStep(ts, fmin(pace->longest, COURANT / pace->frequency) * (integrator->is_adaptive ? 1e-2 : 1)));
-  if (integrator->is_adaptive) {
+  PetscCall(
+      TSSetTimeStep(choice->ts, fmin(pace->longest, COURANT / pace->frequency) * (choice->is_adaptive ? 1e-2 : 1)));
+  if (choice->is_adaptive) {
     bool has_floor;
     PetscReal floor, tolerance;
     PetscCall(HjHasAnyOption(NULL, (const char *[]){"-ts_atol", NULL}, &has_floor));
-    PetscCall(TSGetTolerances(ts, &floor, NULL, &tolerance, NULL));
+    PetscCall(TSGetTolerances(choice->ts, &floor, NULL, &tolerance, NULL));
     if (!has_floor && pace->rate->size > 0)
-      PetscCall(TSSetTolerances(ts, tolerance * pace->rate->size, NULL, tolerance, NULL));
+      PetscCall(TSSetTolerances(choice->ts, tolerance * pace->rate->size, NULL, tolerance, NULL));
   }
-  if (pace->rate->problem->scalar.is_tube && !integrator->is_fused) {
-    PetscCall(VecDuplicate(state, &integrator->previous));
-    PetscCall(VecCopy(state, integrator->previous));
-  }
+  if (integrator->previous) PetscCall(VecCopy(integrator->state, integrator->previous));
+  PetscCall(Mark(integrator, true));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjIntegratorAdvance(HjIntegrator integrator, double progress, Vec state) {
+PetscErrorCode HjIntegratorAdvise(HjIntegrator integrator, PetscViewer viewer) {
   PetscFunctionBeginUser;
-  PetscCall(TSSetMaxTime(integrator->ts, progress));
-  PetscCall(TSSolve(integrator->ts, state));
+  if (integrator->choice.is_fused)
+    PetscCall(HjFusedAdvise(&integrator->pace, integrator->position.progress, integrator->state, viewer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-TS HjIntegratorGetTS(HjIntegrator integrator) { return integrator->ts; }
+PetscErrorCode HjIntegratorArchive(HjIntegrator integrator, HjArchive archive) {
+  PetscFunctionBeginUser;
+  HjPosition *position = &integrator->position;
+  HjPace *pace = &integrator->pace;
+  PetscCall(HjArchiveNumbers(archive, "progress", 1, &position->progress));
+  PetscCall(HjArchiveNumbers(archive, "proposed_step", 1, &position->step));
+  PetscCall(HjArchiveInteger(archive, "steps", &position->steps));
+  PetscCall(HjArchiveInteger(archive, "nonlinear_iterations", &position->nonlinear_iterations));
+  PetscCall(HjArchiveInteger(archive, "linear_iterations", &position->linear_iterations));
+  PetscCall(HjArchiveInteger(archive, "inflow_faces", &position->inflow_faces));
+  PetscCall(HjArchiveNumbers(archive, "frequency", 1, &pace->frequency));
+  PetscCall(HjArchiveNumbers(archive, "accurate_step", 1, &pace->accurate));
+  PetscCall(HjArchiveNumbers(archive, "size", 1, &pace->rate->size));
 
-bool HjIntegratorHasSeenInflow(HjIntegrator integrator, int axis, HjSide side) {
-  return integrator->has_seen_inflow[axis][side];
+  PetscReal floor, tolerance;
+  PetscCall(TSGetTolerances(integrator->choice.ts, &floor, NULL, &tolerance, NULL));
+  PetscCall(HjArchiveNumbers(archive, "absolute_tolerance", 1, &floor));
+  PetscCall(TSSetTolerances(integrator->choice.ts, floor, NULL, tolerance, NULL));
+  if (integrator->trail) PetscCall(HjTrailArchive(integrator->trail, pace->rate->grid, archive));
+  else PetscCall(HjArchiveVector(archive, "state", pace->rate->grid, integrator->state));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+PetscErrorCode HjIntegratorResume(HjIntegrator integrator) {
+  PetscFunctionBeginUser;
+  TS ts = integrator->choice.ts;
+  HjRateSetSize(integrator->pace.rate, integrator->pace.rate->size);
+  if (integrator->trail) PetscCall(HjTrailRetrace(integrator->trail, integrator->state));
+  if (integrator->previous) PetscCall(VecCopy(integrator->state, integrator->previous));
+  PetscCall(TSSetTime(ts, integrator->position.progress));
+  PetscCall(TSSetTimeStep(ts, integrator->position.step));
+  PetscCall(TSSetStepNumber(ts, integrator->position.steps));
+  PetscCall(TSGetSNESIterations(ts, &integrator->nonlinear_counted));
+  PetscCall(TSGetKSPIterations(ts, &integrator->linear_counted));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjIntegratorAdvance(HjIntegrator integrator, double progress) {
+  PetscFunctionBeginUser;
+  PetscCall(TSSetMaxTime(integrator->choice.ts, progress));
+  PetscCall(TSSolve(integrator->choice.ts, integrator->state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+TS HjIntegratorGetTS(HjIntegrator integrator) { return integrator->choice.ts; }
+
+const HjPosition *HjIntegratorGetPosition(HjIntegrator integrator) { return &integrator->position; }

@@ -76,6 +76,32 @@ PetscErrorCode HjRateTakeReport(HjRate rate, HjStageReport *report) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HjRateInspect(HjRate rate, double progress, Vec state, HjStageReport *report) {
+  PetscFunctionBeginUser;
+  Vec change;
+  rate->report = empty_report;
+  PetscCall(VecDuplicate(state, &change));
+  PetscCall(HjRateEvaluate(rate, progress, state, change));
+  PetscCall(VecDestroy(&change));
+  PetscCall(HjRateTakeReport(rate, report));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// With nodes infinitely far apart, the flow adds nothing to the frequency.
+PetscErrorCode HjRateMeasureFriction(HjRate rate, double progress, Vec state, double *frequency) {
+  PetscFunctionBeginUser;
+  double inverse_spacing[HJ_MAX_AXES];
+  HjStageReport report;
+  memcpy(inverse_spacing, rate->block.inverse_spacing, sizeof inverse_spacing);
+  memset(rate->block.inverse_spacing, 0, sizeof inverse_spacing);
+  PetscCall(HjRateInspect(rate, progress, state, &report));
+  memcpy(rate->block.inverse_spacing, inverse_spacing, sizeof inverse_spacing);
+  *frequency = report.frequency;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+double HjRateGetDuration(HjRate rate) { return fabs(rate->problem->time.upper - rate->problem->time.lower); }
+
 double HjRateGetSize(HjRate rate, double least, double greatest) {
   // A constant added to S changes nothing but its round-off.
   const double largest = fmax(-least, greatest);
@@ -104,7 +130,7 @@ PetscErrorCode HjRateCheckInflow(HjRate rate, double progress, const HjStageRepo
   PetscFunctionBeginUser;
   if (rate->problem->equation == HJ_EQUATION_SCALAR) PetscFunctionReturn(PETSC_SUCCESS);
   const double error = pow(8.0 / HjGridGetLongestAxis(rate->grid), rate->scheme.order);
-  const double crossing = 1 / fabs(rate->problem->time.upper - rate->problem->time.lower);
+  const double crossing = 1 / HjRateGetDuration(rate);
   for (int a = 0; a < rate->grid->dim; a++)
     for (int side = 0; side < 2; side++) {
       const double tolerance = HjFaceGetInflowTolerance(rate->problem, rate->grid, a, side, fmax(error, 1e-4));

@@ -31,6 +31,15 @@ PetscErrorCode HjRateEvaluate(HjRate rate, double progress, Vec state, Vec chang
 /// The report over all ranks, after which a new one begins. Collective.
 PetscErrorCode HjRateTakeReport(HjRate rate, HjStageReport *report);
 
+/// The report at one state, without those of the stages before it. Collective.
+PetscErrorCode HjRateInspect(HjRate rate, double progress, Vec state, HjStageReport *report);
+
+/// The part of a report's frequency that is due to friction. Collective.
+PetscErrorCode HjRateMeasureFriction(HjRate rate, double progress, Vec state, double *frequency);
+
+/// The length of the problem's range of time.
+double HjRateGetDuration(HjRate rate);
+
 /// The `size` of a state with these extreme values.
 double HjRateGetSize(HjRate rate, double least, double greatest);
 void HjRateSetSize(HjRate rate, double size);
