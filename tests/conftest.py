@@ -20,6 +20,9 @@ COMMAND = Path(os.environ.get("HAMJAC", ROOT / "build" / "hamjac")).resolve()
 # Tests may run as root and on fewer cores than ranks. --quiet keeps the launcher's own banners out of stderr.
 LAUNCHER = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet"]
 
+# Under mpirun, Open MPI would look for a network at the start, and wait a second or two after any status but 0.
+QUICK_MPI = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+
 
 @dataclass
 class Solved:
@@ -31,27 +34,43 @@ class Solved:
 
 @pytest.fixture(scope="session")
 def kernel_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("kernels")
+    base = tmp_path_factory.getbasetemp()
+    return (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "kernels"  # Workers share it.
 
 
 @pytest.fixture
-def hamjac(tmp_path, kernel_cache):
-    """hamjac(*arguments, ranks=1, timeout=120, env=None) gives the finished process, with its output as text."""
+def start(tmp_path, kernel_cache):
+    """start(*arguments, ranks=1, env=None, wrapper=(), cwd=None) gives the running process. `wrapper` launches it."""
+    processes = []
 
-    def run(*arguments, ranks=1, timeout=120, env=None):
+    def run(*arguments, ranks=1, env=None, wrapper=(), cwd=None):
         launcher = [*LAUNCHER, "-n", str(ranks)] if ranks > 1 else []
-        command = [*launcher, str(COMMAND), *map(str, arguments)]
-        environment = {**os.environ, "HAMJAC_CACHE": str(kernel_cache), "OMPI_MCA_pml": "ob1", **(env or {})}
+        command = [*wrapper, *launcher, str(COMMAND), *map(str, arguments)]
+        environment = os.environ | {"HAMJAC_CACHE": str(kernel_cache)} | (QUICK_MPI if launcher else {}) | (env or {})
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        with subprocess.Popen(command, cwd=tmp_path, env=environment, text=True, **pipes) as process:
-            try:
-                stdout, stderr = process.communicate(timeout=timeout)
-            except subprocess.TimeoutExpired:
-                process.terminate()  # Unlike a kill, this lets mpirun end its ranks.
-                raise
-        return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+        processes.append(subprocess.Popen(command, cwd=cwd or tmp_path, env=environment, text=True, **pipes))
+        return processes[-1]
 
-    return run
+    yield run
+    for process in processes:
+        with process:
+            process.terminate()  # Unlike a kill, this lets mpirun end its ranks.
+
+
+def finish(process, timeout=120):
+    stdout, stderr = process.communicate(timeout=timeout)
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def read_arrays(path):
+    with h5py.File(path) as file:
+        return {key: dataset[()] for key, dataset in file.items()}
+
+
+@pytest.fixture
+def hamjac(start):
+    """hamjac(*arguments, timeout=120, ...) takes what `start` takes, and gives the finished process."""
+    return lambda *arguments, timeout=120, **how: finish(start(*arguments, **how), timeout)
 
 
 @pytest.fixture
@@ -65,9 +84,7 @@ def solve(hamjac, tmp_path):
         result, summary = tmp_path / f"{name}.h5", tmp_path / f"{name}.json"
         process = hamjac("solve", problem, "-o", result, "-json", summary, *options, **how)
         assert process.returncode == 0, process.stdout + process.stderr
-        with h5py.File(result) as file:
-            arrays = {key: dataset[()] for key, dataset in file.items()}
-        return Solved(result, json.loads(summary.read_text()), arrays, process.stdout)
+        return Solved(result, json.loads(summary.read_text()), read_arrays(result), process.stdout)
 
     return run
 

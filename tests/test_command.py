@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from conftest import COMMAND, LAUNCHER
+from conftest import COMMAND, LAUNCHER, finish
 from failures import assert_failed, on_1_and_3_ranks, written_files
 
 # A particle coasts against friction, so its momentum falls linearly with x.
@@ -54,7 +54,7 @@ def test_help_and_version_are_printed_once(hamjac, ranks):
     overview, version = hamjac("-help", ranks=ranks), hamjac("-version", ranks=ranks)
     assert overview.returncode == version.returncode == 0
     assert overview.stdout.count("hamjac solve PROBLEM") == overview.stdout.count("hamjac probe RESULT") == 1
-    assert len(overview.stdout.splitlines()) < 40
+    assert len(overview.stdout.splitlines()) < 60
     assert version.stdout.startswith("hamjac 0.") and len(version.stdout.splitlines()) == 1
 
 
@@ -159,13 +159,22 @@ REFUSED = {
     "": "no command",
     "slove coasting.yaml": "did you mean 'solve'",
     "coasting.yaml": "unknown command",
-    "resume folder": "not available",
+    "trace result.h5": "not available",
+    "resume": "DIR",
+    "compile coasting.yaml -frobnicate": "-frobnicate",
     "solve": "PROBLEM",
     "solve coasting.yaml slowing.yaml": "unexpected 'slowing.yaml'",
     "solve coasting.yaml --order=3": "did you mean -order",
     "solve coasting.yaml -frobnicate": "-frobnicate",
     "solve coasting.yaml -ts_type rk": "-ts_type",
-    "solve coasting.yaml -checkpoint folder": "not available",
+    "solve coasting.yaml -max_steps 3": "add -checkpoint DIR",
+    "solve coasting.yaml -walltime 01:00:00": "add -checkpoint DIR",
+    "solve coasting.yaml -checkpoint folder -walltime 90": "HH:MM:SS",
+    "solve coasting.yaml -checkpoint folder -walltime 00:00:00": "above zero",
+    "solve coasting.yaml -checkpoint folder -checkpoint_seconds -1": "above zero",
+    "solve coasting.yaml -checkpoint folder -checkpoint_steps 0": "whole number",
+    "solve coasting.yaml -ranks 4": "only with -dry_run",
+    "solve coasting.yaml -dry_run -rank 4": "did you mean -ranks",
     "solve coasting.yaml -o": "-o needs a value",
     "solve coasting.yaml -points -order 3": "-points needs a value",
     "solve coasting.yaml -points 0": "whole number",
@@ -217,6 +226,14 @@ def test_bad_command_line_is_refused_before_the_solve(hamjac, tmp_path, argument
     assert "Solving" not in process.stdout
     assert written_files(tmp_path) == []
     assert (tmp_path / "coasting.yaml").read_text() == COASTING
+
+
+def test_lone_runs_at_the_same_time_do_not_disturb_each_other(start, tmp_path):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    runs = [start("solve", "coasting.yaml", "-o", f"{i}.h5", env={"TMPDIR": str(scratch)}) for i in range(4)]
+    assert [(process.returncode, process.stderr) for process in map(finish, runs)] == [(0, "")] * 4
+    assert list(scratch.iterdir()) == []
 
 
 def test_options_file_that_names_itself(hamjac, tmp_path):

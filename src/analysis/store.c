@@ -1,11 +1,11 @@
 #include "analysis/store.h"
 
+#include "analysis/description.h"
 #include "analysis/outputs.h"
 #include "base/memory.h"
 #include "base/options.h"
 #include "formula/calculus.h"
 #include "io/result.h"
-#include "io/text.h"
 #include "solvers/sample.h"
 
 struct HjStore_ {
@@ -16,20 +16,6 @@ struct HjStore_ {
   HjResult result; // NULL until the first snapshot, so that a run killed before it leaves nothing behind.
   double *output;  // One output on this rank's block, while a snapshot is written.
 };
-
-static PetscErrorCode ListParameters(HjProblem problem, char **list) {
-  PetscFunctionBeginUser;
-  size_t size = 1, length = 0;
-  for (int i = 0; i < problem->num_parameters; i++) size += strlen(problem->parameters[i].name) + 2 + HJ_NUMBER_SIZE;
-  PetscCall(PetscCalloc1(size, list));
-  for (int i = 0; i < problem->num_parameters; i++) {
-    const HjNamedFormula *parameter = &problem->parameters[i];
-    char value[HJ_NUMBER_SIZE];
-    HjFormatNumber(HjGraphGetNode(problem->graph, parameter->formula).value, value);
-    length += snprintf(*list + length, size - length, "%s%s=%s", i ? "," : "", parameter->name, value);
-  }
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static void AddAxis(HjLayout *layout, const HjAxis *axis, const char *name) {
   layout->axes[layout->dim] = *axis;
@@ -95,7 +81,7 @@ PetscErrorCode HjStoreCreate(HjProblem problem, const HjSolution *solution, cons
   self->solution = solution;
   PetscCall(PetscStrallocpy(path, &self->path));
   PetscCall(PetscStrallocpy(options, &self->options));
-  PetscCall(ListParameters(problem, &self->parameters));
+  PetscCall(HjListParameters(problem, &self->parameters));
   PetscCall(FillLayout(problem, solution, &self->layout));
   PetscCall(Rehearse(self));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -158,6 +144,13 @@ PetscErrorCode HjStoreWrite(HjStore store, int snapshot) {
   const PetscErrorCode code = WriteSnapshot(store, snapshot);
   PetscCall(PetscLogStagePop());
   PetscFunctionReturn(code);
+}
+
+PetscErrorCode HjStoreCheckOutputs(HjStore store, int snapshot) {
+  PetscFunctionBeginUser;
+  for (int i = 0; i < store->problem->num_outputs; i++) PetscCall(SampleOutput(store, snapshot, i));
+  PetscCall(HjLargeFree(&store->output));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjStorePublish(HjStore store) {

@@ -18,5 +18,8 @@ PetscErrorCode HjStoreDestroy(HjStore *store);
 /// whole, as snapshot 0. It holds one field at most, and only during the call.
 PetscErrorCode HjStoreWrite(HjStore store, int snapshot);
 
+/// Fail as HjStoreWrite() would if an output is not finite, but write nothing.
+PetscErrorCode HjStoreCheckOutputs(HjStore store, int snapshot);
+
 /// Once all snapshots are written, give the result and its XDMF file their names. Until then an earlier result stays.
 PetscErrorCode HjStorePublish(HjStore store);

@@ -1,17 +1,8 @@
 // The run of a solver that is set up: solving, storing, and telling how it ended.
-#include "api/solver.h"
+#include "api/restart.h"
 #include "io/layout.h"
 
 #define PART_SIZE (HJ_MESSAGE_SIZE / 2)
-
-PetscErrorCode HjSolverSetResult(HjSolver solver, const char *path, const char *options) {
-  PetscFunctionBeginUser;
-  const HjSolution *solution = solver->method.solution;
-  HjSolverRequire(solver, solution && !solver->store && !solver->is_solved,
-                  "once, between HjSolverSetUp() and HjSolverSolve()");
-  if (!solution->is_empty) PetscCall(HjStoreCreate(solver->problem, solution, path, options, &solver->store));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
 
 static PetscErrorCode PrintTask(HjSolver solver, PetscViewer viewer) {
   PetscFunctionBeginUser;
@@ -39,6 +30,17 @@ static PetscErrorCode PrintOutcome(HjSolver solver, PetscViewer viewer) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode PrintStop(HjSolver solver, PetscViewer viewer) {
+  PetscFunctionBeginUser;
+  const int steps = HjWatchCountSteps(solver->settings.watch);
+  const bool is_solved = solver->checkpoints->phase == HJ_PHASE_SOLVED;
+  PetscCall(PetscViewerASCIIPrintf(
+      viewer, "Stopped %s, after %d step%s in this launch%s; continue with 'hamjac resume %s'\n",
+      HjWatchGetStop(solver->settings.watch), steps, steps == 1 ? "" : "s",
+      is_solved ? ", with only the result left to write" : "", solver->checkpoints->directory.path));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode StoreSnapshot(void *store, int snapshot) {
   return store ? HjStoreWrite(store, snapshot) : PETSC_SUCCESS;
 }
@@ -47,9 +49,11 @@ static PetscErrorCode Solve(HjSolver solver) {
   PetscFunctionBeginUser;
   PetscViewer progress = solver->settings.progress;
   if (progress) PetscCall(PrintTask(solver, progress));
-  PetscCall(HjMethodSolve(&solver->method, StoreSnapshot, solver->store));
-  solver->is_solved = true;
-  if (progress) PetscCall(PrintOutcome(solver, progress));
+  PetscCall(solver->checkpoints ? HjRestartSolve(solver)
+                                : HjMethodSolve(&solver->method, StoreSnapshot, solver->store));
+  solver->is_solved = !HjSolverIsStopped(solver);
+  if (!solver->is_solved) solver->status = HJ_STATUS_STOPPED;
+  if (progress) PetscCall(solver->is_solved ? PrintOutcome(solver, progress) : PrintStop(solver, progress));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -84,7 +88,8 @@ static PetscErrorCode SolveShortOfCaustic(HjSolver solver) {
 
 PetscErrorCode HjSolverSolve(HjSolver solver) {
   PetscFunctionBeginUser;
-  HjSolverRequire(solver, solver->method.solution && !solver->is_solved, "once, after HjSolverSetUp()");
+  HjSolverRequire(solver, solver->method.solution && !solver->is_solved && !HjSolverIsStopped(solver),
+                  "once, after HjSolverSetUp()");
   PetscCall(solver->method.solution->caustic.is_found ? SolveShortOfCaustic(solver) : Solve(solver));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -99,7 +104,7 @@ static void DescribeValidPart(HjProblem problem, const HjSolution *solution, cha
 
 PetscErrorCode HjSolverFinish(HjSolver solver) {
   PetscFunctionBeginUser;
-  HjSolverRequire(solver, solver->is_solved, "after HjSolverSolve() has succeeded");
+  HjSolverRequire(solver, solver->is_solved, "after HjSolverSolve() has succeeded without a stop");
   if (solver->store) PetscCall(HjStorePublish(solver->store));
   PetscCall(HjStoreDestroy(&solver->store));
   if (solver->method.solution->caustic.is_found) {

@@ -1,7 +1,11 @@
 #include "api/solver.h"
 
+#include "analysis/guess.h"
+#include "analysis/plan.h"
+#include "api/restart.h"
 #include "base/options.h"
 #include "io/layout.h"
+#include "kernel/kernel.h"
 
 #define DEFAULT_ORDER 5
 #define MAX_SNAPSHOTS 1000000
@@ -21,6 +25,12 @@ PetscErrorCode HjSolverDestroy(HjSolver *solver) {
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjStoreDestroy(&self->store));
   PetscCall(HjMethodDestroy(&self->method));
+  PetscCall(HjWatchDestroy(&self->settings.watch));
+  PetscCall(HjCheckpointsClose(&self->checkpoints));
+  PetscCall(HjRecordClear(&self->record));
+  PetscCall(PetscFree(self->result_path));
+  PetscCall(PetscFree(self->options));
+  PetscCall(PetscFree(self->guess_path));
   if (self->problem) PetscCall(HjProblemDestroy(&self->problem));
   PetscCallMPI(MPI_Comm_free(&self->comm));
   PetscCall(PetscFree(*solver));
@@ -83,11 +93,72 @@ PetscErrorCode HjSolverSetProgress(HjSolver solver, PetscViewer progress) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode Replace(char **text, const char *value) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscFree(*text));
+  PetscCall(PetscStrallocpy(value, text));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolverSetResult(HjSolver solver, const char *path, const char *options) {
+  PetscFunctionBeginUser;
+  HjSolverRequire(solver, !solver->method.solution, "before HjSolverSetUp()");
+  PetscCall(Replace(&solver->result_path, path));
+  if (options) PetscCall(Replace(&solver->options, options));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const char *HjSolverGetResult(HjSolver solver) { return solver->result_path; }
+
+PetscErrorCode HjSolverSetGuess(HjSolver solver, const char *path) {
+  PetscFunctionBeginUser;
+  HjSolverRequire(solver, !solver->method.solution, "before HjSolverSetUp()");
+  PetscCall(Replace(&solver->guess_path, path));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolverPrintPlan(HjSolver solver, int num_ranks, PetscViewer viewer) {
+  PetscFunctionBeginUser;
+  HjSolverRequire(solver, solver->problem, "after HjSolverReadProblem()");
+  PetscCall(HjPlanPrint(solver->comm, solver->problem, &solver->settings, num_ranks, viewer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolverCompile(HjSolver solver) {
+  PetscFunctionBeginUser;
+  HjSolverRequire(solver, solver->problem, "after HjSolverReadProblem()");
+  HjSettings settings = solver->settings;
+  HjMethod method = {0};
+  settings.is_rehearsal = true;
+  HjKernelSetPortable(true);
+  const PetscErrorCode code = HjMethodCreate(solver->comm, solver->problem, &settings, &method);
+  HjKernelSetPortable(false);
+  PetscCall(code);
+  PetscCall(HjMethodDestroy(&method));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// What the solve reads and writes. A checkpoint has taken the place of the guess, whose file may be gone by now.
+static PetscErrorCode SetUpFiles(HjSolver solver) {
+  PetscFunctionBeginUser;
+  const HjSolution *solution = solver->method.solution;
+  if (solution->is_empty) PetscFunctionReturn(PETSC_SUCCESS);
+  if (solver->result_path)
+    PetscCall(HjStoreCreate(solver->problem, solution, solver->result_path, solver->options ? solver->options : "",
+                            &solver->store));
+  if (solver->guess_path && !solver->is_resumed)
+    PetscCall(HjGuessLoad(solver->comm, solver->problem, solver->guess_path, solver->method.steady));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HjSolverSetUp(HjSolver solver) {
   PetscFunctionBeginUser;
   HjSolverRequire(solver, solver->problem && !solver->method.solution, "once, after HjSolverReadProblem()");
   const double began = MPI_Wtime();
+  PetscCall(HjPlanCheck(solver->comm, solver->problem, &solver->settings));
+  if (solver->checkpoints) PetscCall(HjRestartSetUp(solver));
   PetscCall(HjMethodCreate(solver->comm, solver->problem, &solver->settings, &solver->method));
   solver->setup_seconds += MPI_Wtime() - began;
+  PetscCall(SetUpFiles(solver));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

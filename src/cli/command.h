@@ -4,7 +4,7 @@
 #include <hamjac.h>
 
 #define MAX_FILES 2
-#define MAX_OPTIONS 16
+#define MAX_OPTIONS 20
 
 typedef enum {
   OPTION_FLAG,
@@ -29,7 +29,7 @@ typedef struct {
   PetscErrorCode (*run)(const Invocation *invocation);
 } Command;
 
-extern const Command solve_command, probe_command;
+extern const Command solve_command, resume_command, probe_command, compile_command;
 
 /// Ended by NULL.
 extern const Command *const commands[];

@@ -4,13 +4,14 @@
 
 #define PATIENCE_SECONDS 10
 
-enum { EXIT_BAD_INPUT = 2, EXIT_NO_SOLUTION = 3, EXIT_BAD_FILE = 4 };
+enum { EXIT_BAD_INPUT = 2, EXIT_NO_SOLUTION = 3, EXIT_BAD_FILE = 4, EXIT_STOPPED = 75 };
 
 static struct {
   MPI_Comm comm; // Private, so that the meeting cannot match a collective call that other ranks are stuck in.
   char message[2048];
   const char *function;
   char petsc_words[512];
+  bool is_stopped;
 } failure = {.function = "hamjac"};
 
 static PetscErrorCode KeepFirstMessage(MPI_Comm comm, int line, const char *function, const char *file,
@@ -40,6 +41,8 @@ void FailureNotePetscWord(const char *word) {
   const size_t length = strlen(failure.petsc_words);
   (void)snprintf(failure.petsc_words + length, sizeof failure.petsc_words - length, "%s%s", length ? " " : "", word);
 }
+
+void FailureNoteStop(void) { failure.is_stopped = true; }
 
 bool FailureIsShared(PetscErrorCode code) {
   return code == PETSC_ERR_USER_INPUT || code == PETSC_ERR_CONV_FAILED || code == PETSC_ERR_FILE_UNEXPECTED;
@@ -108,7 +111,7 @@ int FailureConclude(PetscErrorCode code) {
   MPI_Comm_size(failure.comm, &size);
   int speaker = code ? rank : size;
   MPI_Allreduce(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, failure.comm);
-  if (speaker == size) return EXIT_SUCCESS;
+  if (speaker == size) return failure.is_stopped ? EXIT_STOPPED : EXIT_SUCCESS;
   if (speaker == rank) PrintMessage(code);
   (void)MPI_Bcast(&status, 1, MPI_INT, speaker, failure.comm);
   return status;

@@ -13,6 +13,9 @@ PetscErrorCode FailureRefuse(const char *format, ...) PETSC_ATTRIBUTE_FORMAT(1, 
 /// Note one word of the user's PETSc options. They take the blame if PETSc rejects an argument.
 void FailureNotePetscWord(const char *word);
 
+/// Note, on all ranks, that the run has stopped with a checkpoint. That is no error, but has a status of its own.
+void FailureNoteStop(void);
+
 /// Whether hamjac raises this error on all ranks together, so that collective calls are still safe after it.
 bool FailureIsShared(PetscErrorCode code);
 

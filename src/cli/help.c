@@ -23,7 +23,8 @@ void HelpPrint(const Command *command) {
     printf("\n");
   }
   printf("hamjac [COMMAND] -help\nhamjac -version\n\n"
-         "Exit status: 0 done, 2 bad input, 3 no valid solution, 4 reading, writing or compiling failed.\n");
+         "Exit status: 0 done, 2 bad input, 3 no valid solution, 4 reading, writing or compiling failed,\n"
+         "75 stopped with a checkpoint.\n");
 }
 
 void HelpPrintVersion(void) {

@@ -1,18 +1,31 @@
 // The hamjac command: start MPI, pick the command, run it, and end with one exit status on all ranks.
 #include <signal.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "failure.h"
 #include "help.h"
+#include "interrupt.h"
 #include "invocation.h"
 
 extern char **environ;
 
-const Command *const commands[] = {&solve_command, &probe_command, NULL};
+const Command *const commands[] = {&solve_command, &resume_command, &probe_command, &compile_command, NULL};
 
 static const char *const help_words[] = {"-help", "--help", "-h", NULL};
 static const char *const version_words[] = {"-version", "--version", NULL};
-static const char *const unavailable_commands[] = {"check",    "compile", "converge", "plot",
-                                                   "problems", "resume",  "trace",    NULL};
+static const char *const unavailable_commands[] = {"check", "converge", "plot", "problems", "trace", NULL};
+
+// Open MPI gives all lone processes the same scratch folder, and the first to end removes it under the others.
+static void SeparateScratchFolder(void) {
+  const char *parent = getenv("TMPDIR");
+  char folder[PETSC_MAX_PATH_LEN];
+  struct timespec now;
+  (void)timespec_get(&now, TIME_UTC);
+  (void)snprintf(folder, sizeof folder, "%s/ompi.%d-%ld", parent && *parent ? parent : "/tmp", (int)getpid(),
+                 now.tv_nsec);
+  setenv("OMPI_MCA_orte_top_session_dir", folder, 0);
+}
 
 // A lone Open MPI process spends a third of a second looking for a network and starting a daemon. Skip that, unless a
 // launcher started this process or the user has made either choice.
@@ -24,6 +37,7 @@ static void ShortenLoneStart(void) {
       if (strncmp(*variable, signs[i], strlen(signs[i])) == 0) return;
   setenv("OMPI_MCA_pml", "ob1", 0);
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  SeparateScratchFolder();
 }
 
 static const Command *FindCommand(const char *word) {
@@ -75,6 +89,7 @@ static PetscErrorCode Run(int argc, char **argv, Invocation *invocation) {
 }
 
 int main(int argc, char **argv) {
+  InterruptStart();
   // A write beyond `ulimit -f` then fails with a message, like any other, and leaves no file behind.
   (void)signal(SIGXFSZ, SIG_IGN);
 

@@ -46,16 +46,6 @@ static const char *const common_options[] = {"-ksp_atol",
                                              "-ts_view",
                                              NULL};
 
-static const char *const unavailable_options[] = {"-checkpoint",
-                                                  "-checkpoint_seconds",
-                                                  "-checkpoint_steps",
-                                                  "-dry_run",
-                                                  "-guess",
-                                                  "-max_steps",
-                                                  "-ranks",
-                                                  "-walltime",
-                                                  NULL};
-
 PetscErrorCode OptionGetText(const char *name, const char **text) {
   *text = NULL;
   return PetscOptionsFindPair(NULL, NULL, name, text, NULL);
@@ -104,10 +94,12 @@ static bool MayBeReadInSolve(const Command *command, const char *word) {
   return IsForSolver(word) && !(is_outer && FindNearMiss(command, word));
 }
 
+static bool MayBeReadInSetUp(const Command *command, const char *word) {
+  return strstr(word, "ts_") && !FindNearMiss(command, word);
+}
+
 static PetscErrorCode Refuse(const Command *command, const char *word) {
   const char *near_miss = FindNearMiss(command, word);
-  if (WordIsAmong(word, unavailable_options))
-    return FailureRefuse("%s is not available in version %s; leave it out", word, HjGetVersion());
   if (near_miss) return FailureRefuse("unknown option %s; did you mean %s?", word, near_miss);
   if ((IsForSolver(word) || strstr(word, "-ts_") == word) && command->petsc_help)
     return FailureRefuse(
@@ -117,7 +109,7 @@ static PetscErrorCode Refuse(const Command *command, const char *word) {
 }
 
 // Only words that the user gave to this run count: a .petscrc may hold options for other programs.
-static PetscErrorCode FindUnused(const Invocation *invocation, bool is_solve_ahead, int *index) {
+static PetscErrorCode FindUnused(const Invocation *invocation, Moment moment, int *index) {
   PetscFunctionBeginUser;
   PetscInt num_left;
   char **names, **values;
@@ -126,7 +118,8 @@ static PetscErrorCode FindUnused(const Invocation *invocation, bool is_solve_ahe
   for (int i = 0; i < invocation->words.count && *index < 0; i++) {
     const char *word = invocation->words.items[i];
     if (invocation->roles[i] != ROLE_PETSC_OPTION || WordIsAmong(word, final_options)) continue;
-    if (is_solve_ahead && MayBeReadInSolve(invocation->command, word)) continue;
+    if (moment != AFTER_WORK && MayBeReadInSolve(invocation->command, word)) continue;
+    if (moment == BEFORE_SET_UP && MayBeReadInSetUp(invocation->command, word)) continue;
     for (PetscInt left = 0; left < num_left; left++)
       if (strcasecmp(word + 1, names[left]) == 0) *index = i;
   }
@@ -134,10 +127,10 @@ static PetscErrorCode FindUnused(const Invocation *invocation, bool is_solve_ahe
   PetscFunctionReturn(0);
 }
 
-PetscErrorCode OptionsRefuseUnused(const Invocation *invocation, bool is_solve_ahead) {
+PetscErrorCode OptionsRefuseUnused(const Invocation *invocation, Moment moment) {
   PetscFunctionBeginUser;
   int index;
-  PetscCall(FindUnused(invocation, is_solve_ahead, &index));
+  PetscCall(FindUnused(invocation, moment, &index));
   // Rank 0 decides, since a rank without nodes may never read an option of its block's solver.
   PetscCallMPI(MPI_Bcast(&index, 1, MPI_INT, 0, PETSC_COMM_WORLD));
   if (index >= 0) PetscCall(Refuse(invocation->command, invocation->words.items[index]));

@@ -12,6 +12,8 @@ PetscErrorCode OptionGetText(const char *name, const char **text);
 /// An absent one gives none.
 PetscErrorCode OptionGetCounts(const char *name, int capacity, int counts[], int *num_counts);
 
-/// Refuse an option that the user gave and nothing has read. With `is_solve_ahead`, those that PETSc's solvers may
-/// still read are let through. Collective.
-PetscErrorCode OptionsRefuseUnused(const Invocation *invocation, bool is_solve_ahead);
+typedef enum { BEFORE_SET_UP, BEFORE_SOLVE, AFTER_WORK } Moment;
+
+/// Refuse an option that the user gave and nothing has read, unless PETSc's solvers may still read it after this
+/// `moment`. Collective.
+PetscErrorCode OptionsRefuseUnused(const Invocation *invocation, Moment moment);

@@ -3,7 +3,7 @@
 
 static PetscErrorCode RunProbe(const Invocation *invocation) {
   PetscFunctionBeginUser;
-  PetscCall(OptionsRefuseUnused(invocation, false));
+  PetscCall(OptionsRefuseUnused(invocation, AFTER_WORK));
   PetscCall(HjProbeResult(PETSC_COMM_WORLD, invocation->files[0], invocation->files[1], stdout, stderr));
   PetscFunctionReturn(0);
 }

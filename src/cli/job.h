@@ -1,0 +1,15 @@
+// The course that solve and resume share: from a solver to a result or a stop, with a summary. Calls are collective.
+#pragma once
+
+#include "invocation.h"
+
+typedef PetscErrorCode JobFn(HjSolver solver, const Invocation *invocation);
+
+/// Give `work` a new solver, and destroy that afterwards.
+PetscErrorCode JobWithSolver(JobFn *work, const Invocation *invocation);
+
+/// Let `prepare` state the run, then set up, solve, and write the result and the summary of -json.
+PetscErrorCode JobRun(JobFn *prepare, HjSolver solver, const Invocation *invocation);
+
+/// Refuse the `path` of an option if it is the same file as `other`, which is `what`. Either may be NULL.
+PetscErrorCode JobRefuseClash(const char *option, const char *path, const char *what, const char *other);
