@@ -5,6 +5,9 @@ caller=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 venv=build/venv
+build_folder=build
+cmake_options=(${HAMJAC_WERROR:+"-DHAMJAC_WERROR=$HAMJAC_WERROR"})
+jobs=$(($(nproc) < 8 ? $(nproc) : 8)) # No more, since a login node is shared.
 
 # Let Open MPI 4 and 5 run as root, as in a container, and on fewer cores than ranks.
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
@@ -22,6 +25,7 @@ has() {
     openmpi-bin) command -v mpirun ;;
     libopenmpi-dev) command -v mpicc ;;
     libpetsc-real-dev) pkg-config --atleast-version=3.18 PETSc ;;
+    libpetsc64-real-dev) pkg-config --atleast-version=3.18 PETSc64 ;;
     libhdf5-openmpi-dev) command -v h5pcc || [[ -n ${HDF5_ROOT:-} ]] ;;
     libyaml-dev) pkg-config --exists yaml-0.1 ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
@@ -48,17 +52,14 @@ require() {
   "${as_root[@]}" DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Configure build/. The arguments are further packages to require.
+# Configure the build folder. The arguments are further packages to require.
 configure() {
   require gcc make cmake pkg-config openmpi-bin libopenmpi-dev libpetsc-real-dev libhdf5-openmpi-dev libyaml-dev "$@"
-  cmake -S . -B build --log-level=WARNING ${HAMJAC_WERROR:+"-DHAMJAC_WERROR=$HAMJAC_WERROR"}
+  cmake -S . -B "$build_folder" --log-level=WARNING "${cmake_options[@]}"
 }
 
-# Build a target. Eight jobs at most, since a login node is shared.
 build() {
-  local cores
-  cores=$(nproc)
-  cmake --build build --parallel $((cores < 8 ? cores : 8)) --target "$1"
+  cmake --build "$build_folder" --parallel "$jobs" --target "$1"
 }
 
 # Put the Python packages of a requirements file into a virtual environment, unless that list is installed already.
@@ -73,6 +74,20 @@ install_python_packages() {
 
 install_python_tools() {
   install_python_packages tests/requirements.txt $venv
+}
+
+# Install and build what the tests need, and run the unit tests.
+build_and_test_c() {
+  configure libcmocka-dev python3-venv
+  install_python_tools
+  build all
+  (cd "$build_folder" && ctest --output-on-failure --no-tests=error)
+}
+
+# Several tests run at once, so their ranks must neither be bound to the same cores nor spin while they wait.
+run_pytest() {
+  OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 \
+    $venv/bin/python -m pytest -q --numprocesses "$jobs" --dist worksteal tests "$@"
 }
 
 # Install and build what a benchmark needs, and leave the standard output to its tables.

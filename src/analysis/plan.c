@@ -10,16 +10,16 @@
 
 typedef enum { FUSED, EXPLICIT, IMPLICIT, STEADY } Method;
 
-// Vectors of all unknowns that a method touches: for certain, and in the runs that it was measured on.
+// Vectors of all unknowns that a method touches for certain, touches in a smooth problem, and saves in a checkpoint.
 static const struct {
   const char *name;
-  double least, usual;
+  double least, usual, saved;
   bool has_jacobian;
 } methods[] = {
-    [FUSED] = {"explicit steps", 3, 3, false},
-    [EXPLICIT] = {"explicit steps", 2, 9, false},
-    [IMPLICIT] = {"implicit steps", 5, 24, true},
-    [STEADY] = {"Newton's method", 5, 12, true},
+    [FUSED] = {"explicit steps", 3, 3, 1, false},
+    [EXPLICIT] = {"explicit steps", 2, 9, 1, false},
+    [IMPLICIT] = {"implicit steps", 5, 24, 3, true},
+    [STEADY] = {"Newton's method", 5, 12, 3, true},
 };
 
 typedef struct {
@@ -176,8 +176,9 @@ static PetscErrorCode PrintSizes(const Plan *plan, const HjSettings *settings, P
   PetscCall(
       PetscViewerASCIIPrintf(viewer, "  output size:     %s\n",
                              FormatBytes(num_times * (problem->num_unknowns + problem->num_outputs) * field).text));
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  checkpoint size: %s for the state\n",
-                                   FormatBytes(problem->num_unknowns * field).text));
+  const int kink_marks = plan->method == STEADY && problem->equation == HJ_EQUATION_SCALAR ? plan->dim : 0;
+  const double saved = methods[plan->method].saved * problem->num_unknowns + kink_marks;
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  checkpoint size: about %s\n", FormatBytes(saved * field).text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
