@@ -8,7 +8,6 @@ struct HjImplicit_ {
   HjLevel level;
   HjPreconditioner preconditioner;
   bool uses_sweep, is_idle;
-  PetscInt lag; // Of the Jacobian, by the options.
 
   // Where the Jacobian is taken.
   double progress;
@@ -94,26 +93,33 @@ PetscErrorCode HjImplicitCreate(HjRate rate, TS ts, HjImplicit *implicit) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// A Rosenbrock method freezes the Jacobian over its stages. If one of them fails, PETSc leaves it so for good.
+static PetscErrorCode ThawJacobian(TS ts, PetscReal progress, PetscInt stage, Vec *results) {
+  PetscFunctionBeginUser;
+  (void)progress, (void)stage, (void)results;
+  SNES snes;
+  SNESConvergedReason reason;
+  PetscCall(TSGetSNES(ts, &snes));
+  PetscCall(SNESGetConvergedReason(snes, &reason));
+  if (reason < 0) PetscCall(SNESSetLagJacobian(snes, 1));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HjImplicitSetUp(HjImplicit implicit, TS ts) {
   PetscFunctionBeginUser;
   SNES snes;
   Mat first_order;
+  PetscInt lag;
+  PetscBool is_rosenbrock;
   PetscCall(TSGetSNES(ts, &snes));
-  PetscCall(SNESGetLagJacobian(snes, &implicit->lag));
+  PetscCall(SNESGetLagJacobian(snes, &lag));
+  PetscCall(PetscObjectTypeCompare((PetscObject)ts, TSROSW, &is_rosenbrock));
+  if (is_rosenbrock && lag == 1) PetscCall(TSSetPostStage(ts, ThawJacobian));
   PetscCall(HjPreconditionerIsAttached(snes, &implicit->uses_sweep));
   if (implicit->uses_sweep) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjLevelCreateMatrix(implicit->level, &first_order));
   PetscCall(TSSetIJacobian(ts, implicit->jacobian, first_order, FormJacobian, implicit));
   PetscCall(MatDestroy(&first_order));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HjImplicitBeginStep(HjImplicit implicit, TS ts) {
-  PetscFunctionBeginUser;
-  SNES snes;
-  PetscCall(TSGetSNES(ts, &snes));
-  // A Rosenbrock method freezes the Jacobian over its stages, and leaves it so for good if one of them fails.
-  if (implicit->lag == 1) PetscCall(SNESSetLagJacobian(snes, 1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -124,6 +130,7 @@ PetscErrorCode HjImplicitAbandon(HjImplicit implicit, TS ts) {
   SNES snes;
   KSP ksp;
   implicit->is_idle = true;
+  PetscCall(TSMonitorCancel(ts)); // They would report the step as taken.
   PetscCall(TSGetSNES(ts, &snes));
   PetscCall(SNESGetKSP(snes, &ksp));
   PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_MAX_REAL, PETSC_CURRENT, PETSC_CURRENT));

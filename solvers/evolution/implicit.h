@@ -18,9 +18,6 @@ PetscErrorCode HjImplicitDestroy(HjImplicit *implicit);
 /// Call once the options are read: PETSc's own preconditioners need an assembled matrix.
 PetscErrorCode HjImplicitSetUp(HjImplicit implicit, TS ts);
 
-/// Call before each step, which then owes nothing to the solves of earlier ones.
-PetscErrorCode HjImplicitBeginStep(HjImplicit implicit, TS ts);
-
 /// While idle, any state satisfies the equation, so that a step takes no work.
 void HjImplicitSetIdle(HjImplicit implicit, bool is_idle);
 

@@ -49,9 +49,8 @@ static PetscErrorCode BeginOtherStep(TS ts) {
   if (choice->is_adaptive) step = fmin(step, self->position.step);
   PetscCall(HjLandStep(ts, &step));
   PetscCall(TSSetTimeStep(ts, step));
-  if (choice->implicit) PetscFunctionReturn(HjImplicitBeginStep(choice->implicit, ts));
   // Some Runge-Kutta methods would reuse their last stage, which saw the previous `size` and is in no checkpoint.
-  PetscCall(TSRestartStep(ts));
+  if (!choice->implicit) PetscCall(TSRestartStep(ts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
