@@ -76,18 +76,18 @@ install_python_tools() {
   install_python_packages tests/requirements.txt $venv
 }
 
-# Install and build what the tests need, and run the unit tests.
-build_and_test_c() {
+# Install and build what the tests need, and run them. The arguments go to pytest.
+run_tests() {
   configure libcmocka-dev python3-venv
   install_python_tools
   build all
-  (cd "$build_folder" && ctest --output-on-failure --no-tests=error)
-}
 
-# Several tests run at once, so their ranks must neither be bound to the same cores nor spin while they wait.
-run_pytest() {
-  OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 \
-    $venv/bin/python -m pytest -q --numprocesses "$jobs" --dist worksteal tests "$@"
+  # Several tests run at once, so their ranks must neither be bound to the same cores nor spin while they wait.
+  export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
+  export OMPI_MCA_mpi_yield_when_idle=1
+  export OMPI_MCA_pml=ob1 # Probing for fast networks would take most of a short run.
+  (cd "$build_folder" && ctest --parallel "$jobs" --output-on-failure --no-tests=error)
+  $venv/bin/python -m pytest -q --numprocesses "$jobs" --dist worksteal tests "$@"
 }
 
 # Install and build what a benchmark needs, and leave the standard output to its tables.
