@@ -93,7 +93,7 @@ bool HjHamiltonianHasInflection(HjProblem problem) {
   unsigned short seed[3] = {1, 2, 3};
   bool bends_up = false, bends_down = false;
   for (int k = 0; k < NUM_SAMPLES && !(bends_up && bends_down); k++) {
-    double point[POINT_SIZE], end[POINT_SIZE], values[NUM_STEPS];
+    double point[POINT_SIZE] = {0}, end[POINT_SIZE] = {0}, values[NUM_STEPS] = {0};
     const double size = DrawSize(seed);
     DrawPoint(problem, seed, size, point);
     DrawPoint(problem, seed, size, end);

@@ -103,11 +103,6 @@ PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettin
   // Of a grid, a kernel knows only whether its rows hold a whole vector.
   for (int a = 0; a < dim && settings->is_rehearsal; a++) axes[a].num_nodes = PetscMin(axes[a].num_nodes, HJ_MIN_ROW);
 
-  double size = problem->num_unknowns;
-  for (int a = 0; a < dim; a++) size *= axes[a].num_nodes;
-  PetscCheck(size <= (double)PETSC_INT_MAX, comm, HJ_ERROR_INPUT,
-             "The grid has %.3g unknowns, more than PETSc's %d-bit indices can count; use fewer points%s", size,
-             (int)(8 * sizeof(PetscInt)), sizeof(PetscInt) < 8 ? ", or a PETSc with 64-bit indices" : "");
   if (problem->equation == HJ_EQUATION_SECTION && !settings->is_rehearsal)
     PetscCall(AvoidCaustic(comm, problem, settings, axes, solution));
   PetscCall(HjGridCreate(comm, dim, axes, &solution->grid));

@@ -92,7 +92,7 @@ PetscErrorCode HjHierarchyAdvance(HjHierarchy *hierarchy, Vec solution, HjQualit
   *guess = (HjGuess){.quality = quality, .depth = guess->depth - 1, .start = hierarchy->starts[guess->depth - 1]};
   if (quality == HJ_QUALITY_NONE) PetscFunctionReturn(PETSC_SUCCESS);
   // Newton's method removes smooth errors at once and rough ones slowly, so interpolate beyond the scheme's order.
-  const int width = quality >= HJ_QUALITY_KINKED ? PetscMin(hierarchy->order + 3, HJ_MAX_STENCIL_WIDTH) : 2;
+  const int width = quality >= HJ_QUALITY_ROUGH ? PetscMin(hierarchy->order + 3, HJ_MAX_STENCIL_WIDTH) : 2;
   const HjGrid *grids = &hierarchy->grids[guess->depth];
   PetscCall(HjGridCreateVector(grids[0], hierarchy->num_unknowns, &guess->values));
   PetscCall(HjGridInterpolate(grids[1], solution, width, grids[0], guess->values));

@@ -7,6 +7,7 @@ typedef enum {
   HJ_QUALITY_NONE,        ///< No solution was found.
   HJ_QUALITY_FIRST_ORDER, ///< Only the first-order scheme converged, though a higher order is asked for.
   HJ_QUALITY_KINKED,      ///< Solved, with a lower order at kinks.
+  HJ_QUALITY_ROUGH,       ///< The same, but with so many that they may be waves which the grid does not resolve.
   HJ_QUALITY_SMOOTH,      ///< Solved.
 } HjQuality;
 

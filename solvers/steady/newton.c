@@ -29,6 +29,8 @@ struct HjNewton_ {
   HjIterations done, before; // In all, and before a stop that it continues from.
   bool is_resuming, is_stopped;
   double size, tolerance, first_error, first_size, first_residual, last_residual;
+  double milestone;                   // The least residual at any look for progress.
+  double reach;                       // The size that the trust radius is a multiple of.
   double last_error;                  // The `step_error` before.
   double step_error, remaining_error; // Before and after the latest linear solve.
 };
@@ -62,7 +64,7 @@ static PetscErrorCode CreateVectors(Mat jacobian, Vec *right, Vec *left) {
 
 static PetscErrorCode Linearise(HjNewton newton, Vec state) {
   PetscFunctionBeginUser;
-  const double typical = newton->size > 0 ? newton->size / GetRootCount(newton) : 1;
+  const double typical = newton->reach > 0 ? newton->reach / GetRootCount(newton) : 1;
   PetscCall(HjLevelLinearise(newton->level, state, 1 / (newton->goal.trust * typical)));
   PetscCall(HjPreconditionerUpdate(newton->preconditioner));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -99,7 +101,13 @@ static PetscErrorCode BeginIteration(SNES snes, PetscInt iteration) {
   PetscCall(SNESGetApplicationContext(snes, &newton));
   PetscCall(SNESGetSolution(snes, &state));
   // The norm that the line search leaves with a vector may differ in its last bit from one computed anew.
-  if (!newton->is_resuming) PetscCall(VecNorm(state, NORM_2, &newton->size));
+  if (!newton->is_resuming) {
+    PetscCall(VecNorm(state, NORM_2, &newton->size));
+    // Nodes that nothing reaches yet rise by the whole trust radius. Once they have overshot, it must not grow with
+    // them.
+    const bool has_overshot = newton->last_residual > 10 * newton->first_residual && newton->reach > 0;
+    newton->reach = has_overshot ? fmin(newton->reach, newton->size) : newton->size;
+  }
   newton->is_resuming = false;
   PetscCall(CountIterations(newton));
   PetscCall(Poll(newton, true));
@@ -164,9 +172,14 @@ static SNESConvergedReason JudgeError(HjNewton newton, double residual) {
   return SNES_CONVERGED_ITERATING;
 }
 
-// Only the first-order scheme comes back from far away.
-static bool HasRunAway(HjNewton newton, double residual) {
-  return newton->level->block.order > 1 && residual > 1e3 * newton->first_residual;
+// Only the first-order scheme comes back from far away. A higher order must keep making progress.
+static bool IsLost(HjNewton newton, int iteration, double residual) {
+  enum { PATIENCE = 8 };
+  if (newton->level->block.order == 1) return false;
+  if (iteration % PATIENCE) return residual > 1e3 * newton->first_residual;
+  const bool has_stalled = residual > 0.9 * newton->milestone && iteration > PATIENCE;
+  newton->milestone = fmin(residual, newton->milestone);
+  return has_stalled;
 }
 
 static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal size, PetscReal step, PetscReal residual,
@@ -193,9 +206,11 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
     if (!*reason && has_stalled && residual <= 1e3 * ROUND_OFF * size * newton->level->block.data_weight)
       *reason = SNES_CONVERGED_FNORM_ABS;
   } else if (residual == 0) *reason = SNES_CONVERGED_FNORM_ABS;
-  else if (iteration > 0 && HasRunAway(newton, residual)) *reason = SNES_DIVERGED_DTOL;
-  else if (iteration > 0) *reason = JudgeError(newton, residual);
-  if (iteration == 0) newton->first_residual = residual;
+  else if (iteration > 0) {
+    *reason = JudgeError(newton, residual);
+    if (!*reason && IsLost(newton, newton->before.nonlinear + (int)iteration, residual)) *reason = SNES_DIVERGED_DTOL;
+  }
+  if (iteration == 0) newton->first_residual = newton->milestone = residual;
   newton->last_residual = residual;
   newton->last_error = iteration == 0 ? INFINITY : newton->step_error;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -315,6 +330,8 @@ PetscErrorCode HjNewtonArchive(HjNewton newton, HjArchive archive) {
   PetscCall(HjArchiveNumbers(archive, "first_residual", 1, &newton->first_residual));
   PetscCall(HjArchiveNumbers(archive, "last_residual", 1, &newton->last_residual));
   PetscCall(HjArchiveNumbers(archive, "last_error", 1, &newton->last_error));
+  PetscCall(HjArchiveNumbers(archive, "milestone", 1, &newton->milestone));
+  PetscCall(HjArchiveNumbers(archive, "reach", 1, &newton->reach));
   newton->is_resuming = HjArchiveIsLoading(archive);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

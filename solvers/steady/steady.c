@@ -158,6 +158,7 @@ static PetscErrorCode PrintLevel(HjSteady steady, HjIterations iterations, HjOut
   const char *const remarks[] = {[HJ_QUALITY_NONE] = ", not converged",
                                  [HJ_QUALITY_FIRST_ORDER] = ", converged at first order only",
                                  [HJ_QUALITY_KINKED] = kinks,
+                                 [HJ_QUALITY_ROUGH] = kinks,
                                  [HJ_QUALITY_SMOOTH] = ""};
   PetscCall(PetscViewerASCIIPrintf(steady->progress, "  %s: %d Newton and %d Krylov iterations, %.3f s%s\n", shape,
                                    iterations.nonlinear, iterations.linear, seconds, remarks[outcome.quality]));

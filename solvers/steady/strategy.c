@@ -12,6 +12,8 @@
 #define TIGHTENING 16
 #define FIRST_ORDER_PRECISION 1e-8
 #define FAIR_KINKED 0.1 // Over the square of the number of nodes along an axis.
+#define ROUGH_SHARE 0.04
+#define PATCHWORK_SHARE 0.25
 #define FAIR_SMOOTH 1e-8
 
 // The longest step, in multiples of the state's size. A section must keep the direction of its flow, whereas Newton's
@@ -20,10 +22,18 @@
 #define SCALAR_TRUST 4.0
 #define KINK_TRUST 8.0 // Over the number of nodes along an axis.
 
-enum { NEAR_ITERATIONS = 16, MIN_FAR_ITERATIONS = 40, MAX_FAR_ITERATIONS = 400, NUM_COLD_STARTS = 2, MAX_ROUNDS = 10 };
+enum {
+  NEAR_ITERATIONS = 16,
+  MIN_FAR_ITERATIONS = 40,
+  MAX_FAR_ITERATIONS = 400,
+  NUM_COLD_STARTS = 2,
+  ROUGH_ITERATIONS = 6,
+  MAX_ROUNDS = 10,
+  MAX_RAISING_ITERATIONS = 64
+};
 
 // The kinds of Newton solve. Checkpoints hold these numbers.
-enum { FROM_SMOOTH_GUESS = 0, FIRST_ORDER = 1, RAISED_ORDER = 2, FROM_KINKED_GUESS = 3, DONE };
+enum { FROM_GUESS = 0, FIRST_ORDER = 1, RAISED_ORDER = 2, DONE };
 
 struct HjStrategy_ {
   HjLevel level;
@@ -47,11 +57,11 @@ PetscErrorCode HjStrategyCreate(HjLevel level, HjNewton newton, const HjGuess *g
                                     .newton = newton,
                                     .guess = guess,
                                     .state = state,
-                                    .phase = guess->quality == HJ_QUALITY_SMOOTH ? FROM_SMOOTH_GUESS : FIRST_ORDER,
+                                    .phase = guess->quality >= HJ_QUALITY_ROUGH ? FROM_GUESS : FIRST_ORDER,
                                     .round = guess->values ? 0 : 1};
   if (level->scheme->problem->equation == HJ_EQUATION_SCALAR && level->scheme->order > 1)
     PetscCall(HjKinksCreate(level, &(*strategy)->kinks));
-  if (guess->quality == HJ_QUALITY_KINKED) (*strategy)->phase = FROM_KINKED_GUESS;
+
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -82,14 +92,17 @@ PetscErrorCode HjStrategyArchive(HjStrategy strategy, HjArchive archive) {
 
 static bool HasKinks(HjStrategy strategy) { return strategy->kinks && HjKinksGetShare(strategy->kinks) > 0; }
 
+// The first-order solution has its kinks slightly out of place, and its slopes at inflow are too crude for the fifth
+// order. So the first round is of third order at most, and its marks are not kept.
+static bool IsProvisional(HjStrategy strategy) { return strategy->phase == RAISED_ORDER && strategy->round == 0; }
+
 // Without a smooth guess nothing measures the level's error, so aim below any that is likely: as near round-off as a
-// grid of this size can afford, or with kinks, below a third-order error. Marks from the first-order solution, whose
-// kinks are slightly out of place, serve for one round alone.
+// grid of this size can afford, or with kinks, below a third-order error.
 static double GetPrecision(HjStrategy strategy) {
   HjGrid grid = strategy->level->grid;
   const double precision = HasKinks(strategy) ? fmin(1e-7, 4e-3 * pow(HjGridGetLongestAxis(grid), -3))
                                               : fmin(1e-9, 1e-15 * (double)grid->num_global);
-  return fmax(precision, 1e-12) * (strategy->kinks && strategy->round == 0 ? 100 : 1);
+  return fmax(precision, 1e-12) * (IsProvisional(strategy) ? 1000 : 1);
 }
 
 static HjNewtonGoal GetGoal(HjStrategy strategy) {
@@ -97,7 +110,9 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
   const int depth = strategy->guess->depth, num_nodes = HjGridGetLongestAxis(grid);
   const bool is_scalar = strategy->level->scheme->problem->equation == HJ_EQUATION_SCALAR;
   HjNewtonGoal goal = {.trust = is_scalar ? SCALAR_TRUST : SECTION_TRUST, .max_iterations = NEAR_ITERATIONS};
-  if (strategy->phase == FROM_SMOOTH_GUESS)
+  if (strategy->phase == FROM_GUESS && strategy->guess->quality == HJ_QUALITY_ROUGH)
+    goal.max_iterations = ROUGH_ITERATIONS;
+  if (strategy->phase == FROM_GUESS)
     goal.reduction =
         REDUCTION * fmin(1, sqrt(REDUCTION_NODES / ldexp(num_nodes, depth))) / pow(TIGHTENING, PetscMin(depth, 2));
   else if (strategy->phase == FIRST_ORDER) {
@@ -109,9 +124,10 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
     goal.precision = GetPrecision(strategy);
     // An H with corners of its own makes Newton's method hop among states that differ by much less than a kink's error.
     goal.fair_precision = HasKinks(strategy) ? FAIR_KINKED * pow(num_nodes, -2) : FAIR_SMOOTH;
-    if (strategy->phase == FROM_KINKED_GUESS) goal.reduction = REDUCTION / TIGHTENING;
-    // A step that moves a kink by many nodes has left the range of the Jacobian, from which a convex H comes back.
-    if (HasKinks(strategy) && strategy->level->scheme->has_inflection) goal.trust = KINK_TRUST / num_nodes;
+
+    // A step that moves a kink by many nodes has left the range of the Jacobian.
+    if (HasKinks(strategy) || strategy->retreats) goal.trust = KINK_TRUST / num_nodes / (strategy->retreats ? 8 : 1);
+    goal.max_iterations = MAX_RAISING_ITERATIONS;
   }
   return goal;
 }
@@ -126,10 +142,10 @@ static PetscErrorCode Solve(HjStrategy strategy, HjNewtonEnd *end) {
   PetscFunctionBeginUser;
   HjLevel level = strategy->level;
   Vec origin = GetOrigin(strategy);
-  bool has_changed;
-  if (strategy->phase == FROM_KINKED_GUESS && !strategy->is_loaded)
-    PetscCall(HjKinksFind(strategy->kinks, origin, false, &has_changed));
-  level->block.order = strategy->phase == FIRST_ORDER ? 1 : level->scheme->order;
+
+  level->block.order = PetscMin(level->scheme->order, strategy->phase == FIRST_ORDER ? 1
+                                                      : IsProvisional(strategy)      ? 3
+                                                                                     : 5);
   if (strategy->phase != FIRST_ORDER) PetscCall(HjLevelFindInflowSlopes(level, origin));
   if (!strategy->is_loaded)
     PetscCall(origin ? VecCopy(origin, strategy->state)
@@ -144,23 +160,13 @@ static void Finish(HjStrategy strategy, HjQuality quality) {
   strategy->quality = quality;
 }
 
-static PetscErrorCode BeginRaising(HjStrategy strategy, int round) {
-  PetscFunctionBeginUser;
-  strategy->phase = RAISED_ORDER;
-  strategy->round = round;
-  PetscCall(VecDuplicate(strategy->state, &strategy->settled));
-  PetscCall(VecCopy(strategy->state, strategy->settled));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-// What looked like kinks on the coarser grid may have been waves that it did not resolve. Real ones are kept where the
-// guess has them, unless H has an inflection: then only the first-order scheme is sure to place them right.
+// What looked like kinks on the coarser grid may have been waves that it did not resolve. Real ones are for the
+// first-order scheme to place.
 static PetscErrorCode AfterGuess(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
-  bool has_changed = false;
-  if (is_solved && strategy->kinks) PetscCall(HjKinksFind(strategy->kinks, strategy->state, false, &has_changed));
-  if (!is_solved || (HasKinks(strategy) && strategy->level->scheme->has_inflection)) strategy->phase = FIRST_ORDER;
-  else if (has_changed) PetscCall(BeginRaising(strategy, 1));
+  bool has_kinks = false;
+  if (is_solved && strategy->kinks) PetscCall(HjKinksFind(strategy->kinks, strategy->state, false, &has_kinks));
+  if (!is_solved || has_kinks) strategy->phase = FIRST_ORDER;
   else Finish(strategy, HJ_QUALITY_SMOOTH);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -172,47 +178,57 @@ static PetscErrorCode AfterFirstOrder(HjStrategy strategy, bool is_solved) {
     if (++strategy->round > NUM_COLD_STARTS) Finish(strategy, HJ_QUALITY_NONE);
   } else if (strategy->level->scheme->order == 1) Finish(strategy, HJ_QUALITY_SMOOTH);
   else {
-    PetscCall(BeginRaising(strategy, 0));
+    strategy->phase = RAISED_ORDER;
+    strategy->round = 0;
+    PetscCall(VecDuplicate(strategy->state, &strategy->settled));
+    PetscCall(VecCopy(strategy->state, strategy->settled));
     if (strategy->kinks) PetscCall(HjKinksFind(strategy->kinks, strategy->state, false, &has_changed));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// After a failed solve, lower the order where the residual is large: that of the last iterate, or if Newton's method
-// ran away, that of the first. Each retreat takes more, and the last takes all.
+// After a failed solve, first take shorter steps. Then lower the order where the residual is large: that of the last
+// iterate, or if Newton's method ran away, that of the first. Each retreat takes more. A patchwork of orders is worse
+// than the monotone scheme alone, so one that takes much, or the last, takes all.
 static PetscErrorCode Retreat(HjStrategy strategy) {
   PetscFunctionBeginUser;
+  const bool is_last = strategy->round + strategy->retreats >= MAX_ROUNDS - 2;
+  if (!strategy->retreats++ && !is_last) PetscFunctionReturn(PETSC_SUCCESS);
   Vec last, first = strategy->state;
   double first_norm, last_norm;
   PetscCall(SNESGetFunction(HjNewtonGetSNES(strategy->newton), &last, NULL, NULL));
   PetscCall(HjLevelFormResidual(strategy->level, strategy->settled, first));
   PetscCall(VecNorm(first, NORM_2, &first_norm));
   PetscCall(VecNorm(last, NORM_2, &last_norm));
-  const double share = strategy->round < MAX_ROUNDS - 2 ? 0.1 / pow(4, strategy->retreats++) : 0;
-  PetscCall(HjKinksMarkUnsettled(strategy->kinks, last_norm < first_norm ? last : first, share));
+
+  PetscCall(
+      HjKinksMarkUnsettled(strategy->kinks, last_norm < first_norm ? last : first, 1.6 / pow(4, strategy->retreats)));
+  if (is_last || HjKinksGetShare(strategy->kinks) > PATCHWORK_SHARE)
+    PetscCall(HjKinksMarkUnsettled(strategy->kinks, first, 0));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // After the first round marks only accumulate, so the rounds come to an end.
 static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
-  const bool goes_on = strategy->kinks && strategy->round < MAX_ROUNDS - 1;
-  bool has_changed = true;
-  if (goes_on && is_solved) PetscCall(HjKinksFind(strategy->kinks, strategy->state, strategy->round > 0, &has_changed));
-  if (goes_on && !is_solved) PetscCall(Retreat(strategy));
+  const bool is_provisional = IsProvisional(strategy);
+  bool goes_on = strategy->kinks && strategy->round + strategy->retreats < MAX_ROUNDS - 1;
+  if (goes_on && is_solved)
+    PetscCall(HjKinksFind(strategy->kinks, strategy->state, !is_provisional || HjKinksGetShare(strategy->kinks) == 1,
+                          &goes_on));
+  else if (goes_on) PetscCall(Retreat(strategy));
   PetscCall(is_solved ? VecCopy(strategy->state, strategy->settled) : VecCopy(strategy->settled, strategy->state));
-  if (goes_on && (has_changed || strategy->round == 0)) strategy->round++;
+  if (goes_on || (is_solved && is_provisional)) strategy->round += is_solved;
   else if (!is_solved) Finish(strategy, HJ_QUALITY_FIRST_ORDER);
-  else Finish(strategy, HasKinks(strategy) ? HJ_QUALITY_KINKED : HJ_QUALITY_SMOOTH);
+  else if (!HasKinks(strategy)) Finish(strategy, HJ_QUALITY_SMOOTH);
+  else Finish(strategy, HjKinksGetShare(strategy->kinks) > ROUGH_SHARE ? HJ_QUALITY_ROUGH : HJ_QUALITY_KINKED);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjStrategyRun(HjStrategy strategy, HjOutcome *outcome) {
   PetscFunctionBeginUser;
-  static PetscErrorCode (*const after[])(HjStrategy, bool) = {[FROM_SMOOTH_GUESS] = AfterGuess,
-                                                              [FROM_KINKED_GUESS] = AfterGuess,
-                                                              [FIRST_ORDER] = AfterFirstOrder,
-                                                              [RAISED_ORDER] = AfterRaisedOrder};
+  static PetscErrorCode (*const after[])(HjStrategy, bool) = {
+      [FROM_GUESS] = AfterGuess, [FIRST_ORDER] = AfterFirstOrder, [RAISED_ORDER] = AfterRaisedOrder};
   HjNewtonEnd end = HJ_NEWTON_FAILED;
   while (strategy->phase != DONE && end != HJ_NEWTON_STOPPED) {
     PetscCall(Solve(strategy, &end));

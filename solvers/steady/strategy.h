@@ -1,6 +1,6 @@
 // From a guess, or from nothing, to the solution on one level, by a sequence of Newton solves.
 //
-// From a smooth guess this is one Newton step, and with kinks a few solves. Without a guess, or if it fails, the
+// From a smooth guess this is one Newton step. Otherwise, or if that fails, the
 // first-order scheme is solved first, which converges from far away and, in a scalar problem, to the viscosity
 // solution. All calls are collective.
 #pragma once

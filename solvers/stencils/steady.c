@@ -68,11 +68,17 @@ static void FormResidual(const HjBlock *shared, const HjView *state, double resi
 // A derivative may be infinite where the residual is not, as that of sqrt is at 0.
 HJ_INLINE Lanes FiniteOrZero(Lanes x) { return Select(Abs(x) < Broadcast(FLT_MAX), x, Broadcast(0)); }
 
-HJ_INLINE void StoreLinear(const HjBlock *block, const Linear *linear, double damping, size_t size, size_t node,
-                           const HjLinearisation *jacobian, Mask is_used[][2]) {
+HJ_INLINE void StoreLinear(const HjBlock *block, const HjView *view, const Row *row, const Linear *linear,
+                           double damping, const HjLinearisation *jacobian, Mask is_used[][2]) {
+  const size_t size = view->size, node = row->offset + (size_t)row->index[LAST];
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     HJ_UNROLL for (int side = 0; side < 2; side++) {
-      const Lanes rate = FiniteOrZero(linear->speed[a][side] * block->inverse_spacing[a]);
+      Lanes rate = FiniteOrZero(linear->speed[a][side] * block->inverse_spacing[a]);
+      // Speeds that vary with the slopes can make a rate negative at a kink, and a damped step would then run the wrong
+      // way.
+      if (HJ_IS_SCALAR && damping > 0) {
+        rate = Select(LanesOnFace(block, view, row, a, side), rate, Max(rate, Broadcast(0)));
+      }
       StoreFloats(jacobian->rates + (size_t)(2 * a + side) * size + node, rate);
       is_used[a][side] |= rate > Broadcast(0);
     }
@@ -89,24 +95,22 @@ HJ_INLINE void StoreLinear(const HjBlock *block, const Linear *linear, double da
 
 static void FormJacobian(const HjBlock *shared, const HjView *state, double damping, const HjLinearisation *jacobian) {
   const HjBlock block = *shared;
-  const size_t size = state->size;
   const int length = state->count[LAST];
   unsigned short *uses = jacobian->uses;
   Row row;
   for (size_t number = 0; OpenRow(shared, state, number, &row); number++) {
-    const size_t offset = row.offset;
     for (int k = 0; k < block.num_segments; k++, uses++) {
       const int end = HjSegmentStart(length, block.num_segments, k + 1);
       Mask is_used[HJ_DIM][2] = {0};
       for (int next = HjSegmentStart(length, block.num_segments, k); next < end; next += HJ_LANES) {
-        const int j = row.index[LAST] = VectorStart(next, end);
+        row.index[LAST] = VectorStart(next, end);
         Point point;
         Linear linear;
         GetSlopes(&block, state, &row, &point);
         if (TouchesFace(&block, state, &row))
           EvaluateOnFaces(shared, state, &row, &point, sizeof linear / sizeof(Lanes), linear.all);
         else Linearise(&block.tables, row.index, point.all, linear.all);
-        StoreLinear(&block, &linear, damping, size, offset + (size_t)j, jacobian, is_used);
+        StoreLinear(&block, state, &row, &linear, damping, jacobian, is_used);
       }
       *uses = 0;
       HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {

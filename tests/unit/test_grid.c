@@ -29,17 +29,22 @@ static const Shape shapes[] = {
 
 static int degree; // Of Smooth().
 
-// Along each axis a polynomial, or a wave if it is periodic. Neither exceeds 1 in size.
-static double Smooth(HjGrid grid, int component, const int index[]) {
+// A polynomial, or a wave on a periodic axis. Neither exceeds 1 in size.
+static double Factor(HjGrid grid, int component, const int index[], int axis, bool is_slope) {
+  const HjAxis *line = &grid->axes[axis];
+  const double length = line->upper - line->lower, shift = 0.3 + 0.1 * axis + 0.2 * component;
+  const double s = (GetCoordinate(grid, index, axis) - line->lower) / length - shift;
+  if (line->is_periodic) return is_slope ? PETSC_PI / length * cos(2 * PETSC_PI * s) : 0.5 + sin(2 * PETSC_PI * s) / 2;
+  return is_slope ? (1 + degree * pow(s, degree - 1)) / (2 * length) : (s + pow(s, degree)) / 2;
+}
+
+static double Product(HjGrid grid, int component, const int index[], int differentiated_axis) {
   double product = 1;
-  for (int axis = 0; axis < grid->dim; axis++) {
-    const HjAxis *line = &grid->axes[axis];
-    const double shift = 0.3 + 0.1 * axis + 0.2 * component;
-    const double s = (GetCoordinate(grid, index, axis) - line->lower) / (line->upper - line->lower) - shift;
-    product *= line->is_periodic ? 0.5 + sin(2 * PETSC_PI * s) / 2 : (s + pow(s, degree)) / 2;
-  }
+  for (int a = 0; a < grid->dim; a++) product *= Factor(grid, component, index, a, a == differentiated_axis);
   return product;
 }
+
+static double Smooth(HjGrid grid, int component, const int index[]) { return Product(grid, component, index, -1); }
 
 static void OnEachGrid(void (*check)(HjGrid)) {
   for (int k = 0; k < LENGTH(shapes); k++) {
