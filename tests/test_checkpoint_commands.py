@@ -4,6 +4,7 @@ import json
 import shutil
 import signal
 
+import numpy as np
 import pytest
 
 from checkpointing import (
@@ -15,9 +16,9 @@ from checkpointing import (
     read_files,
     wait_until,
 )
-from conftest import finish
+from conftest import finish, read_arrays
 from failures import assert_failed, on_1_and_3_ranks
-from small_problems import STREAM
+from small_problems import STREAM, on_a_line
 from test_evolution_results import DRIFT
 
 ENDLESS = ["-set", "end=1e6,limit=2e6"]
@@ -53,8 +54,9 @@ def test_resume_needs_nothing_but_the_directory(hamjac, solve, tmp_path):
 
 @pytest.mark.parametrize("before, after", [(1, 3), (4, 2)])
 def test_snapshots_load_on_other_ranks(hamjac, solve, tmp_path, before, after):
-    unbroken = solve(DRIFT, "-snapshots", 5)
-    assert_ended(hamjac(*SOLVE, "-snapshots", 5, "-max_steps", unbroken.summary["steps"] // 2, ranks=before), 75)
+    options = ["-snapshots", 5, "-set", "end=0.05", "-points", "401,384"]  # Blocks that take several reads.
+    unbroken = solve(DRIFT, *options)
+    assert_ended(hamjac(*SOLVE, *options, "-max_steps", unbroken.summary["steps"] // 2, ranks=before), 75)
     assert_ended(hamjac("resume", "saves", "-o", "other.h5", ranks=after), 0)
     assert_same_result(tmp_path / "other.h5", unbroken, 1e-12)
 
@@ -82,6 +84,15 @@ def test_finished_run_gives_its_result_without_solving(hamjac, solve, tmp_path):
     for key in "status", "linear_iterations", "error_linf", "solve_seconds":
         assert again.summary[key] == first.summary[key]
     assert read_files(tmp_path / "saves") == files
+
+
+def test_run_towards_a_caustic_ends_as_an_unbroken_one(hamjac, tmp_path):
+    (tmp_path / "drift.yaml").write_text(on_a_line("section", "hamiltonian: p_x^2/2", "sin(x)", end=2))
+    unbroken = hamjac("solve", "drift.yaml", "-o", "unbroken.h5")
+    assert_ended(hamjac(*SOLVE, "-max_steps", 3), 75)
+    for _ in "continued", "finished":
+        assert_failed(hamjac("resume", "saves"), 3, unbroken.stderr)
+        np.testing.assert_equal(read_arrays(tmp_path / "drift.h5"), read_arrays(tmp_path / "unbroken.h5"))
 
 
 def test_different_run_is_refused_with_the_difference_named(hamjac, tmp_path):

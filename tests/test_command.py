@@ -188,7 +188,7 @@ REFUSED = {
     "solve coasting.yaml -set drag=1": "drag",
     "solve coasting.yaml -time_points 9": "only with -spacetime",
     "solve coasting.yaml -snapshots 4": "has no time",
-    "solve slowing.yaml -snapshots 4 -spacetime": "use -time_points",
+    "solve slowing.yaml -snapshots 4 -spacetime": "stores every time node",
     "solve slowing.yaml -snapshots 0": "whole number",
     "solve slowing.yaml -snapshots 2^31-1": "from 1 to 1000000",
     "solve slowing.yaml -ts_monitr": "did you mean -ts_monitor",
@@ -266,7 +266,7 @@ def test_failed_run_keeps_the_earlier_result_but_not_its_summary(hamjac, solve, 
 
 def test_rank_that_runs_out_of_memory_alone_ends_the_job(tmp_path, kernel_cache):
     solve = [COMMAND, "solve", "coasting.yaml", "-points", "3000"]
-    starved = ["sh", "-c", 'ulimit -d 200000 && exec "$@"', "sh", *solve]
+    starved = ["sh", "-c", 'ulimit -d 600000 && exec "$@"', "sh", *solve]
     command = [*LAUNCHER, "-x", f"HAMJAC_CACHE={kernel_cache}", "-n", "1", *solve, ":", "-n", "1", *starved]
     process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
     assert_failed(process, 1, "out of memory")

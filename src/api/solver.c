@@ -157,7 +157,9 @@ PetscErrorCode HjSolverSetUp(HjSolver solver) {
   const double began = MPI_Wtime();
   PetscCall(HjPlanCheck(solver->comm, solver->problem, &solver->settings));
   if (solver->checkpoints) PetscCall(HjRestartSetUp(solver));
-  PetscCall(HjMethodCreate(solver->comm, solver->problem, &solver->settings, &solver->method));
+  HjMethod method = {0};
+  PetscCall(HjMethodCreate(solver->comm, solver->problem, &solver->settings, &method));
+  solver->method = method;
   solver->setup_seconds += MPI_Wtime() - began;
   PetscCall(SetUpFiles(solver));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -240,12 +240,12 @@ static PetscErrorCode Write(HjArchive self, bool is_trial, HjJointDraft *joint) 
   HjCatalogSeal(catalog);
   PetscCall(HjJointDraftCreate(self->comm, self->path, catalog->file_size, catalog, catalog->size, joint));
   PetscCall(WriteVectors(self, joint));
-  PetscCall(HjJointDraftSync(joint));
 
   HjArchive copy;
   char damage[HJ_MESSAGE_SIZE];
   PetscCall(HjArchiveOpen(self->comm, joint->temporary, &copy, damage));
   PetscCall(HjArchiveClose(&copy));
+  PetscCall(HjJointDraftSync(joint));
   if (!is_trial) PetscCall(HjJointDraftPublish(joint, !damage[0]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,5 +1,6 @@
 #include "io/blocks.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +11,8 @@ _Static_assert(sizeof(HjBlocks) == 56 && sizeof(HjBox) == 56, "The format of che
 
 // Values per read: few enough to stay in the cache.
 #define WINDOW_SIZE ((size_t)1 << 15)
+
+#define WRITE_BYTES ((size_t)8 << 20)
 
 // The part of one stored block that was read last. Short rows would otherwise cost a system call each.
 typedef struct {
@@ -76,8 +79,14 @@ uint64_t HjBlocksSumBox(const HjBlocks *blocks, const HjBox *box, const double v
 }
 
 bool HjBlocksWrite(const HjBlocks *blocks, int file, int block, const double values[]) {
-  const size_t size = CountValues(blocks, &blocks->boxes[block]) * sizeof(double);
-  return HjFileWriteAt(file, GetOffset(blocks, block), size, values);
+  const size_t offset = GetOffset(blocks, block), size = CountValues(blocks, &blocks->boxes[block]) * sizeof(double);
+  for (size_t done = 0; done < size; done += WRITE_BYTES) {
+    const size_t length = PetscMin(WRITE_BYTES, size - done);
+    if (!HjFileWriteAt(file, offset + done, length, (const char *)values + done)) return false;
+    // This sets the disk to work now, so that it is nearly done when the file has been read back.
+    (void)posix_fadvise(file, (off_t)(offset + done), (off_t)length, POSIX_FADV_DONTNEED);
+  }
+  return true;
 }
 
 // Release its values with free().

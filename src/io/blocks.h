@@ -1,4 +1,4 @@
-// A vector in an archive: the blocks of the ranks that wrote it, one after another, so that each makes a single write.
+// A vector in an archive: the blocks of the ranks that wrote it, one after another, so that each writes one stretch.
 // One rank makes each call. Those that return false leave the cause in errno.
 #pragma once
 

@@ -1,5 +1,5 @@
 // A file that all ranks write together, and that appears whole or not at all. Every call is collective, and fails with
-// HJ_ERROR_FILE. The order is: create, write, close, sync, read back, publish.
+// HJ_ERROR_FILE. The order is: create, write, close, sync and read back, publish.
 #pragma once
 
 #include "io/file.h"
