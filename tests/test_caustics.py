@@ -162,11 +162,11 @@ def test_few_time_nodes_are_spaced_anew(cross):
 
 
 @on_1_and_3_ranks
-@pytest.mark.parametrize("face, start, sign", [("x_min", 0, 1), ("x_max", 1, -1)])
-def test_steady_turning_point(cross, face, start, sign, ranks):
+@pytest.mark.parametrize("face, origin, sign", [("x_min", 0, 1), ("x_max", 1, -1)])
+def test_steady_turning_point(cross, face, origin, sign, ranks):
     crossed = cross(dust(UNIT, potential=f"({sign})*x", boundary=f"{{{face}: {{p_x: {sign}}}}}"), ranks=ranks)
     assert crossed.caustic == pytest.approx({"x": 0.5}, abs=1e-3)
-    depth = np.abs(crossed.arrays["x"] - start)
+    depth = np.abs(crossed.arrays["x"] - origin)
     np.testing.assert_allclose(np.sort(depth), np.arange(29) / 64, atol=1e-12)
     np.testing.assert_allclose(crossed.arrays["p_x"], sign * np.sqrt(1 - 2 * depth), atol=1e-3)
 

@@ -42,11 +42,11 @@ def probe_at(hamjac, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("start, end, ranks", [(0, 1, 1), (2, 0.5, 4)])
-def test_snapshots_hold_the_solution_and_its_outputs(solve, start, end, ranks):
-    solved = solve(DRIFT, "-snapshots", 3, "-set", f"start={start},end={end}", ranks=ranks)
+@pytest.mark.parametrize("begin, end, ranks", [(0, 1, 1), (2, 0.5, 4)])
+def test_snapshots_hold_the_solution_and_its_outputs(solve, begin, end, ranks):
+    solved = solve(DRIFT, "-snapshots", 3, "-set", f"start={begin},end={end}", ranks=ranks)
     arrays, (t, x, y) = solved.arrays, get_nodes(solved, "t", "x", "y")
-    np.testing.assert_allclose(arrays["t"], np.linspace(start, end, 4), rtol=1e-15)
+    np.testing.assert_allclose(arrays["t"], np.linspace(begin, end, 4), rtol=1e-15)
     np.testing.assert_allclose(arrays["S"], drifted(t, x, y), atol=5e-4)
     np.testing.assert_allclose(arrays["mixed"], t * arrays["S"] + x, atol=1e-14)
     np.testing.assert_array_equal(arrays["clock"], t)
