@@ -65,10 +65,18 @@ static PetscErrorCode SetType(HjRate rate, HjChoice *choice) {
   PetscBool is_fused, is_explicit, is_euler;
   PetscCall(HjFusedRegister());
   PetscCall(PetscOptionsGetString(NULL, NULL, "-ts_type", type, sizeof type, NULL));
+  static const char *const types[] = {HJ_TS_FUSED, TSRK, TSSSP,   TSEULER,  TSARKIMEX, TSROSW,
+                                      TSBDF,       TSCN, TSTHETA, TSBEULER, TSALPHA};
+  PetscBool is_known;
+  PetscCall(PetscEListFind(PETSC_STATIC_ARRAY_LENGTH(types), types, type, &(PetscInt){0}, &is_known));
+  PetscCheck(is_known, rate->grid->comm, HJ_ERROR_INPUT,
+             "-ts_type %s does not suit this equation; use fused, rk, ssp, euler, arkimex, rosw, bdf, cn, theta, "
+             "beuler or alpha",
+             type);
   PetscCall(TSSetType(ts, type));
   PetscCall(PetscObjectTypeCompare((PetscObject)ts, HJ_TS_FUSED, &is_fused));
   PetscCall(PetscObjectTypeCompare((PetscObject)ts, TSEULER, &is_euler));
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)ts, &is_explicit, HJ_TS_FUSED, TSEULER, TSRK, TSSSP, TSGLEE, ""));
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)ts, &is_explicit, HJ_TS_FUSED, TSEULER, TSRK, TSSSP, ""));
   PetscCheck(!is_euler || rate->scheme.order == 1, rate->grid->comm, HJ_ERROR_INPUT,
              "-ts_type euler is unstable at order %d; use -order 1, or another type", rate->scheme.order);
   choice->is_fused = is_fused;
@@ -76,8 +84,10 @@ static PetscErrorCode SetType(HjRate rate, HjChoice *choice) {
     TSAdapt adapt;
     PetscCall(TSSetRHSFunction(ts, NULL, FormRate, rate));
     PetscCall(TSSSPSetType(ts, TSSSPRK104)); // If it is that type at all, whose default is of second order.
+    bool has_tolerance;
+    PetscCall(HjHasAnyOption(NULL, (const char *[]){"-ts_rtol", NULL}, &has_tolerance));
     PetscCall(TSGetAdapt(ts, &adapt));
-    PetscCall(TSAdaptSetType(adapt, TSADAPTNONE));
+    PetscCall(TSAdaptSetType(adapt, has_tolerance && strcmp(type, TSRK) == 0 ? TSADAPTBASIC : TSADAPTNONE));
   } else {
     PetscCall(HjImplicitCreate(rate, ts, &choice->implicit));
     PetscCall(SetImplicitControl(choice));

@@ -65,6 +65,20 @@ static PetscErrorCode RunStages(HjRate rate, double now, double step, const doub
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The error of the step in the pace's report, relative to the solution. A section's unknowns may differ in their units.
+static double GetRelativeError(const HjPace *pace) {
+  HjRate rate = pace->rate;
+  const HjStageReport *report = &pace->report;
+  const double size = fmax(rate->size, HjRateGetSize(rate, -report->least_negated, report->greatest));
+  if (size == 0) return 0;
+  if (rate->problem->equation == HJ_EQUATION_SCALAR)
+    return report->summed_error / (double)rate->grid->num_global / size;
+  double error = 0;
+  for (int c = 0; c < rate->problem->num_unknowns; c++)
+    error = fmax(error, report->error[c] / fmax(report->size[c], HJ_LEAST_UNKNOWN * size));
+  return error;
+}
+
 // Whether the step of the pace's report stands. Either way the pace learns from it.
 static bool Judge(HjPace *pace, double step, double shortest) {
   HjRate rate = pace->rate;
@@ -75,10 +89,9 @@ static bool Judge(HjPace *pace, double step, double shortest) {
   }
   const bool is_scalar = rate->problem->equation == HJ_EQUATION_SCALAR;
   const double courant = step * report->frequency / GetCourantLimit(rate);
-  const double size = fmax(rate->size, HjRateGetSize(rate, -report->least_negated, report->greatest));
-  const double allowed =
-      size * (TOLERANCE + fmin(courant, 1) * (is_scalar ? SCALAR_WAVE_TOLERANCE : SECTION_WAVE_TOLERANCE));
-  const double error = is_scalar ? report->summed_error / (double)rate->grid->num_global : report->largest_error;
+  const double wave_tolerance = fmin(courant, 1) * (is_scalar ? SCALAR_WAVE_TOLERANCE : SECTION_WAVE_TOLERANCE);
+  const double allowed = pace->tolerance > 0 ? pace->tolerance : TOLERANCE + wave_tolerance,
+               error = GetRelativeError(pace);
   // An unstable step exaggerates the speeds.
   pace->frequency = fmin(report->frequency, 8 * GetCourantLimit(rate) / step + pace->frequency);
   pace->accurate = error > 0 ? fmax(shortest, step * fmax(0.2, SAFETY * cbrt(allowed / error))) : INFINITY;

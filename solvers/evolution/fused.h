@@ -15,6 +15,7 @@
 typedef struct {
   HjRate rate;
   double longest;       ///< Whatever the state.
+  double tolerance;     ///< The user's for the relative error of a step, or 0.
   double frequency;     ///< Of the last step: see HjStageReport.
   double accurate;      ///< The step that the last error estimate allows.
   HjStageReport report; ///< Of the last step.

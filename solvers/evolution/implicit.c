@@ -50,6 +50,10 @@ static PetscErrorCode FormJacobian(TS ts, PetscReal progress, Vec state, Vec der
   if (!implicit->uses_sweep) PetscCall(HjLevelAssemble(level, first_order));
 
   PetscCall(VecCopy(state, implicit->base));
+  // PETSc's difference step is this times sqrt(1 + |state|), which suits only states of about size one.
+  const double norm = implicit->rate->size * sqrt((double)level->grid->num_global);
+  PetscCall(
+      MatMFFDSetFunctionError(implicit->jacobian, PETSC_SQRT_MACHINE_EPSILON * (norm > 0 ? norm / sqrt(1 + norm) : 1)));
   PetscCall(MatMFFDSetBase(implicit->jacobian, implicit->base, NULL));
   PetscCall(MatAssemblyBegin(jacobian, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(jacobian, MAT_FINAL_ASSEMBLY));

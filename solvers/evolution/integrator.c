@@ -29,6 +29,24 @@ static PetscErrorCode MeasureSize(HjRate rate, Vec state) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The size of the smallest unknown that is not zero, since they may differ in their units.
+static PetscErrorCode MeasureLeastUnknown(HjRate rate, Vec state, double *least) {
+  PetscFunctionBeginUser;
+  const int m = rate->problem->num_unknowns;
+  const double *values;
+  double sizes[HJ_MAX_RANK] = {0};
+  PetscCall(VecGetArrayRead(state, &values));
+  for (int c = 0; c < m; c++)
+    for (size_t node = 0; node < rate->grid->num_local; node++)
+      sizes[c] = fmax(sizes[c], fabs(values[(size_t)c * rate->grid->num_local + node]));
+  PetscCall(VecRestoreArrayRead(state, &values));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sizes, m, MPI_DOUBLE, MPI_MAX, rate->grid->comm));
+  *least = rate->size;
+  for (int c = 0; c < m; c++)
+    if (sizes[c] > HJ_LEAST_UNKNOWN * rate->size) *least = fmin(*least, sizes[c]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Constrain(HjRate rate, double progress, Vec state) {
   PetscFunctionBeginUser;
   double *values;
@@ -165,6 +183,7 @@ PetscErrorCode HjIntegratorCreate(HjRate rate, Vec state, HjIntegrator *integrat
   *integrator = self;
   PetscCall(HjChoiceCreate(rate, &self->choice));
   self->pace = (HjPace){.rate = rate, .longest = self->choice.longest, .accurate = INFINITY};
+  if (self->choice.is_fused) PetscCall(PetscOptionsGetReal(NULL, NULL, "-ts_rtol", &self->pace.tolerance, NULL));
   self->state = state;
   PetscCall(TSSetSolution(self->choice.ts, state));
   PetscCall(TSSetApplicationContext(self->choice.ts, self));
@@ -218,8 +237,9 @@ PetscErrorCode HjIntegratorStart(HjIntegrator integrator, double progress, bool 
     PetscReal floor, tolerance;
     PetscCall(HjHasAnyOption(NULL, (const char *[]){"-ts_atol", NULL}, &has_floor));
     PetscCall(TSGetTolerances(choice->ts, &floor, NULL, &tolerance, NULL));
-    if (!has_floor && pace->rate->size > 0)
-      PetscCall(TSSetTolerances(choice->ts, tolerance * pace->rate->size, NULL, tolerance, NULL));
+    double size;
+    PetscCall(MeasureLeastUnknown(pace->rate, integrator->state, &size));
+    if (!has_floor && size > 0) PetscCall(TSSetTolerances(choice->ts, tolerance * size, NULL, tolerance, NULL));
   }
   if (integrator->previous) PetscCall(VecCopy(integrator->state, integrator->previous));
   PetscCall(Mark(integrator, true));

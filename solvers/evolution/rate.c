@@ -134,7 +134,9 @@ PetscErrorCode HjRateCheckInflow(HjRate rate, double progress, const HjStageRepo
   for (int a = 0; a < rate->grid->dim; a++)
     for (int side = 0; side < 2; side++) {
       const double tolerance = HjFaceGetInflowTolerance(rate->problem, rate->grid, a, side, fmax(error, 1e-4));
-      if (report->inflow[a][side] <= tolerance * fmax(report->frequency, crossing)) continue;
+      // Speeds are compared over the lengths of the box, so that refining one axis hides nothing along another.
+      const double inflow = report->inflow[a][side] * rate->block.inverse_nodes[a];
+      if (inflow <= tolerance * fmax(report->frequency, crossing) / HjGridGetLongestAxis(rate->grid)) continue;
       char place[64];
       PetscCall(PetscSNPrintf(place, sizeof place, "t = %.6g", rate->direction * progress));
       PetscCall(HjRefuseInflow(rate->problem, rate->grid, a, side, place));

@@ -6,6 +6,9 @@
 #include "solvers/inflow.h"
 #include "solvers/scheme.h"
 
+/// An unknown below this share of the largest may be all round-off.
+#define HJ_LEAST_UNKNOWN 1e-9
+
 typedef struct HjRate_ {
   HjProblem problem;
   HjGrid grid;

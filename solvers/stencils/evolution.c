@@ -14,7 +14,7 @@ typedef union {
 
 /// HjStageReport, lane by lane.
 typedef struct {
-  Lanes frequency, inflow[HJ_DIM][2], zero, greatest, least, largest_error, summed_error;
+  Lanes frequency, inflow[HJ_DIM][2], zero, greatest, least, error[HJ_UNKNOWNS], size[HJ_UNKNOWNS], summed_error;
 } Tally;
 
 HJ_INLINE void Motion(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
@@ -65,8 +65,8 @@ HJ_INLINE void FollowData(const HjBlock *block, const HjView *view, const Row *r
 }
 
 // `is_new` leaves out of the sum the lanes that the vector before has covered.
-HJ_INLINE void Combine(const HjBlock *block, const Row *row, const HjStage *stage, size_t place, Lanes value,
-                       Lanes residual, Mask is_new, Tally *tally) {
+HJ_INLINE void Combine(const HjBlock *block, const Row *row, const HjStage *stage, int unknown, size_t place,
+                       Lanes value, Lanes residual, Mask is_new, Tally *tally) {
   if (HJ_IS_TUBE) residual = Max(Broadcast(0), residual);
   const Lanes base = stage->base ? Load(stage->base + place) : Broadcast(0);
   Lanes out = stage->state_weight * value + (stage->base_weight * (base - value) - stage->rate_weight * residual);
@@ -79,7 +79,8 @@ HJ_INLINE void Combine(const HjBlock *block, const Row *row, const HjStage *stag
   const Lanes error = 0.5 * Abs((out - value) - (value - base));
   tally->greatest = Max(out, tally->greatest);
   tally->least = Min(out, tally->least);
-  tally->largest_error = Max(error, tally->largest_error);
+  tally->error[unknown] = Max(error, tally->error[unknown]);
+  tally->size[unknown] = Max(Max(Abs(out), 10 * Abs(out - base)), tally->size[unknown]);
   tally->summed_error += Select(is_new, error, Broadcast(0));
 }
 
@@ -93,8 +94,11 @@ HJ_INLINE void Report(const HjBlock *block, const Tally *tally, HjStageReport *r
   *report = (HjStageReport){.frequency = Greatest(tally->frequency),
                             .is_not_finite = Any(~IsNumber(tally->zero)),
                             .greatest = Greatest(tally->greatest),
-                            .least_negated = Greatest(-tally->least),
-                            .largest_error = Greatest(tally->largest_error)};
+                            .least_negated = Greatest(-tally->least)};
+  HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+    report->error[c] = Greatest(tally->error[c]);
+    report->size[c] = Greatest(tally->size[c]);
+  }
   for (int lane = 0; lane < HJ_LANES; lane++) report->summed_error += tally->summed_error[lane];
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     HJ_UNROLL for (int side = 0; side < 2; side++) report->inflow[a][side] =
@@ -124,7 +128,7 @@ static void RunStage(const HjBlock *shared, const HjView *state, const HjStage *
           Max(rates.speed[a][HJ_LOWER], rates.speed[a][HJ_UPPER]) * block.inverse_spacing[a];
       tally.frequency = Max(frequency, tally.frequency);
       HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-        Combine(&block, &row, &stage, (size_t)c * size + row.offset + (size_t)j, point.value[c], rates.residual[c],
+        Combine(&block, &row, &stage, c, (size_t)c * size + row.offset + (size_t)j, point.value[c], rates.residual[c],
                 LaneNumbers() >= Broadcast(next - j), &tally);
       }
     }

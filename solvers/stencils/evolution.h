@@ -17,9 +17,11 @@ typedef struct {
   double frequency;              ///< The sum over the axes of speed over spacing, with a share of the friction.
   double inflow[HJ_MAX_AXES][2]; ///< The speed over the spacing through a face, where no data binds.
   double is_not_finite;
-  double greatest, least_negated, largest_error; ///< In a last stage: of `out`, and of its embedded error estimate.
+  double greatest, least_negated; ///< In a last stage, like what follows: of `out`.
+  double error[HJ_MAX_RANK];      ///< The embedded estimate, per unknown.
+  double size[HJ_MAX_RANK];       ///< Of each unknown, or of its change in ten such steps.
 
-  double summed_error; ///< In a last stage.
+  double summed_error;
 } HjStageReport;
 
 typedef struct {

@@ -26,14 +26,15 @@ HJ_INLINE Lanes Weno3(Lanes b, Lanes c, double scale, Lanes floor) {
   return 0.5 * (weight0 * b + weight1 * c) / (weight0 + weight1);
 }
 
-// 1 where the solution is smooth, and 0 around a kink, where the scheme must be the monotone one if H has an
-// inflection. Fourth differences fall as h^4 in the one case and as h in the other, so a threshold of h^2 parts them.
-// It leaves the full order to five waves across a hundred nodes.
-HJ_INLINE Lanes GetSmoothness(const HjBlock *block, int axis, const Lanes fourth[]) {
+// 1 where the solution is smooth, and 0 around a kink. Fourth differences fall as h^4 in the one case and as h in the
+// other, so a threshold of h^2 parts them. It leaves the full order to five waves across a hundred nodes.
+HJ_INLINE Lanes GetSmoothness(const HjBlock *block, int axis, Lanes fourth) {
   const double scale = block->inverse_size / (50 * block->inverse_nodes[axis] * block->inverse_nodes[axis]);
-  const Lanes roughness = Max(Max(Abs(fourth[0]), Abs(fourth[1])), Abs(fourth[2])) * scale;
-  return Max(Min(2 - roughness, Broadcast(1)), Broadcast(0));
+  return Max(Min(2 - fourth * scale, Broadcast(1)), Broadcast(0));
 }
+
+// The value nearest to zero between two others.
+HJ_INLINE Lanes Flattest(Lanes least, Lanes greatest) { return Max(least, Min(greatest, Broadcast(0))); }
 
 /// The undivided differences of a scalar along one axis, toward each side.
 HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, const Row *row, int axis, Point *point) {
@@ -43,30 +44,40 @@ HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, cons
   // A solution whose slope changes by its own size across the box is smooth, also at its inflections.
   const double scale = block->inverse_size * block->inverse_size, bend = block->inverse_nodes[axis];
   const Lanes floor = (d[1][2] * d[1][2] + d[1][3] * d[1][3]) * (2 * bend * bend * scale) + 1e-28;
-  Lanes smoothness = HJ_HAS_INFLECTION ? GetSmoothness(block, axis, d[4]) : Broadcast(1);
-  // Beside data, too: ghosts extrapolated across a kink could drive the next node away from it.
-  HJ_UNROLL for (int side = 0; side < 2 && !HJ_HAS_INFLECTION; side++) {
-    if (!block->faces[axis][side].data || !IsNearFace(block, view, row, axis, side, HJ_HALO_WIDTH)) continue;
-    smoothness = Select(GetDepth(view, row, axis, side) < Broadcast(HJ_HALO_WIDTH), GetSmoothness(block, axis, d[4]),
-                        smoothness);
-  }
+  // Beside data, ghosts that are extrapolated across a kink could drive the next node away from it. The test uses no
+  // ghosts, which magnify the error of a stage in time.
+  Lanes beside_data = Broadcast(1);
   HJ_UNROLL for (int side = 0; side < 2; side++) {
-    Lanes first = d[1][2 + side], second[4];
-    HJ_UNROLL for (int k = 0; k < 4; k++) second[k] = d[2][side == HJ_LOWER ? k : 4 - k];
-    Lanes share = smoothness;
-    // These differences serve only flow that enters, so for them the solution goes on linearly. Nothing holds the
-    // face's own slope in check, so it goes on with the flattest of those inside.
+    if (!block->faces[axis][side].data || !IsNearFace(block, view, row, axis, side, HJ_HALO_WIDTH)) continue;
+    const Lanes depth = GetDepth(view, row, axis, side);
+    const Lanes inside =
+        Select(depth > Broadcast(0), d[4][side == HJ_LOWER ? 2 : 0], 0.25 * d[3][side == HJ_LOWER ? 3 : 0]);
+    beside_data = Select(depth > Broadcast(2), beside_data, GetSmoothness(block, axis, Abs(inside)));
+  }
+  const Lanes fourth = Max(Max(Abs(d[4][0]), Abs(d[4][1])), Abs(d[4][2]));
+  HJ_UNROLL for (int side = 0; side < 2; side++) {
+    Lanes first = d[1][2 + side], second[4], share = beside_data;
+    HJ_UNROLL for (int k = 0; k < 4; k++) { second[k] = d[2][side == HJ_LOWER ? k : 4 - k]; }
+    // Next to a face, these differences serve only flow that enters.
+    const Lanes depth = GetDepth(view, row, axis, side);
     if (IsNearFace(block, view, row, axis, side, HJ_HALO_WIDTH) && block->faces[axis][side].kind == HJ_FACE_LINEAR) {
-      const Lanes depth = GetDepth(view, row, axis, side), *inside = &d[1][side == HJ_LOWER ? 3 : 0];
-      const Lanes least = Min(Min(inside[0], inside[1]), inside[2]),
-                  greatest = Max(Max(inside[0], inside[1]), inside[2]);
-      first = Select(depth > Broadcast(0), first, Max(least, Min(greatest, Broadcast(0))));
+      // The solution goes on linearly. Nothing holds the face's own slope in check, so take the flattest inside.
+      const Lanes *inside = &d[1][side == HJ_LOWER ? 3 : 0];
+      const Lanes flattest =
+          Flattest(Min(Min(inside[0], inside[1]), inside[2]), Max(Max(inside[0], inside[1]), inside[2]));
+      first = Select(depth > Broadcast(0), first, flattest);
       share = Select(depth > Broadcast(1), share, Broadcast(0));
       second[0] = Select(depth > Broadcast(2), second[0], Broadcast(0));
     }
-    const Lanes correction = HJ_ORDER == 5   ? Weno5(second[0], second[1], second[2], second[3], scale, floor)
-                             : HJ_ORDER == 3 ? Weno3(second[1], second[2], scale, floor)
-                                             : Broadcast(0);
+
+    Lanes correction = Broadcast(0);
+    if (HJ_ORDER == 3) correction = Weno3(second[1], second[2], scale, floor);
+    if (HJ_ORDER == 5) correction = Weno5(second[0], second[1], second[2], second[3], scale, floor);
+    // Where H has an inflection, even the whole minmod correction can keep a kink from splitting as it must.
+    if (HJ_HAS_INFLECTION && HJ_ORDER > 1) {
+      const Lanes minmod = 0.25 * Flattest(Min(second[1], second[2]), Max(second[1], second[2]));
+      correction = minmod + GetSmoothness(block, axis, fourth) * (correction - minmod);
+    }
     point->slope[axis][side][0] = side == HJ_LOWER ? first + share * correction : first - share * correction;
   }
 }

@@ -85,16 +85,20 @@ static PetscErrorCode ListInputs(Probe *probe) {
 }
 
 static void AddColumns(Probe *probe, int count, const HjNamedFormula columns[]) {
-  for (int i = 0; i < count; i++, probe->num_columns++) {
+  for (int i = 0; i < count; i++) {
+    // An output may be a dependent velocity, under its own name.
+    bool is_listed = false;
+    for (int k = 0; k < probe->num_columns; k++) is_listed |= strcmp(probe->column_names[k], columns[i].name) == 0;
+    if (is_listed) continue;
     probe->column_names[probe->num_columns] = columns[i].name;
-    probe->formulas[probe->num_columns] = columns[i].formula;
+    probe->formulas[probe->num_columns++] = columns[i].formula;
   }
 }
 
 static PetscErrorCode ListColumns(Probe *probe) {
   PetscFunctionBeginUser;
   HjProblem problem = probe->problem;
-  const int num_velocities = problem->equation == HJ_EQUATION_SECTION ? problem->num_unknowns : 0;
+  const int num_velocities = problem->section.num_velocities;
   const size_t count = problem->num_unknowns + num_velocities + problem->num_outputs, num_rows = probe->points.num_rows;
   PetscCall(PetscMalloc4(count, &probe->formulas, count, &probe->column_names, count * num_rows, &probe->columns,
                          num_rows, &probe->is_outside));

@@ -1,9 +1,8 @@
 // Questions about formulas that simplification cannot settle, decided at points that are the same in every run.
 #pragma once
 
+#include "base/sizes.h"
 #include "formula/graph.h"
-
-#define HJ_MAX_RANK 32 ///< The most directions, and the most coordinates, that a system may have.
 
 /// The relative size of what counts as a rounding error. It is generous, so that different maths libraries agree.
 #define HJ_ROUNDING 1e-12

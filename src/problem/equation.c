@@ -15,7 +15,7 @@ static PetscErrorCode StateSection(HjReader *reader) {
 
   problem->num_unknowns = motion->num_free;
   problem->unknowns = HjReaderAllocate(reader, motion->num_free, sizeof(HjNamedFormula));
-  problem->section.velocities = HjReaderAllocate(reader, motion->num_free, sizeof(HjNamedFormula));
+  problem->section.velocities = HjReaderAllocate(reader, reader->system.algebroid.rank, sizeof(HjNamedFormula));
   problem->section.force = HjReaderAllocate(reader, motion->num_free, sizeof(HjFormula));
   for (int a = 0; a < motion->num_free; a++) {
     const int direction = motion->directions[a];
@@ -25,6 +25,11 @@ static PetscErrorCode StateSection(HjReader *reader) {
     problem->section.velocities[a].formula = motion->velocity.components[direction];
     problem->section.force[a] = motion->force[a];
   }
+  problem->section.num_velocities = motion->num_free;
+  for (int a = 0; a < reader->system.algebroid.rank; a++)
+    if (reader->system.is_dependent[a])
+      problem->section.velocities[problem->section.num_velocities++] =
+          (HjNamedFormula){HjReaderKeep(reader, reader->velocities[a]), motion->velocity.components[a], 0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -46,9 +46,10 @@ typedef struct HjProblem_ {
 
   /// [d/dt] p_b + flow^i d_i p_b = force_b, as formulas in t, q and the unknowns.
   struct {
-    HjFormula *flow;            ///< Shape [num_coordinates].
-    HjFormula *force;           ///< Shape [num_unknowns].
-    HjNamedFormula *velocities; ///< `v_a` for each free direction, shape [num_unknowns].
+    HjFormula *flow;  ///< Shape [num_coordinates].
+    HjFormula *force; ///< Shape [num_unknowns].
+    int num_velocities;
+    HjNamedFormula *velocities; ///< `v_a` for each free direction, then for each dependent one.
     HjFormula hamiltonian;      ///< From which these come.
   } section;
 
