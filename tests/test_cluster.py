@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import pytest
 
-from conftest import COMMAND
+from conftest import COMMAND, ROOT
 from failures import assert_failed, on_1_and_3_ranks, written_files
 from small_problems import BACKWARD, FRONT, STREAM, stream_momentum
 
@@ -150,3 +150,9 @@ def test_jobs_that_start_at_once_share_a_private_part_of_a_scratch_folder(solve,
     (private,) = scratch.iterdir()
     assert private.stat().st_mode & 0o777 == 0o700
     assert sorted(path.suffix for path in private.iterdir()) == [".c", ".so"]
+
+
+def test_compile_builds_the_kernel_of_a_solve_that_looks_for_caustics_first(hamjac, solve, tmp_path):
+    problem, login = ROOT / "problems" / "caustic.yaml", {"HAMJAC_CACHE": str(tmp_path / "cache")}
+    assert hamjac("compile", problem, env=login).returncode == 0
+    solve(problem, "-points", 21, "-set", "T=0.5,K=1/3", env=login | NO_COMPILER)

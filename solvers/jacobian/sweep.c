@@ -43,17 +43,24 @@ static size_t GetPlaneSize(HjSweep sweep, int axis) {
              : 0;
 }
 
-// A pass runs in stages. In each, a rank relaxes one chunk of its block, one stage after the ranks upstream of it.
+// A pass runs in stages. In each, a rank relaxes one chunk of its block, one stage after the ranks upstream of it, or
+// along the axis of the chunks, once they have done all of theirs. Choose the axis that makes a pass shortest.
 static void PlanPipeline(HjSweep sweep) {
   HjGrid grid = sweep->level->grid;
-  for (int a = 0; a < sweep->dim; a++) sweep->num_delays += grid->num_blocks[a] - 1;
-  sweep->num_chunks = 1;
+  int num_cuts = 0;
+  for (int a = 0; a < sweep->dim; a++) num_cuts += grid->num_blocks[a] - 1;
+  double shortest = INFINITY;
   for (int a = 0; a < sweep->dim; a++) {
-    const int length = a == sweep->dim - 1 ? HjSegmentCount(grid->axes[a].num_nodes) : grid->axes[a].num_nodes;
-    const int num_chunks = PetscMin(length, CHUNKS_PER_DELAY * sweep->num_delays);
-    if (IsCut(sweep, a) || num_chunks <= sweep->num_chunks) continue;
+    const int own_cuts = grid->num_blocks[a] - 1, other_cuts = num_cuts - own_cuts,
+              num_nodes = grid->axes[a].num_nodes / grid->num_blocks[a];
+    const int num_chunks = PetscClipInterval(CHUNKS_PER_DELAY * other_cuts, 1,
+                                             a == sweep->dim - 1 ? HjSegmentCount(num_nodes) : num_nodes);
+    const double length = own_cuts + (double)other_cuts / num_chunks;
+    if (length >= shortest) continue;
+    shortest = length;
     sweep->chunk_axis = a;
     sweep->num_chunks = num_chunks;
+    sweep->num_delays = own_cuts * num_chunks + other_cuts;
   }
 }
 
@@ -211,7 +218,9 @@ static PetscErrorCode Pass(HjSweep sweep, unsigned direction) {
   int delay = 0;
   for (int a = 0; a < sweep->dim; a++) {
     box.count[a] = sweep->count[a];
-    delay += GetSource(direction, a) == HJ_LOWER ? grid->position[a] : grid->num_blocks[a] - 1 - grid->position[a];
+    const int upstream =
+        GetSource(direction, a) == HJ_LOWER ? grid->position[a] : grid->num_blocks[a] - 1 - grid->position[a];
+    delay += upstream * (a == axis ? num_chunks : 1);
   }
   for (int stage = 0; stage < num_chunks + sweep->num_delays && grid->num_local; stage++) {
     const int chunk = GetSource(direction, axis) == HJ_LOWER ? stage - delay : num_chunks - 1 - (stage - delay);

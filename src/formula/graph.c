@@ -12,12 +12,12 @@ enum { INITIAL_CAPACITY = 256, NO_NODE = -1 };
 
 typedef struct {
   HjNode node;
-  uint64_t shape; ///< A hash of the formula that ignores node indices and takes all parameters as alike.
+  uint64_t shape; ///< A hash of the formula that ignores node indices, and which variable or parameter is used.
   HjFormula next; ///< In the same bucket.
 } Entry;
 
 struct HjGraph_ {
-  int size, capacity, num_variables;
+  int size, capacity;
   Entry *entries;     ///< Shape [capacity].
   HjFormula *buckets; ///< Shape [capacity].
 };
@@ -57,7 +57,6 @@ static HjFormula Append(HjGraph graph, HjNode node) {
   if (graph->size == graph->capacity) Reserve(graph, 2 * graph->capacity);
   uint64_t shape = Mix(0, node.op);
   if (node.op == HJ_OP_NUMBER) shape = Mix(shape, BitsOf(node.value));
-  if (node.op == HJ_OP_VARIABLE) shape = Mix(shape, (uint64_t)graph->num_variables++);
   for (int i = 0; i < HjOpGetArity(node.op); i++) shape = Mix(shape, graph->entries[node.operands[i]].shape);
   graph->entries[graph->size] = (Entry){.node = node, .shape = shape};
   AddToBucket(graph, graph->size);
@@ -139,9 +138,14 @@ HjFormula HjIntern(HjGraph graph, HjOp op, HjFormula a, HjFormula b, HjFormula c
   return FindOrAppend(graph, (HjNode){.op = op, .operands = {a, b, c}});
 }
 
-// Ordering by index alone would let the text of a parameter's value, which also makes nodes, change a kernel's source.
+// A kernel's source must not depend on what else has made nodes, such as the text of a parameter's value or the search
+// for caustics. So indices order only the variables and parameters in which two formulas of one shape first differ.
 bool HjPrecedes(HjGraph graph, HjFormula a, HjFormula b) {
   const Entry *first = &graph->entries[a], *second = &graph->entries[b];
   if (first->node.op != second->node.op) return first->node.op < second->node.op;
-  return first->shape != second->shape ? first->shape < second->shape : a < b;
+  if (first->shape != second->shape) return first->shape < second->shape;
+  for (int i = 0; i < HjOpGetArity(first->node.op); i++)
+    if (first->node.operands[i] != second->node.operands[i])
+      return HjPrecedes(graph, first->node.operands[i], second->node.operands[i]);
+  return a < b;
 }
