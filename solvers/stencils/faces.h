@@ -40,13 +40,14 @@ static Lanes Probe(const HjBlock *block, const Row *row, const Search *search, L
 // The search takes the first minimum, and ends early where it passes `enough`. Returns the lanes whose slope it moved.
 static Mask SearchSlope(const HjBlock *block, const Row *row, const Search *search, Mask lanes, Lanes enough,
                         Point *point) {
-  enum { GROWTH = 4, NUM_SCANS = 16, NUM_BISECTIONS = 54 };
+  enum { NUM_SCANS = 17, NUM_BISECTIONS = 54 };
   Point trial = *point;
   Lanes inward, near = Broadcast(0), far = Broadcast(0);
   const Lanes first = Probe(block, row, search, near, &trial, &inward);
   Mask has_fallen = lanes & (inward > Broadcast(0)), has_turned = {0};
   double distance = 1. / 64;
-  for (int k = 0; k < NUM_SCANS && Any(lanes); k++, distance *= GROWTH) {
+  // Closely among slopes like the solution's own, where H may turn more than once.
+  for (int k = 0; k < NUM_SCANS && Any(lanes); k++, distance *= distance < 8 ? 2 : 8) {
     const Mask has_passed = Probe(block, row, search, Broadcast(distance), &trial, &inward) < enough;
     const Mask falls = lanes & (has_passed | (inward > Broadcast(0))), turns = lanes & has_fallen & ~falls;
     near = Select(falls, Broadcast(distance), near);
