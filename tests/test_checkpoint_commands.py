@@ -3,10 +3,12 @@
 import json
 import shutil
 import signal
+import sys
 
 import numpy as np
 import pytest
 
+from accuracy import PROBLEMS
 from checkpointing import (
     SOLVE,
     assert_ended,
@@ -129,6 +131,21 @@ def test_command_that_failed_before_any_work_can_be_corrected(hamjac):
     assert_ended(hamjac(*SOLVE), 0)
 
 
+def test_limit_on_steps_can_be_raised(hamjac, solve, tmp_path):
+    assert_failed(hamjac(*SOLVE, "-checkpoint_steps", 1, "-ts_max_steps", 3), 3, "-ts_max_steps")
+    assert_ended(hamjac("resume", "saves", "-ts_max_steps", 10000, "-max_steps", 1), 75)
+    assert_ended(hamjac("resume", "saves"), 0)
+    assert_same_result(tmp_path / "drift.h5", solve(DRIFT))
+
+
+def test_limit_on_iterations_can_be_dropped(hamjac, solve, tmp_path):
+    command = ["solve", PROBLEMS / "cylinder.yaml", "-points", "33,32", "-checkpoint", "saves"]
+    assert_failed(hamjac(*command, "-checkpoint_steps", 1, "-snes_max_it", 1), 3, "did not converge")
+    assert_ended(hamjac(*command), 0)
+    unbroken = solve((PROBLEMS / "cylinder.yaml").read_text(), "-points", "33,32")
+    assert_same_result(tmp_path / "cylinder.h5", unbroken, 1e-5)
+
+
 def test_output_that_is_not_finite_ends_the_run_at_its_snapshot(hamjac, tmp_path):
     assert_failed(hamjac(*SOLVE, "-set", "end=1e6,limit=0"), 2, "the output 'room' for t = 0")
 
@@ -153,6 +170,19 @@ def test_signal_stops_the_run(start, hamjac, tmp_path, number, ranks):
     assert summary["status"] == "stopped"
     assert_ended(hamjac("resume", "saves", "-max_steps", 1, "-json", "summary.json"), 75)
     assert read_summary(tmp_path)["steps"] == summary["steps"] + 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGTERM])
+def test_signal_to_the_whole_job_spares_the_compiler(hamjac, tmp_path, number):
+    compiler = tmp_path / "signalled-cc"
+    compiler.write_text(f"""#!{sys.executable}
+import os, sys
+for process in os.getppid(), os.getpid():
+    os.kill(process, {int(number)})
+os.execvp("cc", ["cc", *sys.argv[1:]])
+""")
+    compiler.chmod(0o755)
+    assert_ended(hamjac(*SOLVE, env={"HAMJAC_CC": str(compiler), "HAMJAC_CACHE": str(tmp_path / "cache")}), 75)
 
 
 @pytest.mark.parametrize("number, status", [(signal.SIGUSR1, 0), (signal.SIGTERM, -signal.SIGTERM)])

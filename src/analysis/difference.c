@@ -54,13 +54,23 @@ static void AddKeys(Facts *self, const char *name, const HjItem *mapping) {
   if (mapping->count) Add(self, name, keys);
 }
 
+// A run that reaches one of these fails, and its work would be lost if the limit could not be raised.
+static bool IsLimit(const char *name) {
+  static const char *const limits[] = {"-snes_max_it",  "-snes_max_funcs", "-ksp_max_it",
+                                       "-ts_max_steps", "-ts_max_reject",  "-ts_max_snes_failures"};
+  for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
+    if (strcmp(name, limits[i]) == 0) return true;
+  return false;
+}
+
 // Items such as "a=1" or "-ts_type rk", with a `separator` between them and a `mark` after each name.
 static void AddList(Facts *self, const char *label, const char *list, const char *separator, const char *mark) {
   char *rest;
   for (char *item = strtok_r(PRINT(self, "%s", list), separator, &rest); item;
        item = strtok_r(NULL, separator, &rest)) {
     const int length = (int)strcspn(item, mark);
-    Add(self, PRINT(self, "%s%.*s", label, length, item), item[length] ? &item[length + 1] : "true");
+    const char *name = PRINT(self, "%s%.*s", label, length, item);
+    if (!IsLimit(name)) Add(self, name, item[length] ? &item[length + 1] : "true");
   }
 }
 

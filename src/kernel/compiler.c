@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,19 @@ HjDigest HjCompilerAppendTo(const HjTarget *target, HjDigest digest) {
   return HjTargetAppendTo(target, digest);
 }
 
+// A batch system signals every process of a job. A request to stop that this one handles must not end its compiler.
+static void BlockStopSignals(posix_spawnattr_t *attributes) {
+  static const int numbers[] = {SIGUSR1, SIGTERM};
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
+    struct sigaction action;
+    if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_DFL) sigaddset(&blocked, numbers[i]);
+  }
+  posix_spawnattr_setsigmask(attributes, &blocked);
+  posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGMASK);
+}
+
 static HjCompilation Start(const char *compiler, const HjTarget *target, const HjKernelFiles *files) {
   enum { FIRST_FLAG = 5 };
   const char *arguments[FIRST_FLAG + NUM_FLAGS + HJ_MAX_TARGET_FLAGS + 1] = {compiler, files->source, "-o",
@@ -45,8 +59,13 @@ static HjCompilation Start(const char *compiler, const HjTarget *target, const H
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, files->log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  BlockStopSignals(&attributes);
   HjCompilation compilation = {.compiler = compiler};
-  compilation.error = posix_spawnp(&compilation.process, compiler, &actions, NULL, (char *const *)arguments, environ);
+  compilation.error =
+      posix_spawnp(&compilation.process, compiler, &actions, &attributes, (char *const *)arguments, environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   return compilation;
 }
