@@ -14,7 +14,7 @@ parameters: {speed: 5, radius: 5, T: 2.8}
 coordinates:
   x: {range: [-6, 20], points: 53}
   y: {range: [-10, 10], points: 41}
-  psi: {range: [0, 2*pi], points: 50, periodic: true}
+  psi: {range: [0, 2*pi], points: 64, periodic: true}
 time: {range: [0, -T]}
 definitions:
   gain_by_turning: y*p_x - x*p_y - p_psi

@@ -78,7 +78,7 @@ def test_air3d_bulges_head_on_and_keeps_the_disc_on_parallel_courses(solve):
     # On a parallel course the evader copies each turn, and the distance stays as it is.
     distance = np.hypot(x, y)
     assert np.abs(S[-1, :, :, 0] - (distance - 5))[np.abs(distance - 5) < 1].max() < 0.25
-    head_on = S[-1, :, 20, 25]
+    head_on = S[-1, :, 20, 32]
     assert np.interp(0, head_on[-12:], x[-12:, 0]) == pytest.approx(17.7, abs=0.2)
     assert set(np.unique(solved.arrays["evader_turn"])) >= {-1, 1}
 

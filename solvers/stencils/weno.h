@@ -70,9 +70,9 @@ HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, cons
       second[0] = Select(depth > Broadcast(2), second[0], Broadcast(0));
     }
 
-    Lanes correction = Broadcast(0);
-    if (HJ_ORDER == 3) correction = Weno3(second[1], second[2], scale, floor);
-    if (HJ_ORDER == 5) correction = Weno5(second[0], second[1], second[2], second[3], scale, floor);
+    Lanes correction = HJ_ORDER == 5   ? Weno5(second[0], second[1], second[2], second[3], scale, floor)
+                       : HJ_ORDER == 3 ? Weno3(second[1], second[2], scale, floor)
+                                       : Broadcast(0);
     // Where H has an inflection, even the whole minmod correction can keep a kink from splitting as it must.
     if (HJ_HAS_INFLECTION && HJ_ORDER > 1) {
       const Lanes minmod = 0.25 * Flattest(Min(second[1], second[2]), Max(second[1], second[2]));
