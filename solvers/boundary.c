@@ -14,7 +14,7 @@ static int GetCoordinate(HjProblem problem, HjGrid grid, int axis) {
 
 const HjData *HjFaceGetData(HjProblem problem, HjGrid grid, int axis, HjSide side) {
   const int coordinate = GetCoordinate(problem, grid, axis);
-  if (coordinate < 0) return side == HJ_LOWER ? &problem->initial : NULL;
+  if (coordinate < 0) return side == HJ_LOWER && problem->initial.values ? &problem->initial : NULL;
   // A grid that stops short of a caustic has lost that face.
   const HjCoordinate *range = &problem->coordinates[coordinate];
   const bool is_kept =

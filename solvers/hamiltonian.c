@@ -183,8 +183,8 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const
                                  HjFormula speeds[][2]) {
   HjGraph graph = problem->graph;
   const int n = problem->num_coordinates;
-  Shape shapes[HJ_MAX_COORDINATES];
-  HjInterval ranges[HJ_MAX_COORDINATES];
+  Shape shapes[HJ_MAX_COORDINATES] = {0};
+  HjInterval ranges[HJ_MAX_COORDINATES] = {0};
   HjFormula chosen[HJ_MAX_COORDINATES], dissipation = HJ_ZERO;
   for (int a = 0; a < n; a++) {
     shapes[a] = FindShape(problem, hamiltonian, a);
