@@ -109,12 +109,52 @@ def test_different_run_is_refused_with_the_difference_named(hamjac, tmp_path):
         (DRIFT, "-ts_type rk", "-ts_type is rk here and absent"),
         (DRIFT.replace("2*p_y}", "3*p_y}"), "", "system.hamiltonian is p_x-3*p_y here and p_x-2*p_y"),
         (DRIFT.replace("[0, 2]", "[0, 3]"), "", "coordinates.x.range"),
-        (DRIFT.replace("clock: t, ", ""), "", "outputs.clock is absent here"),
     ]:
         (tmp_path / "drift.yaml").write_text(text)
         assert_failed(hamjac(*SOLVE, *options.split()), 2, phrase)
     assert_failed(hamjac("resume", "saves", "-ts_dt", 0.001), 2, "-ts_dt is 0.001 here")
     assert read_files(tmp_path / "saves") == files
+
+
+def test_option_that_differs_gets_a_remedy_that_fits(hamjac):
+    assert_ended(hamjac(*SOLVE, "-max_steps", 2, "-ts_dt", 0.001), 75)
+    assert_failed(hamjac("resume", "saves", "-ts_monitr"), 2, "-ts_monitr", "correct or remove")
+    assert_failed(hamjac(*SOLVE, env={"PETSC_OPTIONS": "-ts_dt 0.002"}), 2, "-ts_dt", "PETSC_OPTIONS")
+    assert_failed(hamjac(*SOLVE), 2, "-ts_dt is absent", "'hamjac resume saves' alone")
+
+
+@pytest.mark.parametrize(
+    "text, good, bad", [(STREAM, "k*x*p_x", "sqrt(-p_x)"), (DRIFT, "limit - t", "2 - 9*t")], ids=["steady", "stepped"]
+)
+def test_output_can_be_corrected_after_the_solve(hamjac, solve, tmp_path, text, good, bad):
+    unbroken = solve(text)
+    (tmp_path / "drift.yaml").write_text(text.replace(good, bad))
+    assert_failed(hamjac(*SOLVE), 2, "the output")
+    (tmp_path / "drift.yaml").write_text(text)
+    for command in SOLVE, ["resume", "saves"]:
+        process = hamjac(*command)
+        assert_ended(process, 0)
+        assert "finished" in process.stdout
+        assert_same_result(tmp_path / "drift.h5", unbroken)
+        (tmp_path / "drift.h5").unlink()
+
+
+@on_1_and_3_ranks
+def test_result_whose_folder_has_moved(hamjac, tmp_path, ranks):
+    (tmp_path / "old").mkdir()
+    assert_ended(hamjac(*SOLVE, "-o", "old/drift.h5", "-max_steps", 2), 75)
+    (tmp_path / "old").rename(tmp_path / "new")
+    assert_failed(hamjac("resume", "saves", ranks=ranks), 4, "old/drift.h5", "with -o")
+
+
+def test_summary_cannot_take_the_place_of_the_xdmf_file(hamjac):
+    for result, summary in ("q.h5", "q.xdmf"), ("r", "./r.xdmf"):
+        assert_failed(hamjac("solve", "drift.yaml", "-o", result, "-json", summary), 2, "XDMF")
+
+
+def test_guess_is_refused_for_steps_that_go_on(hamjac):
+    assert_ended(hamjac(*SOLVE, "-max_steps", 2), 75)
+    assert_failed(hamjac(*SOLVE, "-guess", "guess.h5"), 2, "-guess does not apply")
 
 
 def test_same_run_in_other_words_goes_on(hamjac, tmp_path):
@@ -155,7 +195,9 @@ def test_guess_is_not_needed_once_there_is_work(hamjac, solve, tmp_path):
     command = ["solve", "result.yaml", "-o", "other.h5", "-guess", earlier.path, "-checkpoint", "saves"]
     assert_ended(hamjac(*command, "-max_steps", 1), 75)
     earlier.path.unlink()
-    assert_ended(hamjac(*command), 0)
+    process = hamjac(*command)
+    assert_ended(process, 0)
+    assert process.stdout.count("Ignoring -guess") == 1
     assert_same_result(tmp_path / "other.h5", unbroken, 1e-6)
 
 

@@ -121,6 +121,17 @@ def test_damaged_checkpoint_falls_back_and_says_so(hamjac, stopped_twice, tmp_pa
         assert (copy / previous.name).exists() and not (copy / newest.name).exists()
 
 
+def test_snapshot_of_another_run_or_time_is_not_sound(hamjac, tmp_path):
+    assert_ended(hamjac(*SOLVE), 0)
+    assert_ended(hamjac("solve", "drift.yaml", "-checkpoint", "other", "-set", "end=0.5"), 0)
+    for source, phrase in [
+        ("other/hamjac-snapshot-000001.bin", "another run"),
+        ("saves/hamjac-snapshot-000000.bin", "another time"),
+    ]:
+        shutil.copy(tmp_path / source, tmp_path / "saves/hamjac-snapshot-000001.bin")
+        assert_failed(hamjac("resume", "saves"), 4, "hamjac-snapshot-000001.bin", phrase)
+
+
 @on_1_and_3_ranks
 def test_no_sound_checkpoint(hamjac, stopped_twice, tmp_path, ranks):
     for path in list_checkpoints(tmp_path):

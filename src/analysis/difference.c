@@ -11,8 +11,8 @@ typedef struct {
 
 // All that decides a run's answer, in a form that is the same however the user wrote it.
 typedef struct {
-  HjDocument document; // Its arena holds everything here.
-  int count;
+  HjDocument document;     // Its arena holds everything here.
+  int count, first_option; // PETSc's options come last.
   Fact *facts;
 } Facts;
 
@@ -31,9 +31,9 @@ static const char *DropBlanks(Facts *self, const char *text) {
   return copy;
 }
 
-// Parameters and points count by the values that they have after the command line.
+// Parameters and points count by the values that they have after the command line. Snapshots hold no outputs.
 static bool IsLeftOut(const char *parent, const char *key) {
-  if (!*parent) return strcmp(key, "description") == 0 || strcmp(key, "parameters") == 0;
+  if (!*parent) return strcmp(key, "description") == 0 || strcmp(key, "parameters") == 0 || strcmp(key, "outputs") == 0;
   return strcmp(key, "points") == 0 && (strcmp(parent, "time") == 0 || strstr(parent, "coordinates.") == parent);
 }
 
@@ -95,6 +95,7 @@ static PetscErrorCode Gather(MPI_Comm comm, const HjRecord *record, Facts *self)
   AddItem(self, "", root);
   AddList(self, "the parameter ", record->parameters, ",", "=");
   AddSettings(self, record);
+  self->first_option = self->count;
   AddList(self, "", record->solver_options, "\n", " ");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -113,22 +114,26 @@ static bool AreEqual(const char *a, const char *b) {
   return strcmp(a, b) == 0 || (are_equal_numbers && *a && *b && !*a_end && !*b_end);
 }
 
-static void Compare(const Facts *names, const Facts *here, const Facts *checkpoint, char difference[]) {
+// Whether it has found a difference, in one of PETSc's options.
+static bool Compare(const Facts *names, const Facts *here, const Facts *checkpoint, char difference[]) {
   for (int i = 0; i < names->count && !difference[0]; i++) {
     const char *name = names->facts[i].name, *ours = Find(here, name), *theirs = Find(checkpoint, name);
-    if (!AreEqual(ours, theirs))
-      HjFail(difference, "%s is %.200s here and %.200s in the checkpoint", name, ours ? ours : "absent",
-             theirs ? theirs : "absent");
+    if (AreEqual(ours, theirs)) continue;
+    HjFail(difference, "%s is %.200s here and %.200s in the checkpoint", name, ours ? ours : "absent",
+           theirs ? theirs : "absent");
+    return i >= names->first_option;
   }
+  return false;
 }
 
-PetscErrorCode HjFindDifference(MPI_Comm comm, const HjRecord *here, const HjRecord *checkpoint, char difference[]) {
+PetscErrorCode HjFindDifference(MPI_Comm comm, const HjRecord *here, const HjRecord *checkpoint, char difference[],
+                                bool *is_given_option) {
   PetscFunctionBeginUser;
   Facts ours = {0}, theirs = {0};
   difference[0] = '\0';
   PetscErrorCode code = Gather(comm, here, &ours);
   if (!code) code = Gather(comm, checkpoint, &theirs);
-  Compare(&ours, &ours, &theirs, difference);
+  *is_given_option = Compare(&ours, &ours, &theirs, difference);
   Compare(&theirs, &ours, &theirs, difference);
   HjArenaDestroy(&ours.document.arena);
   HjArenaDestroy(&theirs.document.arena);

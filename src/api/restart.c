@@ -4,6 +4,7 @@
 
 #include "analysis/description.h"
 #include "analysis/difference.h"
+#include "io/file.h"
 #include "io/result.h"
 
 // With its final slash; empty if it has no name any more.
@@ -36,6 +37,22 @@ static PetscErrorCode RecallPath(MPI_Comm comm, const char *recorded, char **pat
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The user has not named this path, and its folder may have moved since, so say how to choose another.
+static PetscErrorCode RecallResultPath(HjSolver solver, const char *recorded) {
+  PetscFunctionBeginUser;
+  char cause[HJ_MESSAGE_SIZE] = "", message[HJ_MESSAGE_SIZE] = "";
+  PetscCall(RecallPath(solver->comm, recorded, &solver->result_path));
+  if (solver->result_path && solver->checkpoints->directory.rank == 0) {
+    HjDraft draft;
+    FILE *file = HjDraftOpen(solver->result_path, &draft, cause);
+    if (file) (void)fclose(file);
+    else HjFail(message, "%s with -o", cause);
+    HjDraftDiscard(&draft);
+  }
+  PetscCall(HjErrorShare(solver->comm, HJ_ERROR_FILE, message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Open(HjSolver solver, const char *directory, bool must_exist, FILE *warnings) {
   PetscFunctionBeginUser;
   PetscCall(HjCheckpointsOpen(solver->comm, directory, must_exist, warnings, &solver->record, &solver->checkpoints));
@@ -60,8 +77,8 @@ PetscErrorCode HjSolverReadCheckpoint(HjSolver solver, const char *directory, FI
   PetscCall(Open(solver, directory, true, warnings));
   const HjRecord *record = &solver->checkpoints->found_record;
   PetscCall(HjRecordApply(solver->comm, record, &solver->problem, &solver->settings));
-  if (!solver->result_path) PetscCall(RecallPath(solver->comm, record->result_path, &solver->result_path));
-  PetscCall(RecallPath(solver->comm, record->guess_path, &solver->guess_path));
+  if (!solver->result_path) PetscCall(RecallResultPath(solver, record->result_path));
+  if (!solver->is_resumed) PetscCall(RecallPath(solver->comm, record->guess_path, &solver->guess_path));
   if (!solver->options) PetscCall(PetscStrallocpy(record->options, &solver->options));
   solver->setup_seconds += MPI_Wtime() - began;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -83,7 +100,14 @@ static PetscErrorCode RequireSameRun(HjSolver solver) {
   PetscFunctionBeginUser;
   const char *directory = solver->checkpoints->directory.path;
   char difference[HJ_MESSAGE_SIZE];
-  PetscCall(HjFindDifference(solver->comm, &solver->record, &solver->checkpoints->found_record, difference));
+  bool is_given_option;
+  PetscCall(HjFindDifference(solver->comm, &solver->record, &solver->checkpoints->found_record, difference,
+                             &is_given_option));
+  // A plain resume is no remedy here: it may be the command that failed, and it reads PETSC_OPTIONS too.
+  PetscCheck(!is_given_option, solver->comm, HJ_ERROR_INPUT,
+             "%s holds a different run: %s; correct or remove that option (on the command line, in PETSC_OPTIONS or in "
+             "an options file), or solve with another -checkpoint directory",
+             directory, difference);
   PetscCheck(!difference[0], solver->comm, HJ_ERROR_INPUT,
              "%s holds a different run: %s; continue that one with 'hamjac resume %s' alone, or solve with another "
              "-checkpoint directory",
@@ -109,8 +133,10 @@ static PetscErrorCode KeepSnapshot(void *context, int snapshot) {
   PetscFunctionBeginUser;
   HjSolver solver = context;
   const HjSolution *solution = solver->method.solution;
-  // An output that is not finite should end a run with time now, and not days later.
-  if (solver->store && solution->times.num_nodes) PetscCall(HjStoreCheckOutputs(solver->store, snapshot));
+  // An output that is not finite should end a run with time now, and not days later. The last snapshot is
+  // checked with the result, once the finished solve is safe.
+  if (solver->store && snapshot < solution->times.num_nodes - 1)
+    PetscCall(HjStoreCheckOutputs(solver->store, snapshot));
   PetscCall(HjCheckpointsSaveSnapshot(solver->checkpoints, snapshot, solution->grid, solution->unknowns));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -147,6 +173,9 @@ static PetscErrorCode RecallFigures(HjSolver solver) {
   solver->figures = *solver->method.solution;
   solver->method.solution = &solver->figures;
   PetscCall(HjCheckpointsLoad(solver->checkpoints, PassFigures, &solver->figures));
+  // The outputs may have been corrected, and a later resume takes them from the checkpoint.
+  if (strcmp(solver->record.problem, solver->checkpoints->found_record.problem) != 0)
+    PetscCall(HjCheckpointsSave(solver->checkpoints, HJ_PHASE_SOLVED, PassFigures, &solver->figures));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -146,8 +146,12 @@ static PetscErrorCode SetUpFiles(HjSolver solver) {
   if (solver->result_path)
     PetscCall(HjStoreCreate(solver->problem, solution, solver->result_path, solver->options ? solver->options : "",
                             &solver->store));
-  if (solver->guess_path && !solver->is_resumed)
+  if (!solver->guess_path) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!solver->is_resumed || !solver->method.steady) // Stepping refuses a guess, resumed or not.
     PetscCall(HjGuessLoad(solver->comm, solver->problem, solver->guess_path, solver->method.steady));
+  else if (solver->settings.progress)
+    PetscCall(PetscViewerASCIIPrintf(solver->settings.progress, "Ignoring -guess %s, since %s holds work already\n",
+                                     solver->guess_path, solver->checkpoints->directory.path));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

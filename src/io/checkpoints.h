@@ -11,6 +11,11 @@ typedef enum {
   HJ_PHASE_SOLVED,  ///< All snapshots are there, and it holds the figures of the solve.
 } HjPhase;
 
+/// What tells a run from all others: the second and nanosecond at which it began, and its first process's id.
+typedef struct {
+  double numbers[3];
+} HjIdentity;
+
 typedef struct HjCheckpoints_ {
   HjDirectory directory;
   HjArchive found;       ///< The newest sound checkpoint, until it is loaded; NULL if there was none.
@@ -20,6 +25,7 @@ typedef struct HjCheckpoints_ {
   int current;           ///< Its number, or 0.
   int highest;           ///< Of any checkpoint, sound or not.
   int num_snapshots;
+  HjIdentity identity; ///< Each checkpoint and snapshot of the run holds it.
 } * HjCheckpoints;
 
 /// Lock the directory, and find the newest checkpoint that is sound and has its snapshots. `warnings`, which may be
