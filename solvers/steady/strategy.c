@@ -12,7 +12,7 @@
 #define TIGHTENING 16
 #define FIRST_ORDER_PRECISION 1e-8
 #define FAIR_KINKED 0.1 // Over the square of the number of nodes along an axis.
-#define ROUGH_SHARE 0.04
+
 #define PATCHWORK_SHARE 0.25
 #define FAIR_SMOOTH 1e-8
 
@@ -119,7 +119,9 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
     // Iterations far from the solution are many, but cheap on the small grids where they are needed.
     goal.max_iterations = (int)PetscClipInterval(4000000 / grid->num_global, MIN_FAR_ITERATIONS, MAX_FAR_ITERATIONS);
     goal.precision = FIRST_ORDER_PRECISION;
-    goal.trust /= pow(8, PetscMax(strategy->round - 1, 0));
+    // A guess is off by a few nodes' worth, and a pit in it would rise by the whole trust radius.
+    if (strategy->round == 0) goal.trust = fmin(goal.trust, 4 * KINK_TRUST / num_nodes);
+    else goal.trust /= pow(8, strategy->round - 1);
   } else {
     goal.precision = GetPrecision(strategy);
     // An H with corners of its own makes Newton's method hop among states that differ by much less than a kink's error.
@@ -208,6 +210,13 @@ static PetscErrorCode Retreat(HjStrategy strategy) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// A few true kinks mark a few nodes of each grid line. On a small grid it costs little to doubt even those.
+static bool IsRough(HjStrategy strategy) {
+  HjGrid grid = strategy->level->grid;
+  const double share = HjKinksGetShare(strategy->kinks);
+  return share * HjGridGetLongestAxis(grid) > 4 || (share > 0.02 && grid->num_global < 5000);
+}
+
 // After the first round marks only accumulate, so the rounds come to an end.
 static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
@@ -221,7 +230,7 @@ static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   if (goes_on || (is_solved && is_provisional)) strategy->round += is_solved;
   else if (!is_solved) Finish(strategy, HJ_QUALITY_FIRST_ORDER);
   else if (!HasKinks(strategy)) Finish(strategy, HJ_QUALITY_SMOOTH);
-  else Finish(strategy, HjKinksGetShare(strategy->kinks) > ROUGH_SHARE ? HJ_QUALITY_ROUGH : HJ_QUALITY_KINKED);
+  else Finish(strategy, IsRough(strategy) ? HJ_QUALITY_ROUGH : HJ_QUALITY_KINKED);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
