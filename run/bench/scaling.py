@@ -42,7 +42,11 @@ def count(problem: Path, points: list[int], ranks: int, folder: Path, *options: 
     def read(pattern: str) -> float:
         return sum(float(value) for value in re.findall(rf"^{pattern}\s+(\S+)", log, re.MULTILINE))
 
-    totals = read("MPI Messages:"), read(r"MPI (?:Msg Len|Message Lengths)[^:]*:"), read("MPI Reductions:")
+    totals = (
+        read("MPI (?:Messages|Msg Count):"),
+        read(r"MPI (?:Msg Len|Message Lengths)[^:]*:"),
+        read("MPI Reductions:"),
+    )
     return Counted(ranks, json.loads(summary_path.read_text()), *totals, read(r"PCApply\s+\d+ \S+"))
 
 
@@ -82,8 +86,8 @@ def print_model(steady: list[Counted], game: list[Counted], network: argparse.Na
         length, stages = get_sweep_length(ranks)
         growth = stages / get_sweep_length(steady[-1].ranks)[1]
         steady_seconds = alone + sweep * (length - 1) + get_network_seconds(steady[-1], ranks, growth, network)
-        # At 16 ranks no block has more than three of its six sides cut.
-        stepping_seconds = stepping + get_network_seconds(game[-1], ranks, 2, network)
+        # At 16 ranks a block has at most four of its six sides cut.
+        stepping_seconds = stepping + get_network_seconds(game[-1], ranks, 6 / 4, network)
         print(f"{ranks:5} {stepping / stepping_seconds:9.2f} {alone / steady_seconds:7.2f}")
 
 
