@@ -42,9 +42,11 @@ def problem_file(tmp_path):
     (tmp_path / "drift.yaml").write_text(DRIFT)
 
 
-def list_processes(process):
+def list_processes(process, ranks):
     """The ids of a process that a test has started and of its ranks."""
     found = [process.pid]
+    if ranks == 1:
+        return found  # A child of a lone process is Open MPI's daemon, not a rank.
     for status in Path("/proc").glob("[0-9]*/status"):
         with suppress(OSError):
             if f"\nPPid:\t{process.pid}\n" in status.read_text():
@@ -69,7 +71,7 @@ def test_kills_at_seeded_moments(start, hamjac, solve, tmp_path, ranks, num_kill
         else:
             assert process.stdout.readline().startswith("Solving")
             wait_until(lambda: any(tmp_path.glob("drift.h5.*.partial")), process)
-        victims = list_processes(process) if ranks > 1 else [process.pid]
+        victims = list_processes(process, ranks)
         time.sleep(generator.uniform(0, 0.005))
         for victim in victims:
             os.kill(victim, signal.SIGKILL)
@@ -164,7 +166,7 @@ def test_files_that_cannot_grow_any_more(start, hamjac, tmp_path, ranks):
     process = start(*SOLVE, "-set", "end=1e6,limit=2e6", "-checkpoint_steps", 1, ranks=ranks)
     wait_until(lambda: get_newest_number(tmp_path) >= 3, process)
     # On one rank alone, so that the others have to learn of the failure.
-    resource.prlimit(list_processes(process)[-1], resource.RLIMIT_FSIZE, (1000, 1000))
+    resource.prlimit(list_processes(process, ranks)[-1], resource.RLIMIT_FSIZE, (1000, 1000))
     assert_failed(finish(process), 4, "hamjac-checkpoint", "too large")
     assert len(list_checkpoints(tmp_path)) == 2 and list(tmp_path.rglob("*.partial*")) == []
     assert (tmp_path / "drift.h5").read_text() == "An earlier result."
