@@ -21,7 +21,8 @@ COMMAND = Path(os.environ.get("HAMJAC", ROOT / "build" / "hamjac")).resolve()
 LAUNCHER = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet"]
 
 # Under mpirun, Open MPI would look for a network at the start, and wait a second or two after any status but 0.
-QUICK_MPI = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_odls_base_sigkill_timeout": "0"}
+# With epoll, its event library now and then adds a warning to stderr as failed ranks end.
+QUICK_MPI = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_odls_base_sigkill_timeout": "0", "EVENT_NOEPOLL": "1"}
 
 
 @dataclass
