@@ -22,6 +22,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET ${HAMJAC_PETSC}>=3.18)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
 find_package(MPI REQUIRED COMPONENTS C)
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 REQUIRED COMPONENTS C HL)
@@ -32,7 +33,7 @@ endif()
 include(src/kernel/embed.cmake)
 hamjac_embed_kernel_sources(${PROJECT_BINARY_DIR}/kernel_sources.c)
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c meshes/*.c solvers/*.c solvers/*/*.c)
+file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c src/*/*/*.c meshes/*.c solvers/*.c solvers/*/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
 file(GLOB stencil_sources solvers/stencils/*.c) # Compiled at run time.
 list(REMOVE_ITEM library_sources ${command_sources} ${stencil_sources})
@@ -46,7 +47,8 @@ target_link_libraries(hamjac PUBLIC PkgConfig::PETSC MPI::MPI_C m PRIVATE hamjac
 add_library(hamjac_internals INTERFACE)
 target_include_directories(hamjac_internals INTERFACE src .)
 target_include_directories(hamjac_internals SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
-target_link_libraries(hamjac_internals INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES} PkgConfig::YAML ${CMAKE_DL_LIBS})
+target_link_libraries(hamjac_internals INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES} PkgConfig::YAML PkgConfig::CAIRO
+                      ${CMAKE_DL_LIBS})
 
 add_executable(hamjac_command ${command_sources})
 set_target_properties(hamjac_command PROPERTIES OUTPUT_NAME hamjac)

@@ -114,3 +114,8 @@ const char *HjSuggestName(const char *name, int count, const char *const names[]
 
 /// Such as "0.1.0". Works without PETSc.
 const char *HjGetVersion(void);
+
+#include "hamjac/check.h"
+#include "hamjac/plot.h"
+#include "hamjac/study.h"
+#include "hamjac/trace.h"

@@ -28,6 +28,8 @@ has() {
     libpetsc64-real-dev) pkg-config --atleast-version=3.18 PETSc64 ;;
     libhdf5-openmpi-dev) command -v h5pcc || [[ -n ${HDF5_ROOT:-} ]] ;;
     libyaml-dev) pkg-config --exists yaml-0.1 ;;
+    libcairo2-dev) pkg-config --exists cairo ;;
+    python3-vtk9) /usr/bin/python3 -c 'import vtkmodules' ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;
     *) command -v "$1" ;;
@@ -54,7 +56,8 @@ require() {
 
 # Configure the build folder. The arguments are further packages to require.
 configure() {
-  require gcc make cmake pkg-config openmpi-bin libopenmpi-dev libpetsc-real-dev libhdf5-openmpi-dev libyaml-dev "$@"
+  require gcc make cmake pkg-config openmpi-bin libopenmpi-dev libpetsc-real-dev libhdf5-openmpi-dev libyaml-dev \
+    libcairo2-dev "$@"
   cmake -S . -B "$build_folder" --log-level=WARNING "${cmake_options[@]}"
 }
 
@@ -78,7 +81,7 @@ install_python_tools() {
 
 # Install and build what the tests need, and run them. The arguments go to pytest.
 run_tests() {
-  configure libcmocka-dev python3-venv
+  configure libcmocka-dev python3-venv python3-vtk9
   install_python_tools
   build all
 

@@ -4,7 +4,7 @@
 #include <hamjac.h>
 
 #define MAX_FILES 2
-#define MAX_OPTIONS 20
+#define MAX_OPTIONS 30
 
 typedef enum {
   OPTION_FLAG,
@@ -29,7 +29,8 @@ typedef struct {
   PetscErrorCode (*run)(const Invocation *invocation);
 } Command;
 
-extern const Command solve_command, resume_command, probe_command, compile_command;
+extern const Command solve_command, resume_command, converge_command, probe_command, trace_command, plot_command,
+    check_command, compile_command;
 
 /// Ended by NULL.
 extern const Command *const commands[];

@@ -10,11 +10,13 @@
 
 extern char **environ;
 
-const Command *const commands[] = {&solve_command, &resume_command, &probe_command, &compile_command, NULL};
+const Command *const commands[] = {&solve_command, &resume_command,  &converge_command,
+                                   &probe_command, &trace_command,   &plot_command,
+                                   &check_command, &compile_command, NULL};
 
 static const char *const help_words[] = {"-help", "--help", "-h", NULL};
 static const char *const version_words[] = {"-version", "--version", NULL};
-static const char *const unavailable_commands[] = {"check", "converge", "plot", "problems", "trace", NULL};
+static const char *const unavailable_commands[] = {"problems", NULL};
 
 // Open MPI gives all lone processes the same scratch folder, and the first to end removes it under the others.
 static void SeparateScratchFolder(void) {

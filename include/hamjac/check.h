@@ -1,0 +1,2 @@
+// The geometry of a system. Part of hamjac.h.
+#pragma once

@@ -1,0 +1,2 @@
+// Figures of results. Part of hamjac.h.
+#pragma once

@@ -1,0 +1,2 @@
+// Convergence studies. Part of hamjac.h.
+#pragma once

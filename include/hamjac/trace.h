@@ -1,0 +1,2 @@
+// Motions and optimal paths. Part of hamjac.h.
+#pragma once

@@ -1,0 +1,9 @@
+#include "failure.h"
+#include "options.h"
+
+static PetscErrorCode Refuse(const Invocation *invocation) {
+  return FailureRefuse("the command '%s' is not available in version %s; see 'hamjac -help'", invocation->command->name,
+                       HjGetVersion());
+}
+
+const Command trace_command = {.name = "trace", .help = "Not available yet.", .run = Refuse};
