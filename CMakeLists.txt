@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(hamjac VERSION 0.1.0 LANGUAGES C)
+project(hamjac VERSION 0.1.0 DESCRIPTION "A parallel solver for Hamilton-Jacobi equations" LANGUAGES C)
 
 option(HAMJAC_WERROR "Treat compiler warnings as errors" OFF)
 set(HAMJAC_PETSC PETSc CACHE STRING "PETSc's name for pkg-config: PETSc64 is Debian's with 64-bit indices")
@@ -9,6 +9,7 @@ endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${HAMJAC_WERROR}>:-Werror>)
@@ -20,7 +21,7 @@ if(DEFINED ENV{PETSC_DIR})
       "$ENV{PETSC_DIR}/$ENV{PETSC_ARCH}/lib/pkgconfig:$ENV{PETSC_DIR}/lib/pkgconfig:$ENV{PKG_CONFIG_PATH}")
 endif()
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET ${HAMJAC_PETSC}>=3.18)
+pkg_check_modules(PETSC REQUIRED ${HAMJAC_PETSC}>=3.18)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
 find_package(MPI REQUIRED COMPONENTS C)
@@ -30,18 +31,24 @@ if(NOT HDF5_IS_PARALLEL)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial. Set HDF5_ROOT to one that was built with MPI.")
 endif()
 
-include(src/kernel/embed.cmake)
-hamjac_embed_kernel_sources(${PROJECT_BINARY_DIR}/kernel_sources.c)
+include(src/base/embed.cmake)
+file(GLOB stencil_sources CONFIGURE_DEPENDS solvers/stencils/*.[ch]) # Compiled at run time.
+hamjac_embed(src/kernel/embedded.c.in ${PROJECT_BINARY_DIR}/embedded.c "^src/" ${stencil_sources} meshes/view.h
+             src/base/sizes.h src/formula/lambert.h src/kernel/functions.h src/kernel/lanes.h src/kernel/tables.h)
+file(GLOB problem_files CONFIGURE_DEPENDS problems/*.yaml)
+hamjac_embed(src/cli/bundled.c.in ${PROJECT_BINARY_DIR}/bundled.c "^problems/|[.]yaml$" ${problem_files})
 
 file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c src/*/*/*.c meshes/*.c solvers/*.c solvers/*/*.c)
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-file(GLOB stencil_sources solvers/stencils/*.c) # Compiled at run time.
 list(REMOVE_ITEM library_sources ${command_sources} ${stencil_sources})
+list(FILTER command_sources EXCLUDE REGEX "/main[.]c$")
 
-add_library(hamjac ${library_sources} ${PROJECT_BINARY_DIR}/kernel_sources.c)
-target_compile_definitions(hamjac PRIVATE HAMJAC_VERSION="${PROJECT_VERSION}")
-target_include_directories(hamjac PUBLIC include)
-target_link_libraries(hamjac PUBLIC PkgConfig::PETSC MPI::MPI_C m PRIVATE hamjac_internals)
+# What a caller of the library needs.
+function(hamjac_use_petsc target)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(${target} SYSTEM PUBLIC ${PETSC_INCLUDE_DIRS})
+  target_link_libraries(${target} PUBLIC ${PETSC_LINK_LIBRARIES} MPI::MPI_C m)
+endfunction()
 
 # What the library and its unit tests see, and the command does not.
 add_library(hamjac_internals INTERFACE)
@@ -50,9 +57,26 @@ target_include_directories(hamjac_internals SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS
 target_link_libraries(hamjac_internals INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES} PkgConfig::YAML PkgConfig::CAIRO
                       ${CMAKE_DL_LIBS})
 
-add_executable(hamjac_command ${command_sources})
+add_library(hamjac_objects OBJECT ${library_sources} ${PROJECT_BINARY_DIR}/embedded.c)
+hamjac_use_petsc(hamjac_objects)
+target_compile_definitions(hamjac_objects PRIVATE HAMJAC_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hamjac_objects PRIVATE hamjac_internals)
+
+add_library(hamjac SHARED $<TARGET_OBJECTS:hamjac_objects>)
+hamjac_use_petsc(hamjac)
+target_link_libraries(hamjac PRIVATE hamjac_internals)
+set_target_properties(hamjac PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# The command holds its own copy of the library, so that it runs from wherever it is put.
+add_library(hamjac_cli OBJECT ${command_sources} ${PROJECT_BINARY_DIR}/bundled.c)
+hamjac_use_petsc(hamjac_cli)
+target_include_directories(hamjac_cli PUBLIC src/cli)
+add_executable(hamjac_command src/cli/main.c)
 set_target_properties(hamjac_command PROPERTIES OUTPUT_NAME hamjac)
-target_link_libraries(hamjac_command PRIVATE hamjac)
+target_link_libraries(hamjac_command PRIVATE hamjac_cli hamjac_objects)
+
+include(run/package/install.cmake)
 
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(CMOCKA_FOUND)

@@ -11,9 +11,14 @@
 // Any other comes from PETSc, and may have struck one rank alone.
 #pragma once
 
-#include <petscviewer.h>
+#include <petscts.h>
 #include <signal.h>
 #include <stdbool.h>
+
+#pragma GCC visibility push(default)
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 /// One solve of one problem: create, read the problem, change settings, set up, solve, finish, destroy.
 typedef struct HjSolver_ *HjSolver;
@@ -119,3 +124,8 @@ const char *HjGetVersion(void);
 #include "hamjac/plot.h"
 #include "hamjac/study.h"
 #include "hamjac/trace.h"
+
+#ifdef __cplusplus
+}
+#endif
+#pragma GCC visibility pop

@@ -16,7 +16,7 @@ foreach(source IN LISTS test_sources)
   get_filename_component(program ${source} NAME_WE)
   add_executable(${program} ${source})
   target_compile_definitions(${program} PRIVATE HAMJAC_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  target_link_libraries(${program} PRIVATE hamjac hamjac_internals PkgConfig::CMOCKA)
+  target_link_libraries(${program} PRIVATE hamjac_objects hamjac_internals PkgConfig::CMOCKA)
 
   file(STRINGS ${source} uses_mpi REGEX "PetscInitialize|MPI_Init|_COMM_WORLD")
   if(uses_mpi)
@@ -28,3 +28,7 @@ foreach(source IN LISTS test_sources)
     hamjac_add_test(${program} ${program})
   endif()
 endforeach()
+
+# This links only if the command needs nothing but what the shared library exports, which is its public header.
+add_executable(command_on_public_interface ../src/cli/main.c)
+target_link_libraries(command_on_public_interface PRIVATE hamjac_cli hamjac)

@@ -159,7 +159,7 @@ REFUSED = {
     "": "no command",
     "slove coasting.yaml": "did you mean 'solve'",
     "coasting.yaml": "unknown command",
-    "trace result.h5": "not available",
+    "problems cylindre": "did you mean 'cylinder'",
     "resume": "DIR",
     "compile coasting.yaml -frobnicate": "-frobnicate",
     "solve": "PROBLEM",

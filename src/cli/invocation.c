@@ -74,7 +74,7 @@ PetscErrorCode InvocationSort(Invocation *invocation) {
                            word, invocation->files[num_files - 1]);
     invocation->files[num_found++] = word;
   }
-  if (num_found < num_files)
+  if (num_found < num_files && command->file_names[num_found][0] != '[')
     return FailureRefuse("%s needs the name of an existing file, %s; see 'hamjac %s -help'", command->name,
                          command->file_names[num_found], command->name);
   return 0;

@@ -10,13 +10,8 @@
 
 extern char **environ;
 
-const Command *const commands[] = {&solve_command, &resume_command,  &converge_command,
-                                   &probe_command, &trace_command,   &plot_command,
-                                   &check_command, &compile_command, NULL};
-
 static const char *const help_words[] = {"-help", "--help", "-h", NULL};
 static const char *const version_words[] = {"-version", "--version", NULL};
-static const char *const unavailable_commands[] = {"problems", NULL};
 
 // Open MPI gives all lone processes the same scratch folder, and the first to end removes it under the others.
 static void SeparateScratchFolder(void) {
@@ -49,9 +44,7 @@ static const Command *FindCommand(const char *word) {
 }
 
 static PetscErrorCode RefuseCommand(const char *word) {
-  if (WordIsAmong(word, unavailable_commands))
-    return FailureRefuse("the command '%s' is not available in version %s; see 'hamjac -help'", word, HjGetVersion());
-  const char *names[sizeof commands / sizeof(const Command *)];
+  const char *names[NUM_COMMANDS];
   int count = 0;
   for (; commands[count]; count++) names[count] = commands[count]->name;
   const char *near_miss = HjSuggestName(word, count, names);
