@@ -2,55 +2,162 @@
 
 #include <math.h>
 
-double HjAxisGetSpacing(const HjAxis *axis) {
-  return (axis->upper - axis->lower) / (axis->is_periodic ? axis->num_nodes : axis->num_nodes - 1);
+#include "formula/evaluate.h"
+
+// The place of the lower end, in nodes.
+static double GetStart(const HjAxis *axis) { return HjAxisHasPoles(axis) ? -0.5 : 0; }
+
+HjAxis HjAxisWithCells(const HjAxis *axis, int num_cells) {
+  HjAxis other = *axis;
+  other.num_nodes = num_cells + HjAxisHasFaces(axis);
+  other.nodes = NULL;
+  return other;
+}
+
+double HjAxisGetSpacing(const HjAxis *axis) { return (axis->upper - axis->lower) / HjAxisCountCells(axis); }
+
+static HjEvaluator CreateEvaluator(const HjStretch *stretch) {
+  return stretch->graph ? HjEvaluatorCreate(stretch->graph, 1, &stretch->s, 1, &stretch->formula) : NULL;
+}
+
+static double GetS(const HjAxis *axis, double place) {
+  const double *range = axis->stretch.s_range;
+  return range[0] + (range[1] - range[0]) * ((place - GetStart(axis)) / HjAxisCountCells(axis));
+}
+
+// The position of a place between the ends, in nodes. `stretch` is NULL on a uniform axis.
+static double Map(const HjAxis *axis, HjEvaluator stretch, double place) {
+  const int num_cells = HjAxisCountCells(axis);
+  const double cells = place - GetStart(axis), length = axis->upper - axis->lower;
+  if (stretch && cells > 0 && cells < num_cells) {
+    double share;
+    HjEvaluatorRunAt(stretch, (double[]){GetS(axis, place)}, &share);
+    return axis->stretch.origin + axis->stretch.length * share;
+  }
+  // Measured from the nearer end, so that both ends are exact and a symmetric range gives symmetric nodes.
+  if (2 * cells <= num_cells) return axis->lower + length * (cells / num_cells);
+  return axis->upper - length * ((num_cells - cells) / num_cells);
+}
+
+static double MapOnce(const HjAxis *axis, double place) {
+  HjEvaluator stretch = CreateEvaluator(&axis->stretch);
+  const double position = Map(axis, stretch, place);
+  if (stretch) HjEvaluatorDestroy(&stretch);
+  return position;
+}
+
+HjAxis HjAxisGetPart(const HjAxis *axis, double first, double last, int num_nodes) {
+  HjAxis part = HjAxisWithCells(axis, num_nodes - 1);
+  part.lower = MapOnce(axis, first);
+  part.upper = MapOnce(axis, last);
+  part.stretch.s_range[0] = GetS(axis, first);
+  part.stretch.s_range[1] = GetS(axis, last);
+  return part;
 }
 
 double HjAxisGetCoordinate(const HjAxis *axis, int node) {
-  // Measured from the nearer end, so that both ends are exact and a symmetric range gives symmetric nodes.
-  const int num_cells = axis->is_periodic ? axis->num_nodes : axis->num_nodes - 1;
+  const int n = axis->num_nodes;
+  if (!HjAxisIsStretched(axis)) return Map(axis, NULL, node);
+  if (node >= 0 && node < n) return axis->nodes ? axis->nodes[node] : MapOnce(axis, node);
+  if (axis->is_periodic) {
+    const int inside = HjAxisWrap(axis, node), periods = (node - inside) / n;
+    return HjAxisGetCoordinate(axis, inside) + periods * (axis->upper - axis->lower);
+  }
+  const int end = node < 0 ? 0 : n - 1, outward = node < 0 ? -1 : 1;
+  const int image = 2 * end - node + (HjAxisHasPoles(axis) ? outward : 0);
+  return 2 * (node < 0 ? axis->lower : axis->upper) - HjAxisGetCoordinate(axis, image);
+}
+
+void HjAxisGetCoordinates(const HjAxis *axis, double positions[]) {
+  HjEvaluator stretch = CreateEvaluator(&axis->stretch);
+  for (int i = 0; i < axis->num_nodes; i++)
+    positions[i] = axis->nodes && !stretch ? axis->nodes[i] : Map(axis, stretch, i);
+  if (stretch) HjEvaluatorDestroy(&stretch);
+}
+
+double HjAxisLocate(const HjAxis *axis, double x) {
+  if (!HjAxisIsStretched(axis)) return (x - axis->lower) / HjAxisGetSpacing(axis) + GetStart(axis);
   const double length = axis->upper - axis->lower;
-  if (node <= num_cells / 2) return axis->lower + length * ((double)node / num_cells);
-  return axis->upper - length * ((double)(num_cells - node) / num_cells);
+  const double periods = axis->is_periodic ? floor((x - axis->lower) / length) : 0;
+  x -= periods * length;
+  int below = HjAxisHasPoles(axis) ? -1 : 0, above = HjAxisCountCells(axis);
+  while (above - below > 1) {
+    const int middle = below + (above - below) / 2;
+    *(HjAxisGetCoordinate(axis, middle) <= x ? &below : &above) = middle;
+  }
+  const double from = HjAxisGetCoordinate(axis, below), to = HjAxisGetCoordinate(axis, above);
+  return periods * axis->num_nodes + below + (x - from) / (to - from);
+}
+
+double HjAxisGetWidth(const HjAxis *axis, int node) {
+  const bool is_on_face = HjAxisHasFaces(axis) && (node == 0 || node == axis->num_nodes - 1);
+  return fabs(HjAxisGetCoordinate(axis, node + 1) - HjAxisGetCoordinate(axis, node - 1)) / (is_on_face ? 4 : 2);
 }
 
 int HjAxisWrap(const HjAxis *axis, int node) { return (node % axis->num_nodes + axis->num_nodes) % axis->num_nodes; }
 
-// Choose the nodes, and give the place of `x` in spacings from the first of them.
-static HjStencil Place(const HjAxis *axis, double x, int width, double *place) {
-  HjStencil stencil = {.width = width < axis->num_nodes ? width : axis->num_nodes};
-  const double node = (x - axis->lower) / HjAxisGetSpacing(axis);
-  double first = floor(node - 0.5 * stencil.width + 1);
-  if (!axis->is_periodic) first = fmax(0, fmin(first, axis->num_nodes - stencil.width));
-  stencil.first = (int)first;
-  *place = node - first;
-  return stencil;
-}
-
 // The Lagrange polynomial of node `j`, without the factor of node `skipped`.
-static double Lagrange(int width, int j, int skipped, double place) {
+static double Lagrange(int width, const double nodes[], int j, int skipped, double x) {
   double numerator = 1, denominator = 1;
   for (int k = 0; k < width; k++) {
     if (k == j) continue;
-    if (k != skipped) numerator *= place - k;
-    denominator *= j - k;
+    if (k != skipped) numerator *= x - nodes[k];
+    denominator *= nodes[j] - nodes[k];
   }
   return numerator / denominator;
 }
 
+static double LagrangeSlope(int width, const double nodes[], int j, double x) {
+  double slope = 0;
+  for (int k = 0; k < width; k++)
+    if (k != j) slope += Lagrange(width, nodes, j, k, x);
+  return slope;
+}
+
+double HjAxisGetLocalSpacing(const HjAxis *axis, int node, HjSide side, int order) {
+  if (!HjAxisIsStretched(axis)) return HjAxisGetSpacing(axis);
+  static const double numbers[HJ_MAX_STENCIL_WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7};
+  int first = node - order / 2 - (side == HJ_LOWER);
+  // Beside a face the ghost nodes are extrapolated, which comes to the same as moving the stencil inward.
+  if (HjAxisHasFaces(axis)) first = (int)fmax(0, fmin(first, axis->num_nodes - 1 - order));
+  const double here = HjAxisGetCoordinate(axis, node);
+  double spacing = 0;
+  for (int j = 0; j <= order; j++)
+    spacing += LagrangeSlope(order + 1, numbers, j, node - first) * (HjAxisGetCoordinate(axis, first + j) - here);
+  return spacing;
+}
+
+// Choose the nodes, and give them and `x` in mean spacings from the first.
+static HjStencil Place(const HjAxis *axis, int width, double *x, double nodes[]) {
+  HjStencil stencil = {.width = width < axis->num_nodes ? width : axis->num_nodes};
+  const double node = HjAxisLocate(axis, *x);
+  double first = floor(node - 0.5 * stencil.width + 1);
+  if (!axis->is_periodic) first = fmax(0, fmin(first, axis->num_nodes - stencil.width));
+  stencil.first = (int)first;
+  if (HjAxisIsStretched(axis)) {
+    const double origin = HjAxisGetCoordinate(axis, stencil.first), spacing = HjAxisGetSpacing(axis);
+    for (int j = 0; j < stencil.width; j++)
+      nodes[j] = (HjAxisGetCoordinate(axis, stencil.first + j) - origin) / spacing;
+    *x = (*x - origin) / spacing;
+  } else {
+    for (int j = 0; j < stencil.width; j++) nodes[j] = j;
+    *x = node - first;
+  }
+  return stencil;
+}
+
 HjStencil HjAxisGetValueStencil(const HjAxis *axis, double x, int width) {
-  double place;
-  HjStencil stencil = Place(axis, x, width, &place);
-  for (int j = 0; j < stencil.width; j++) stencil.weights[j] = Lagrange(stencil.width, j, j, place);
+  double nodes[HJ_MAX_STENCIL_WIDTH];
+  HjStencil stencil = Place(axis, width, &x, nodes);
+  for (int j = 0; j < stencil.width; j++) stencil.weights[j] = Lagrange(stencil.width, nodes, j, j, x);
   return stencil;
 }
 
 HjStencil HjAxisGetSlopeStencil(const HjAxis *axis, double x, int width) {
-  double place;
-  HjStencil stencil = Place(axis, x, width, &place);
+  double nodes[HJ_MAX_STENCIL_WIDTH];
+  HjStencil stencil = Place(axis, width, &x, nodes);
   for (int j = 0; j < stencil.width; j++)
-    for (int k = 0; k < stencil.width; k++)
-      if (k != j) stencil.weights[j] += Lagrange(stencil.width, j, k, place) / HjAxisGetSpacing(axis);
+    stencil.weights[j] = LagrangeSlope(stencil.width, nodes, j, x) / HjAxisGetSpacing(axis);
   return stencil;
 }
 
@@ -78,4 +185,27 @@ static inline void Apply(int count, const HjStencil stencils[], size_t inner, co
 void HjStencilsApply(int count, const HjStencil stencils[], size_t inner, const double source[], double target[]) {
   if (inner == 1) Apply(count, stencils, 1, source, target);
   else Apply(count, stencils, inner, source, target);
+}
+
+unsigned HjAxesFold(int dim, const HjAxis axes[], double point[]) {
+  unsigned reversed = 0;
+  for (int d = 0; d < dim; d++) {
+    const HjAxis *axis = &axes[d];
+    if (!HjAxisHasPoles(axis) || (point[d] >= axis->lower && point[d] <= axis->upper)) continue;
+    const double length = axis->upper - axis->lower, crossings = floor((point[d] - axis->lower) / length);
+    const double rest = fmin(fmax(point[d] - axis->lower - crossings * length, 0), length);
+    const bool is_reversed = fmod(crossings, 2) != 0;
+    point[d] = is_reversed ? axis->upper - rest : axis->lower + rest;
+    if (!is_reversed) continue;
+    reversed |= HJ_AXIS_BIT(dim, d);
+    for (int a = 0; a < dim; a++)
+      if (axis->turned & HJ_AXIS_BIT(dim, a)) point[a] += (axes[a].upper - axes[a].lower) / 2;
+  }
+  return reversed;
+}
+
+bool HjAxesIsTurned(int dim, const HjAxis axes[], int axis) {
+  for (int d = 0; d < dim; d++)
+    if (axes[d].turned & HJ_AXIS_BIT(dim, axis)) return true;
+  return false;
 }

@@ -1,16 +1,38 @@
-// One uniform axis of a grid, and polynomial interpolation along it.
+// One axis of a grid, and polynomial interpolation along it.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/sizes.h"
+#include "formula/graph.h"
+
 #define HJ_MAX_STENCIL_WIDTH 8
+
+/// Nodes that are evenly spaced in s lie at `origin + length * formula(s)`.
+typedef struct {
+  HjGraph graph; ///< NULL on a uniform axis.
+  HjFormula formula, s;
+  double origin, length;
+  double s_range[2]; ///< At the two ends of the axis: 0 and 1, unless it was shortened.
+} HjStretch;
 
 typedef struct {
   double lower, upper; ///< `upper` lies below `lower` on a time axis that runs backward.
   int num_nodes;
   bool is_periodic; ///< If set, `upper` is the same point as `lower` and has no node.
+
+  /// Nonzero on the polar angle of a sphere, whose ends are the poles and lie half a spacing beyond the nodes. Crossing
+  /// a pole adds half a period to each axis whose HJ_AXIS_BIT() is set: the azimuth, and on SO(3) the third angle.
+  unsigned turned;
+
+  HjStretch stretch;
+  /// The positions of the nodes, or NULL. A grid keeps them for its stretched axes, and a result file has nothing else.
+  const double *nodes;
 } HjAxis;
+
+/// Counted from the last axis, so that it makes no difference whether time comes first.
+#define HJ_AXIS_BIT(dim, axis) (1U << ((dim)-1 - (axis)))
 
 /// Lagrange interpolation from `width` consecutive nodes.
 typedef struct {
@@ -19,13 +41,43 @@ typedef struct {
   double weights[HJ_MAX_STENCIL_WIDTH];
 } HjStencil;
 
+static inline bool HjAxisHasPoles(const HjAxis *axis) { return axis->turned; }
+static inline bool HjAxisHasFaces(const HjAxis *axis) { return !axis->is_periodic && !axis->turned; }
+static inline bool HjAxisIsStretched(const HjAxis *axis) { return axis->stretch.graph || axis->nodes; }
+
+/// The number of spacings between the two ends.
+static inline int HjAxisCountCells(const HjAxis *axis) { return axis->num_nodes - HjAxisHasFaces(axis); }
+
+/// The same axis with another number of cells.
+HjAxis HjAxisWithCells(const HjAxis *axis, int num_cells);
+
+/// The part of an axis with faces between two places, given as by HjAxisLocate(), with `num_nodes` nodes.
+HjAxis HjAxisGetPart(const HjAxis *axis, double first, double last, int num_nodes);
+
+/// The mean spacing, which is negative if the axis runs backward.
 double HjAxisGetSpacing(const HjAxis *axis);
+
+/// A node beyond a periodic end lies whole periods away from one inside, and one beyond a pole is its mirror image.
 double HjAxisGetCoordinate(const HjAxis *axis, int node);
+
+/// The positions of all nodes, shape [num_nodes].
+void HjAxisGetCoordinates(const HjAxis *axis, double positions[]);
+
+/// The place of `x` in nodes: whole at a node, and linear in between and beyond the ends.
+double HjAxisLocate(const HjAxis *axis, double x);
+
+/// The length that a node stands for in an integral: from midway to one neighbour to midway to the other, or to a face.
+double HjAxisGetWidth(const HjAxis *axis, int node);
+
+/// What turns an undivided difference of `order` (1, 3 or 5) that leans toward `side` into a slope: the same difference
+/// of the positions. It is the spacing on a uniform axis, and may vanish where the slope of a stretch does.
+double HjAxisGetLocalSpacing(const HjAxis *axis, int node, HjSide side, int order);
 
 /// The node of a periodic axis that any integer stands for.
 int HjAxisWrap(const HjAxis *axis, int node);
 
-/// Weights for the value at `x` from the nearest `width` nodes, or from all of a shorter axis.
+/// Weights for the value at `x` from the nearest `width` nodes, or from all of a shorter axis. They stay on one side of
+/// a pole, and so hold up to it for any field in any frame.
 HjStencil HjAxisGetValueStencil(const HjAxis *axis, double x, int width);
 
 /// Weights for the derivative of the same interpolant.
@@ -33,3 +85,10 @@ HjStencil HjAxisGetSlopeStencil(const HjAxis *axis, double x, int width);
 
 /// Apply `stencils[count]` to `source[node][inner]`, which gives `target[count][inner]`.
 void HjStencilsApply(int count, const HjStencil stencils[], size_t inner, const double source[], double target[]);
+
+/// Give a `point[dim]` that lies beyond a pole its coordinates on this side. Returns the HJ_AXIS_BIT() of each polar
+/// axis that this reverses, along which a velocity changes its sign.
+unsigned HjAxesFold(int dim, const HjAxis axes[], double point[]);
+
+/// Whether crossing some pole turns `axis`. It then has an even number of nodes, and is not cut among ranks.
+bool HjAxesIsTurned(int dim, const HjAxis axes[], int axis);

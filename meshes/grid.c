@@ -10,9 +10,10 @@ static double Decompose(int dim, const HjAxis axes[], int axis, int num_ranks, i
   if (axis == dim) return num_ranks == 1 ? 0 : INFINITY;
   double least = INFINITY;
   int trial[HJ_MAX_AXES];
-  for (int blocks =
-           PetscMin(num_ranks, PetscMax(1, axes[axis].num_nodes / (axis == dim - 1 ? HJ_MIN_ROW : HJ_MIN_BLOCK)));
-       blocks >= 1; blocks--) {
+  // A whole ring around a pole stays on one rank, which then has all that lies across it.
+  const int most =
+      HjAxesIsTurned(dim, axes, axis) ? 1 : axes[axis].num_nodes / (axis == dim - 1 ? HJ_MIN_ROW : HJ_MIN_BLOCK);
+  for (int blocks = PetscMin(num_ranks, PetscMax(1, most)); blocks >= 1; blocks--) {
     if (num_ranks % blocks) continue;
     trial[axis] = blocks;
     const double cuts = (blocks - 1.0) * (axis == dim - 1 ? LAST_AXIS_PENALTY : 1);
@@ -37,6 +38,11 @@ static bool GetPosition(HjGrid grid, int rank, int position[]) {
   return rank == 0;
 }
 
+HjAxis HjGridCoarsenAxis(HjGrid grid, int axis) {
+  const int halved = (HjAxisCountCells(&grid->axes[axis]) + 1) / 2;
+  return HjAxisWithCells(&grid->axes[axis], halved + (HjAxesIsTurned(grid->dim, grid->axes, axis) ? halved % 2 : 0));
+}
+
 PetscErrorCode HjGridCreate(MPI_Comm comm, int dim, const HjAxis axes[], HjGrid *grid) {
   PetscFunctionBeginUser;
   HjGrid self;
@@ -45,7 +51,13 @@ PetscErrorCode HjGridCreate(MPI_Comm comm, int dim, const HjAxis axes[], HjGrid 
   self->dim = dim;
   PetscCall(PetscArraycpy(self->axes, axes, dim));
   self->num_global = 1;
-  for (int d = 0; d < dim; d++) self->num_global *= axes[d].num_nodes;
+  for (int d = 0; d < dim; d++) {
+    self->num_global *= axes[d].num_nodes;
+    if (!HjAxisIsStretched(&axes[d])) continue;
+    PetscCall(PetscMalloc1(axes[d].num_nodes, &self->nodes[d]));
+    HjAxisGetCoordinates(&axes[d], self->nodes[d]);
+    self->axes[d].nodes = self->nodes[d];
+  }
 
   int rank, num_ranks;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
@@ -61,6 +73,7 @@ PetscErrorCode HjGridCreate(MPI_Comm comm, int dim, const HjAxis axes[], HjGrid 
 PetscErrorCode HjGridDestroy(HjGrid *grid) {
   PetscFunctionBeginUser;
   if (*grid) PetscCallMPI(MPI_Comm_free(&(*grid)->comm));
+  for (int d = 0; *grid && d < (*grid)->dim; d++) PetscCall(PetscFree((*grid)->nodes[d]));
   PetscCall(PetscFree(*grid));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -92,8 +105,26 @@ int HjGridGetNeighbour(HjGrid grid, int axis, HjSide side) {
   return rank;
 }
 
+static bool IsAtEnd(HjGrid grid, int axis, HjSide side) {
+  return grid->num_local && HjGridGetNeighbour(grid, axis, side) == MPI_PROC_NULL;
+}
+
+bool HjGridHasFace(HjGrid grid, int axis, HjSide side) {
+  return HjAxisHasFaces(&grid->axes[axis]) && IsAtEnd(grid, axis, side);
+}
+
+bool HjGridHasPole(HjGrid grid, int axis, HjSide side) {
+  return HjAxisHasPoles(&grid->axes[axis]) && IsAtEnd(grid, axis, side);
+}
+
+double HjGridGetWeight(HjGrid grid, int axis, int node) {
+  const HjAxis *line = &grid->axes[axis];
+  const double share = (HjAxisGetCoordinate(line, node) - line->lower) / (line->upper - line->lower);
+  return HjAxisGetWidth(line, node) * (HjAxisHasPoles(line) ? sin(M_PI * share) : 1);
+}
+
 HjBox HjGridGetFace(HjGrid grid, int axis, HjSide side) {
-  if (!grid->num_local || HjGridGetNeighbour(grid, axis, side) != MPI_PROC_NULL) return (HjBox){0};
+  if (!HjGridHasFace(grid, axis, side)) return (HjBox){0};
   HjBox face = grid->block;
   face.start[axis] = side == HJ_UPPER ? grid->axes[axis].num_nodes - 1 : 0;
   face.count[axis] = 1;

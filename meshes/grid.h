@@ -24,10 +24,14 @@ typedef struct HjGrid_ {
   HjBox block;                 ///< Every count is 0 on a rank without one.
   size_t num_local;
   int64_t num_global;
+  double *nodes[HJ_MAX_AXES]; ///< Those of the stretched axes.
 } * HjGrid;
 
 /// How `num_ranks` would share a grid: the number of blocks along each axis. Their product may be smaller.
 void HjGridPlan(int dim, const HjAxis axes[], int num_ranks, int num_blocks[]);
+
+/// Halve an axis. The nodes of the two need not nest.
+HjAxis HjGridCoarsenAxis(HjGrid grid, int axis);
 
 /// Create a grid from `axes[dim]`, which is copied. Collective. Release with HjGridDestroy().
 PetscErrorCode HjGridCreate(MPI_Comm comm, int dim, const HjAxis axes[], HjGrid *grid);
@@ -41,8 +45,16 @@ HjBox HjGridGetBlock(HjGrid grid, int rank);
 /// The most nodes that any axis has.
 int HjGridGetLongestAxis(HjGrid grid);
 
-/// The rank beyond one side of this rank's block, or MPI_PROC_NULL at a face of the grid.
+/// The rank beyond one side of this rank's block, or MPI_PROC_NULL at a face of the grid or a pole.
 int HjGridGetNeighbour(HjGrid grid, int axis, HjSide side);
+
+/// Whether one side of this rank's block lies on a face of the grid, or at a pole.
+bool HjGridHasFace(HjGrid grid, int axis, HjSide side);
+bool HjGridHasPole(HjGrid grid, int axis, HjSide side);
+
+/// The volume that a node stands for along one axis: its width, times the sine of a polar angle. The product over the
+/// axes weighs the node in a norm or an integral.
+double HjGridGetWeight(HjGrid grid, int axis, int node);
 
 size_t HjBoxGetSize(int dim, const HjBox *box);
 

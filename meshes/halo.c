@@ -18,6 +18,7 @@ struct HjHalo_ {
   int num_components, width;
   double *planes[HJ_MAX_AXES][2]; // NULL where the block wraps around to itself.
   MPI_Datatype edge[HJ_MAX_AXES]; // `width` planes within the block, on the axes that are cut.
+  unsigned odd[HJ_MAX_AXES][2];
 };
 
 static bool IsCut(HjGrid grid, int axis) { return grid->num_local && grid->num_blocks[axis] > 1; }
@@ -74,6 +75,35 @@ HjView HjHaloGetView(HjHalo halo, const double values[]) {
   return view;
 }
 
+void HjHaloSetOdd(HjHalo halo, int axis, HjSide side, unsigned components) { halo->odd[axis][side] = components; }
+
+// Fill the planes beyond a pole, row by row, with those before it in reverse order and half a turn away.
+static void CrossPole(HjHalo halo, const double values[], int axis, HjSide side) {
+  HjGrid grid = halo->grid;
+  const int dim = grid->dim, last = dim - 1, num_nodes = grid->axes[axis].num_nodes;
+  const unsigned turned = grid->axes[axis].turned;
+  HjBox beyond = grid->block;
+  beyond.start[axis] = side == HJ_LOWER ? -halo->width : num_nodes;
+  beyond.count[axis] = halo->width;
+  const size_t size = HjBoxGetSize(dim, &beyond);
+  const int length = beyond.count[last], shift = turned & HJ_AXIS_BIT(dim, last) ? length / 2 : 0;
+  const ptrdiff_t step = axis == last ? -1 : 1;
+  for (size_t row = 0; row < size; row += (size_t)length) {
+    int index[HJ_MAX_AXES];
+    HjBoxGetIndex(dim, &beyond, row, index);
+    index[axis] = (side == HJ_LOWER ? -1 : 2 * num_nodes - 1) - index[axis];
+    for (int a = 0; a < last; a++)
+      if (turned & HJ_AXIS_BIT(dim, a)) index[a] = HjAxisWrap(&grid->axes[a], index[a] + grid->axes[a].num_nodes / 2);
+    const double *source = values + HjBoxGetOffset(dim, &grid->block, index);
+    double *target = halo->planes[axis][side] + row;
+    for (int c = 0; c < halo->num_components; c++, source += grid->num_local, target += size) {
+      const double sign = c < HJ_MAX_RANK && halo->odd[axis][side] >> c & 1 ? -1 : 1;
+      for (int j = 0; j < length - shift; j++) target[j] = sign * source[step * (j + shift)];
+      for (int j = 0; j < shift; j++) target[length - shift + j] = sign * source[j];
+    }
+  }
+}
+
 PetscErrorCode HjHaloExchange(HjHalo halo, const double values[]) {
   PetscFunctionBeginUser;
   HjGrid grid = halo->grid;
@@ -86,11 +116,15 @@ PetscErrorCode HjHaloExchange(HjHalo halo, const double values[]) {
       // The tag tells the two sides apart where both have the same neighbour.
       const int neighbour = HjGridGetNeighbour(grid, d, side);
       const double *edge = values + (side == HJ_UPPER ? (size_t)(grid->block.count[d] - halo->width) * inner : 0);
+      if (neighbour == MPI_PROC_NULL) continue;
       PetscCallMPI(MPI_Irecv(halo->planes[d][side], (int)GetSideSize(halo, d), MPI_DOUBLE, neighbour, 1 + side,
                              grid->comm, &requests[num_requests++]));
       PetscCallMPI(MPI_Isend(edge, 1, halo->edge[d], neighbour, 2 - side, grid->comm, &requests[num_requests++]));
     }
   }
+  for (int d = 0; d < grid->dim; d++)
+    for (int side = 0; side < 2; side++)
+      if (HjGridHasPole(grid, d, side)) CrossPole(halo, values, d, side);
   if (num_requests) PetscCallMPI(MPI_Waitall(num_requests, requests, MPI_STATUSES_IGNORE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -98,8 +132,9 @@ PetscErrorCode HjHaloExchange(HjHalo halo, const double values[]) {
 PetscErrorCode HjHaloClear(HjHalo halo) {
   PetscFunctionBeginUser;
   for (int d = 0; d < halo->grid->dim; d++)
-    for (int side = 0; side < 2 && IsCut(halo->grid, d); side++)
-      PetscCall(PetscArrayzero(halo->planes[d][side], GetSideSize(halo, d)));
+    for (int side = 0; side < 2; side++)
+      if (IsCut(halo->grid, d) || HjGridHasPole(halo->grid, d, side))
+        PetscCall(PetscArrayzero(halo->planes[d][side], GetSideSize(halo, d)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -130,7 +165,7 @@ static inline __attribute__((always_inline)) void ExtrapolateRun(int order, size
 void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, HjSide side, const double slopes[],
                        double slope_factor) {
   HjGrid grid = halo->grid;
-  if (order == 1 || !grid->num_local || HjGridGetNeighbour(grid, axis, side) != MPI_PROC_NULL) return;
+  if (order == 1 || !HjGridHasFace(grid, axis, side)) return;
   const size_t outer = HjBoxGetOuterSize(&grid->block, axis) * (size_t)halo->num_components;
   const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, axis), count = (size_t)grid->block.count[axis];
   const ptrdiff_t inward = side == HJ_LOWER ? (ptrdiff_t)inner : -(ptrdiff_t)inner;

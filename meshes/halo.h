@@ -1,4 +1,5 @@
-// The planes beyond each side of a block: a neighbour's, the block's own on a periodic axis, or extrapolated.
+// The planes beyond each side of a block: a neighbour's, the block's own on a periodic axis or across a pole, or
+// extrapolated.
 #pragma once
 
 #include "meshes/grid.h"
@@ -13,10 +14,13 @@ PetscErrorCode HjHaloDestroy(HjHalo *halo);
 /// A view of `values[num_components][num_local]` with the planes as they stand. It follows later changes to both.
 HjView HjHaloGetView(HjHalo halo, const double values[]);
 
-/// Fetch the planes that other ranks own. Collective over neighbours.
+/// Name the components that change their sign across one pole, by a bit each. At first none does.
+void HjHaloSetOdd(HjHalo halo, int axis, HjSide side, unsigned components);
+
+/// Fetch the planes that other ranks own, and those across the poles. Collective over neighbours.
 PetscErrorCode HjHaloExchange(HjHalo halo, const double values[]);
 
-/// Set the planes that other ranks own to zero.
+/// Set the same planes to zero.
 PetscErrorCode HjHaloClear(HjHalo halo);
 
 /// Fill the planes beyond one face of the grid, if the block has it, from polynomials of the scheme's order. `slopes`

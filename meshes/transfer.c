@@ -2,20 +2,20 @@
 
 #include "base/memory.h"
 
+// Nodes closer than this share of their axis are the same.
+#define COINCIDENT 1e-14
+
 // A linear map from one grid to another that acts on each axis by a stencil of its own.
 typedef struct {
   HjGrid from, to;
   int width;
-
 } Map;
 
 static HjStencil GetStencil(const Map *map, int axis, int node) {
   const HjAxis *from = &map->from->axes[axis], *to = &map->to->axes[axis];
-  const double x = HjAxisGetCoordinate(to, node);
-
-  const int64_t place = (int64_t)node * (from->num_nodes - !from->is_periodic);
-  const int num_cells = to->num_nodes - !to->is_periodic;
-  if (place % num_cells == 0) return (HjStencil){.first = (int)(place / num_cells), .width = 1, .weights = {1}};
+  const double x = HjAxisGetCoordinate(to, node), place = HjAxisLocate(from, x), nearest = round(place);
+  if (fabs(place - nearest) <= COINCIDENT * from->num_nodes && nearest >= 0 && nearest < from->num_nodes)
+    return (HjStencil){.first = (int)nearest, .width = 1, .weights = {1}};
   return HjAxisGetValueStencil(from, x, map->width);
 }
 

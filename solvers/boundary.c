@@ -67,7 +67,7 @@ double HjFaceGetInflowTolerance(HjProblem problem, HjGrid grid, int axis, HjSide
 }
 
 HjFaceKind HjFaceGetKind(HjProblem problem, HjGrid grid, int axis, HjSide side) {
-  if (!grid->num_local || HjGridGetNeighbour(grid, axis, side) != MPI_PROC_NULL) return HJ_FACE_NONE;
+  if (!HjGridHasFace(grid, axis, side)) return HJ_FACE_NONE;
   if (problem->equation == HJ_EQUATION_SECTION || GetCoordinate(problem, grid, axis) < 0) return HJ_FACE_FIXED;
   if (problem->has_time && !HjFaceGetData(problem, grid, axis, side)) return HJ_FACE_LINEAR;
   return HjIsStepped(problem, grid) ? HJ_FACE_FIXED : HJ_FACE_WEAK;

@@ -34,8 +34,10 @@ static PetscErrorCode MakeAxis(MPI_Comm comm, HjProblem problem, const HjCoordin
                                HjAxis *axis) {
   PetscFunctionBeginUser;
   const char *option = coordinate == &problem->time ? "-time_points" : "-points";
-  *axis =
-      (HjAxis){coordinate->lower, coordinate->upper, points ? points : coordinate->num_points, coordinate->is_periodic};
+  *axis = (HjAxis){.lower = coordinate->lower,
+                   .upper = coordinate->upper,
+                   .num_nodes = points ? points : coordinate->num_points,
+                   .is_periodic = coordinate->is_periodic};
   const int fewest = CountFewestNodes(order);
   PetscCheck(axis->num_nodes, comm, HJ_ERROR_INPUT,
              "%s gives no number of points for %s; add points: N to it, or use %s N", problem->path, coordinate->name,
@@ -60,12 +62,14 @@ PetscErrorCode HjSettingsGetAxes(MPI_Comm comm, HjProblem problem, const HjSetti
 
 // Move one end of an axis to the last node that lies safely short of `limit`. If that leaves too few, space them anew.
 static void Shorten(HjAxis *axis, HjSide side, double limit, int fewest) {
-  double *moved = side == HJ_UPPER ? &axis->upper : &axis->lower;
-  const double kept = side == HJ_UPPER ? axis->lower : axis->upper, reach = SAFE_SHARE * (limit - kept);
-  const int cells = (int)fabs(reach / HjAxisGetSpacing(axis));
-  if (cells + 1 < fewest) *moved = kept + reach;
-  else *moved = HjAxisGetCoordinate(axis, side == HJ_UPPER ? cells : axis->num_nodes - 1 - cells);
-  axis->num_nodes = PetscMax(cells + 1, fewest);
+  const int last = axis->num_nodes - 1;
+  const double kept = side == HJ_UPPER ? axis->lower : axis->upper;
+  const double place = HjAxisLocate(axis, kept + SAFE_SHARE * (limit - kept));
+  const double reach = side == HJ_UPPER ? place : last - place,
+               cells = floor(reach) + 1 < fewest ? reach : floor(reach);
+  const int num_nodes = PetscMax((int)reach + 1, fewest);
+  *axis =
+      side == HJ_UPPER ? HjAxisGetPart(axis, 0, cells, num_nodes) : HjAxisGetPart(axis, last - cells, last, num_nodes);
 }
 
 // Look for a caustic, and shorten the grid's `axes` or the times to what is valid.
@@ -99,7 +103,8 @@ PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettin
   int dim;
   PetscCall(HjSettingsGetAxes(comm, problem, settings, &dim, axes));
   if (IsStepped(problem, settings))
-    solution->times = (HjAxis){problem->time.lower, problem->time.upper, PetscMax(settings->snapshots, 1) + 1, false};
+    solution->times = (HjAxis){
+        .lower = problem->time.lower, .upper = problem->time.upper, .num_nodes = PetscMax(settings->snapshots, 1) + 1};
   // Of a grid, a kernel knows only whether its rows hold a whole vector.
   for (int a = 0; a < dim && settings->is_rehearsal; a++) axes[a].num_nodes = PetscMin(axes[a].num_nodes, HJ_MIN_ROW);
 
