@@ -21,7 +21,7 @@ if(DEFINED ENV{PETSC_DIR})
       "$ENV{PETSC_DIR}/$ENV{PETSC_ARCH}/lib/pkgconfig:$ENV{PETSC_DIR}/lib/pkgconfig:$ENV{PKG_CONFIG_PATH}")
 endif()
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(PETSC REQUIRED ${HAMJAC_PETSC}>=3.18)
+pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET ${HAMJAC_PETSC}>=3.18)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
 find_package(MPI REQUIRED COMPONENTS C)
@@ -44,11 +44,9 @@ list(REMOVE_ITEM library_sources ${command_sources} ${stencil_sources})
 list(FILTER command_sources EXCLUDE REGEX "/main[.]c$")
 
 # What a caller of the library needs.
-function(hamjac_use_petsc target)
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_include_directories(${target} SYSTEM PUBLIC ${PETSC_INCLUDE_DIRS})
-  target_link_libraries(${target} PUBLIC ${PETSC_LINK_LIBRARIES} MPI::MPI_C m)
-endfunction()
+add_library(hamjac_interface INTERFACE)
+target_include_directories(hamjac_interface INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(hamjac_interface INTERFACE PkgConfig::PETSC MPI::MPI_C m)
 
 # What the library and its unit tests see, and the command does not.
 add_library(hamjac_internals INTERFACE)
@@ -58,19 +56,17 @@ target_link_libraries(hamjac_internals INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIB
                       ${CMAKE_DL_LIBS})
 
 add_library(hamjac_objects OBJECT ${library_sources} ${PROJECT_BINARY_DIR}/embedded.c)
-hamjac_use_petsc(hamjac_objects)
 target_compile_definitions(hamjac_objects PRIVATE HAMJAC_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hamjac_objects PRIVATE hamjac_internals)
+target_link_libraries(hamjac_objects PUBLIC hamjac_interface PRIVATE hamjac_internals)
 
 add_library(hamjac SHARED $<TARGET_OBJECTS:hamjac_objects>)
-hamjac_use_petsc(hamjac)
-target_link_libraries(hamjac PRIVATE hamjac_internals)
+target_link_libraries(hamjac PUBLIC hamjac_interface PRIVATE hamjac_internals)
 set_target_properties(hamjac PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # The command holds its own copy of the library, so that it runs from wherever it is put.
 add_library(hamjac_cli OBJECT ${command_sources} ${PROJECT_BINARY_DIR}/bundled.c)
-hamjac_use_petsc(hamjac_cli)
+target_link_libraries(hamjac_cli PUBLIC hamjac_interface)
 target_include_directories(hamjac_cli PUBLIC src/cli)
 add_executable(hamjac_command src/cli/main.c)
 set_target_properties(hamjac_command PROPERTIES OUTPUT_NAME hamjac)

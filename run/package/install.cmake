@@ -7,7 +7,7 @@ set(here ${CMAKE_CURRENT_LIST_DIR})
 set_target_properties(hamjac hamjac_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 target_include_directories(hamjac INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 install(TARGETS hamjac_command)
-install(TARGETS hamjac EXPORT hamjac-targets)
+install(TARGETS hamjac hamjac_interface EXPORT hamjac-targets)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs problems TYPE DOC)
@@ -31,7 +31,8 @@ install(FILES ${PROJECT_BINARY_DIR}/hamjac.pc DESTINATION ${CMAKE_INSTALL_LIBDIR
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/hamjac)
 write_basic_package_version_file(hamjac-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${here}/hamjac-config.cmake ${PROJECT_BINARY_DIR}/hamjac-config-version.cmake
+configure_file(${here}/hamjac-config.cmake.in hamjac-config.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/hamjac-config.cmake ${PROJECT_BINARY_DIR}/hamjac-config-version.cmake
         DESTINATION ${package_folder})
 install(EXPORT hamjac-targets NAMESPACE hamjac:: DESTINATION ${package_folder})
 

@@ -9,7 +9,7 @@
 #define WORD sizeof(uint64_t)
 #define MAX_CATALOG_SIZE (1 << 28)
 
-static const char magic[8] = "hamjac\r\n";
+static const char magic[] = {'h', 'a', 'm', 'j', 'a', 'c', '\r', '\n'};
 
 static size_t MeasureEntry(size_t size) { return sizeof(HjCatalogEntry) + (size + WORD - 1) / WORD * WORD; }
 
