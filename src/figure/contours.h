@@ -1,0 +1,8 @@
+// Filled contours.
+#pragma once
+
+#include "figure/canvas.h"
+#include "figure/levels.h"
+
+/// Draw the chart's field, and hatch where it is not finite. Returns false if memory runs out.
+bool HjContoursDraw(const HjCanvas *canvas, const HjLevels *levels);
