@@ -63,13 +63,27 @@ static PetscErrorCode FormRates(TS ts, PetscReal clock, Vec state, Vec rates, vo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// In the mean, one path's error would hide among the others'. Only an option sets the norm.
+static PetscErrorCode UseMaximumNorm(TS ts) {
+  PetscFunctionBeginUser;
+  PetscOptions options;
+  PetscCall(PetscOptionsCreate(&options));
+  PetscCall(PetscOptionsSetValue(options, "-ts_adapt_wnormtype", "infinity"));
+  PetscCall(PetscObjectSetOptions((PetscObject)ts, options));
+  PetscCall(TSSetFromOptions(ts));
+  PetscCall(PetscObjectSetOptions((PetscObject)ts, NULL));
+  PetscCall(PetscOptionsDestroy(&options));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ConfigureTS(Engine *engine) {
   PetscFunctionBeginUser;
   const HjBundleRecipe *recipe = &engine->bundle->recipe;
   TS ts = engine->ts;
   TSAdapt adapt;
-  PetscCall(TSSetOptionsPrefix(ts, recipe->prefix));
   PetscCall(TSSetType(ts, TSRK));
+  PetscCall(UseMaximumNorm(ts));
+  PetscCall(TSSetOptionsPrefix(ts, recipe->prefix));
   PetscCall(TSRKSetType(ts, recipe->is_rough ? TSRK5DP : TSRK8VR));
   PetscCall(TSSetRHSFunction(ts, NULL, FormRates, engine));
   PetscCall(TSSetSolution(ts, engine->solution));
