@@ -47,8 +47,8 @@ int HjFactorDefinite(const HjSamples *samples, const HjMatrix *matrix, HjFactors
     const HjFormula pivot = Eliminate(graph, &rest, k, k, &factors->steps[k]);
     // A pivot's error is a few roundings of its diagonal entry. The general bound would grow with every step.
     const HjFormula noise = HjMul(graph, HjNumber(graph, HJ_ROUNDING), matrix->entries[k][k]);
-    if (HjSamplesGetSigns(samples, HjUnary(graph, HJ_OP_SIGN, HjSub(graph, pivot, noise))) != HJ_SIGN_POSITIVE)
-      return k;
+    const int signs = HjSamplesGetSigns(samples, HjUnary(graph, HJ_OP_SIGN, HjSub(graph, pivot, noise)));
+    if (samples->has_no_box ? !(signs & HJ_SIGN_POSITIVE) : signs != HJ_SIGN_POSITIVE) return k;
   }
   return -1;
 }
@@ -80,7 +80,8 @@ bool HjFactorRegular(const HjSamples *samples, const HjMatrix *matrix, HjFactors
     }
     is_eliminated[unknown] = true;
     const int signs = HjSamplesGetSigns(samples, Eliminate(samples->graph, &rest, unknown, row, &factors->steps[k]));
-    if (signs != HJ_SIGN_POSITIVE && signs != HJ_SIGN_NEGATIVE) return false;
+    const bool keeps_sign = signs == HJ_SIGN_POSITIVE || signs == HJ_SIGN_NEGATIVE;
+    if (samples->has_no_box ? !(signs & ~HJ_SIGN_ZERO) : !keeps_sign) return false;
   }
   return true;
 }

@@ -1,4 +1,5 @@
-// Small linear systems whose entries are formulas.
+// Small linear systems whose entries are formulas. Without a box, it is enough that a matrix is definite or regular
+// somewhere.
 #pragma once
 
 #include "mechanics/samples.h"

@@ -15,6 +15,11 @@ void HjSamplesAdd(HjSamples *samples, HjFormula variable, double start, double e
   samples->variables[samples->count++] = variable;
 }
 
+void HjSamplesAddUnbounded(HjSamples *samples, HjFormula variable) {
+  HjSamplesAdd(samples, variable, 0, 0);
+  samples->has_no_box = true;
+}
+
 // A number in (0, 1), from the mixing function of SplitMix64.
 static double Uniform(uint64_t counter) {
   uint64_t bits = (counter + 1) * 0x9e3779b97f4a7c15U;

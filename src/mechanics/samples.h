@@ -15,10 +15,14 @@ typedef struct {
   int count;
   HjFormula variables[HJ_MAX_SAMPLED];
   double ranges[HJ_MAX_SAMPLED][2];
+  bool has_no_box; ///< Some points may then lie outside the domain that the user has in mind.
 } HjSamples;
 
 /// Sample a variable strictly between two ends. If they are equal, it takes both signs and sizes from 0.01 to 100.
 void HjSamplesAdd(HjSamples *samples, HjFormula variable, double start, double end);
+
+/// Sample a coordinate, or the time, whose range is not known.
+void HjSamplesAddUnbounded(HjSamples *samples, HjFormula variable);
 
 /// The signs that a formula takes, as a set of bits. A value that is lost in its own rounding error counts as zero.
 enum { HJ_SIGN_NEGATIVE = 1, HJ_SIGN_ZERO = 2, HJ_SIGN_POSITIVE = 4 };

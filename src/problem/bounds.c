@@ -9,8 +9,6 @@ static PetscErrorCode ReadBounds(HjReader *reader, HjEntry bounds) {
   HjProblem problem = reader->problem;
   HjRequire(problem->equation == HJ_EQUATION_SCALAR, bounds.key,
             "a section has no 'bounds'; remove them, or use equation: scalar");
-  HjRequire(problem->has_time, bounds.key,
-            "'bounds' is not supported yet in a steady problem; remove it, or add 'time'");
   PetscCall(HjEntryRequireMapping(bounds, "{lower: -1, upper: x}"));
   PetscCall(HjItemRequireKeys(bounds.value, HJ_COUNT(sides), sides));
   for (int side = 0; side < HJ_COUNT(sides); side++) {

@@ -87,8 +87,10 @@ static PetscErrorCode ReadBoundary(HjReader *reader) {
     const HjEntry named = HjItemFind(boundary.value, faces[face]);
     HjRequire(!(named.key && coordinate->is_periodic), named.key, "'%s' is periodic and has no faces; remove '%s'",
               coordinate->name, faces[face]);
+    HjRequire(!(named.key && coordinate->has_poles), named.key, "'%s' ends at poles and has no faces; remove '%s'",
+              coordinate->name, faces[face]);
     HjData *data = &problem->boundary[face / 2][face % 2];
-    if (!coordinate->is_periodic) *data = all;
+    if (!coordinate->is_periodic && !coordinate->has_poles) *data = all;
     PetscCall(ReadValues(reader, named, data));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -98,7 +100,7 @@ PetscErrorCode HjReadData(HjReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   PetscCall(ReadValues(reader, HjItemFind(reader->root, "initial"), &problem->initial));
-  HjRequire(problem->initial.values || !problem->has_time, HjItemFind(reader->root, "time").key,
+  HjRequire(problem->initial.values || !problem->has_time || !reader->needs_grid, HjItemFind(reader->root, "time").key,
             "a problem with 'time' needs values at its start; add 'initial'");
   PetscCall(ReadBoundary(reader));
   PetscCall(ReadValues(reader, HjItemFind(reader->root, "exact"), &problem->exact));

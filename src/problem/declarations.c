@@ -10,11 +10,30 @@ static PetscErrorCode DeclareKeys(HjReader *reader, const char *key, const char 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode DeclareCoordinates(HjReader *reader) {
+  PetscFunctionBeginUser;
+  const HjEntry entry = HjItemFind(reader->root, "coordinates");
+  reader->axes = entry.value;
+  bool is_list_of_names = entry.value->kind == HJ_ITEM_LIST;
+  for (int i = 0; i < entry.value->count; i++) is_list_of_names &= entry.value->entries[i].value->kind == HJ_ITEM_TEXT;
+  if (is_list_of_names) {
+    HjItem *axes = HjItemCreate(&reader->document, entry.value->line, entry.value->column);
+    axes->kind = HJ_ITEM_MAPPING;
+    for (int i = 0; i < entry.value->count; i++) {
+      const HjItem *name = entry.value->entries[i].value;
+      HjItemAppend(axes, (HjEntry){name, HjItemCreate(&reader->document, name->line, name->column)});
+    }
+    reader->axes = axes;
+  } else PetscCall(HjEntryRequireMapping(entry, "{x: {range: [0, 1], points: 65}}"));
+  PetscCall(HjNamesDeclare(&reader->names, reader->axes, HJ_NAME_COORDINATE));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode DeclareDirections(HjReader *reader) {
   PetscFunctionBeginUser;
   const HjEntry frame = HjItemFind(reader->system_entry.value, "frame");
   PetscCall(HjEntryRequireMapping(frame, "{e1: {x: 1}, e2: {y: 1}}"));
-  const HjItem *directions = frame.key ? frame.value : HjItemFind(reader->root, "coordinates").value;
+  const HjItem *directions = frame.key ? frame.value : reader->axes;
   HjRequire(directions->count > 0, directions, "the system has no direction to move in; give it %s",
             frame.key ? "some under 'frame'" : "'coordinates'");
   HjRequire(directions->count <= HJ_MAX_RANK, directions, "more than %d directions; reduce the system", HJ_MAX_RANK);
@@ -40,14 +59,18 @@ PetscErrorCode HjReadDeclarations(HjReader *reader) {
   HjNamesReserve(names, "t", HJ_NAME_TIME);
   HjNamesReserve(names, "S", HJ_NAME_ACTION);
   HjNamesReserve(names, "H", HJ_NAME_DEFINITION);
-  PetscCall(DeclareKeys(reader, "coordinates", "{x: {range: [0, 1], points: 65}}", HJ_NAME_COORDINATE));
+  PetscCall(DeclareCoordinates(reader));
   PetscCall(DeclareKeys(reader, "parameters", "{m: 1, g: 9.81}", HJ_NAME_PARAMETER));
   PetscCall(DeclareKeys(reader, "definitions", "{U: m*g*x}", HJ_NAME_DEFINITION));
+  PetscCall(DeclareKeys(reader, "fields", "{c: {file: speed.h5, dataset: c}}", HJ_NAME_FIELD));
   PetscCall(DeclareDirections(reader));
   PetscCall(HjNamesSeal(names));
 
   HjNamesFind(names, "H")->objection = "'H' can be used only in outputs and conserved; write a definition instead";
-  if (!reader->problem->has_time)
+  for (int i = 0; i < names->count; i++)
+    if (names->names[i].kind == HJ_NAME_FIELD)
+      names->names[i].objection = "a field varies over the box and cannot stand in a constant; use a parameter";
+  if (!reader->problem->has_time && reader->problem->has_equation)
     HjNamesFind(names, "t")->objection = "a steady problem has no 't'; remove it, or add time: {range: [0, 1]}";
   if (reader->problem->equation != HJ_EQUATION_SCALAR)
     HjNamesFind(names, "S")->objection = "a section has no 'S'; use the momenta, or equation: scalar";

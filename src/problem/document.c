@@ -16,7 +16,7 @@ const char *HjItemDescribe(const HjItem *item, const char *format, ...) {
     if (iscntrl((unsigned char)*c)) *c = ' ';
 
   HjDocument *document = item->document;
-  if (item->line == 0) return HjArenaPrint(&document->arena, "%s with -set: %s", document->path, message);
+  if (item->option) return HjArenaPrint(&document->arena, "%s with %s: %s", document->path, item->option, message);
   return HjArenaPrint(&document->arena, "%s:%d:%d: %s", document->path, item->line, item->column, message);
 }
 
@@ -50,7 +50,7 @@ const char *HjItemGetSource(const HjItem *item) {
 
 // Quotes and folded lines make the text differ from the file, but its visible characters come in the same order.
 const HjItem *HjItemPointAt(const HjItem *item, size_t offset) {
-  if (item->line == 0) return item;
+  if (item->option) return item;
   HjItem *place = HjItemCreate(item->document, item->line, item->column);
   const char *source = HjItemGetSource(item);
   for (size_t i = 0; i <= offset && item->text[i]; i++) {
@@ -67,8 +67,52 @@ const HjItem *HjItemWithText(const HjItem *item, const char *text, size_t length
   while (length > 0 && isspace((unsigned char)text[length - 1])) length--;
   HjItem *part = HjItemCreate(item->document, item->line, item->column);
   part->kind = HJ_ITEM_TEXT;
+  part->option = item->option;
   part->text = HjArenaPrint(&item->document->arena, "%.*s", (int)length, text);
   return part;
+}
+
+const HjItem *HjItemFromOption(HjDocument *document, const char *option, const char *text) {
+  const HjItem place = {.document = document, .option = HjArenaPrint(&document->arena, "%s", option)};
+  return HjItemWithText(&place, text, strlen(text));
+}
+
+void HjItemAppend(HjItem *collection, HjEntry entry) {
+  collection->entries = HjArenaGrow(&collection->document->arena, collection->entries, collection->count, sizeof entry);
+  collection->entries[collection->count++] = entry;
+}
+
+// The length of a setting, which ends at the first comma outside brackets.
+static size_t MeasureSetting(const char *text) {
+  size_t length = 0;
+  for (int depth = 0; text[length] && (text[length] != ',' || depth > 0); length++)
+    depth += (text[length] == '(') - (text[length] == ')');
+  return length;
+}
+
+PetscErrorCode HjItemSplitSettings(const HjItem *item, const HjItem **mapping) {
+  PetscFunctionBeginUser;
+  HjItem *settings = HjItemCreate(item->document, item->line, item->column);
+  settings->kind = HJ_ITEM_MAPPING;
+  *mapping = settings;
+  for (const char *rest = item->text; *rest;) {
+    const size_t length = MeasureSetting(rest);
+    const char *text = HjItemWithText(item, rest, length)->text, *equals = strchr(text, '=');
+    rest += length + (rest[length] == ',');
+    if (!*text) continue;
+    HjRequire(equals, item, "'%s' has no '='; write settings as in a=1.5,b=2*pi", text);
+    HjItemAppend(settings, (HjEntry){HjItemWithText(item, text, equals - text),
+                                     HjItemWithText(item, equals + 1, strlen(equals + 1))});
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+const HjItem *HjItemAsList(const HjItem *item) {
+  if (item->kind == HJ_ITEM_LIST || item->kind == HJ_ITEM_EMPTY) return item;
+  HjItem *list = HjItemCreate(item->document, item->line, item->column);
+  list->kind = HJ_ITEM_LIST;
+  HjItemAppend(list, (HjEntry){.value = item});
+  return list;
 }
 
 HjEntry HjItemFind(const HjItem *mapping, const char *key) {
@@ -116,14 +160,5 @@ PetscErrorCode HjItemChoose(const HjItem *item, const char *noun, int count, con
 PetscErrorCode HjItemRequireKeys(const HjItem *mapping, int count, const char *const keys[]) {
   PetscFunctionBeginUser;
   for (int i = 0; i < mapping->count; i++) PetscCall(HjItemChoose(mapping->entries[i].key, "key", count, keys, NULL));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-PetscErrorCode HjItemRefuseUnsupported(const HjItem *mapping, int count, const char *const keys[]) {
-  PetscFunctionBeginUser;
-  for (int i = 0; i < count; i++) {
-    const HjItem *key = HjItemFind(mapping, keys[i]).key;
-    HjRequire(!key, key, "'%s' is not supported yet; state the problem without it", keys[i]);
-  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

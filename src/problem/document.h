@@ -10,7 +10,7 @@
 typedef struct {
   MPI_Comm comm;
   const char *path, *text;
-  HjArena arena; ///< For all that is needed only while the file is being read.
+  HjArena arena; ///< For its items, and for messages about them.
 } HjDocument;
 
 typedef struct HjItem HjItem;
@@ -21,7 +21,8 @@ typedef struct {
 
 struct HjItem {
   HjDocument *document;
-  int line, column; ///< From 1. Line 0 marks an item from the command line.
+  int line, column;   ///< From 1.
+  const char *option; ///< Of an item from the command line, which has no line; otherwise NULL.
   enum { HJ_ITEM_TEXT, HJ_ITEM_EMPTY, HJ_ITEM_LIST, HJ_ITEM_MAPPING } kind;
   const char *text; ///< Never NULL.
   int count;
@@ -39,6 +40,15 @@ __attribute__((format(printf, 2, 3))) const char *HjItemDescribe(const HjItem *i
 /// An empty item.
 HjItem *HjItemCreate(HjDocument *document, int line, int column);
 
+/// An item for the value of an option on the command line.
+const HjItem *HjItemFromOption(HjDocument *document, const char *option, const char *text);
+
+/// Split "a=1,b=max(2, 3)" into a mapping, in which a key may be repeated.
+PetscErrorCode HjItemSplitSettings(const HjItem *item, const HjItem **mapping);
+
+/// Add an entry to a list or a mapping.
+void HjItemAppend(HjItem *collection, HjEntry entry);
+
 /// The text of the document from the item's place on.
 const char *HjItemGetSource(const HjItem *item);
 
@@ -55,6 +65,9 @@ HjEntry HjItemFind(const HjItem *mapping, const char *key);
 /// Refuse a value that is neither a mapping nor empty. `example` shows the user what is expected.
 PetscErrorCode HjEntryRequireMapping(HjEntry entry, const char *example);
 
+/// The entries of a list. A lone text or mapping counts as a list of one.
+const HjItem *HjItemAsList(const HjItem *item);
+
 /// Read true or false, in any of YAML's spellings.
 PetscErrorCode HjEntryReadFlag(HjEntry entry, bool *flag);
 
@@ -63,8 +76,5 @@ PetscErrorCode HjItemChoose(const HjItem *item, const char *noun, int count, con
 
 /// Refuse any key of a mapping that is not among `keys[count]`.
 PetscErrorCode HjItemRequireKeys(const HjItem *mapping, int count, const char *const keys[]);
-
-/// Refuse a mapping that has any of `keys[count]`, which belong to the file format but which no solver acts on.
-PetscErrorCode HjItemRefuseUnsupported(const HjItem *mapping, int count, const char *const keys[]);
 
 #define HJ_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))

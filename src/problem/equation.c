@@ -38,8 +38,8 @@ static PetscErrorCode ReadEnergy(HjReader *reader, HjFormula *energy) {
   const HjEntry entry = HjItemFind(reader->root, "energy");
   *energy = HJ_ZERO;
   if (!entry.key) PetscFunctionReturn(PETSC_SUCCESS);
-  HjRequire(strcmp(entry.value->text, "solve") != 0, entry.value,
-            "'energy: solve' is not supported yet; give a constant");
+  reader->problem->scalar.solves_energy = strcmp(entry.value->text, "solve") == 0;
+  if (reader->problem->scalar.solves_energy) PetscFunctionReturn(PETSC_SUCCESS);
   // The value is only checked: the formula keeps its parameters, so that changing one needs no new kernel.
   double value;
   PetscCall(HjNamesReadNumber(&reader->names, entry.value, "the energy", &value));
@@ -64,7 +64,9 @@ static PetscErrorCode StateScalar(HjReader *reader) {
 
   HjProblem problem = reader->problem;
   HjGraph graph = problem->graph;
-  const HjFormula action = HjNamesFind(&reader->names, "S")->formula;
+  const HjFormula action = problem->mechanics.action;
+  problem->scalar.friction = friction;
+  problem->scalar.energy = energy;
   problem->num_unknowns = 1;
   problem->unknowns = HjReaderAllocate(reader, 1, sizeof(HjNamedFormula));
   problem->unknowns[0] = (HjNamedFormula){.name = HjReaderKeep(reader, "S"), .formula = action};
@@ -79,5 +81,13 @@ static PetscErrorCode StateScalar(HjReader *reader) {
 }
 
 PetscErrorCode HjReadEquation(HjReader *reader) {
-  return reader->problem->equation == HJ_EQUATION_SCALAR ? StateScalar(reader) : StateSection(reader);
+  HjProblem problem = reader->problem;
+  problem->mechanics.system = &reader->system;
+  problem->mechanics.motion = &reader->motion;
+  problem->mechanics.samples = &reader->samples;
+  problem->mechanics.directions = reader->directions;
+  problem->mechanics.momenta = reader->momenta;
+  problem->mechanics.velocities = reader->velocities;
+  problem->mechanics.action = HjNamesFind(&reader->names, "S")->formula;
+  return problem->equation == HJ_EQUATION_SCALAR ? StateScalar(reader) : StateSection(reader);
 }

@@ -35,11 +35,6 @@ static const char *CopyAnchor(Loader *loader, const yaml_char_t *anchor) {
   return anchor ? HjArenaPrint(&loader->document->arena, "%s", anchor) : NULL;
 }
 
-static void Append(HjItem *collection, HjEntry entry) {
-  collection->entries = HjArenaGrow(&collection->document->arena, collection->entries, collection->count, sizeof entry);
-  collection->entries[collection->count++] = entry;
-}
-
 static bool HasOpenBracket(const char *text) {
   int depth = 0;
   for (; *text; text++) depth += (*text == '(') - (*text == ')');
@@ -82,7 +77,7 @@ static PetscErrorCode Place(Loader *loader, const HjItem *item, const char *anch
     PetscFunctionReturn(PETSC_SUCCESS);
   }
   if (parent->is_inline) PetscCall(CheckInline(parent->key, item));
-  Append(parent->item, (HjEntry){parent->key, item});
+  HjItemAppend(parent->item, (HjEntry){parent->key, item});
   parent->key = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -161,7 +156,7 @@ static PetscErrorCode Merge(Loader *loader, HjItem *mapping, const HjItem *sourc
   loader->num_merged_entries += source->count + 1;
   HjRequire(loader->num_merged_entries <= MAX_MERGED_ENTRIES, mapping,
             "merge keys copy more than %d entries; use fewer of them", MAX_MERGED_ENTRIES);
-  for (int i = 0; i < source->count; i++) Append(mapping, source->entries[i]);
+  for (int i = 0; i < source->count; i++) HjItemAppend(mapping, source->entries[i]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -30,7 +30,7 @@ PetscErrorCode HjNamesDeclare(HjNames *names, const HjItem *mapping, HjNameKind 
   for (int i = 0; i < mapping->count; i++) {
     const HjEntry entry = mapping->entries[i];
     PetscCall(HjRequireName(entry.key));
-    const HjItem *value = kind == HJ_NAME_COORDINATE ? NULL : entry.value;
+    const HjItem *value = kind & (HJ_NAME_PARAMETER | HJ_NAME_DEFINITION) ? entry.value : NULL;
     Add(names, (HjName){.text = entry.key->text, .kind = kind, .key = entry.key, .value = value});
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -66,7 +66,7 @@ HjName *HjNamesFind(const HjNames *names, const char *text) {
 /// The names that wait to be read, the last one first. A stack of our own lets chains of definitions have any length.
 typedef struct {
   HjNames *names;
-  HjName *current;
+  HjName *first, *current;
   HjFormula stand_in;
   struct Waiting {
     HjName *name;
@@ -82,8 +82,9 @@ static void Push(Agenda *agenda, HjName *name) {
 
 static const char *ExplainUnknown(const HjNames *names, const char *text) {
   HjArena *arena = &names->document->arena;
-  const char **known = (const char **)HjArenaAllocate(arena, names->count, sizeof(char *));
+  const char **known = (const char **)HjArenaAllocate(arena, names->count + names->num_locals, sizeof(char *));
   int count = 0;
+  for (int i = 0; i < names->num_locals; i++) known[count++] = names->locals[i].text;
   for (int i = 0; i < names->count; i++)
     if (!names->names[i].objection) known[count++] = names->names[i].text;
   const int meant = HjFindNearMiss(text, count, known);
@@ -106,8 +107,11 @@ static const char *ExplainCycle(const Agenda *agenda, const HjName *name) {
 // A name that has not been read goes on the agenda, and a variable stands in for it until the formula is parsed again.
 static bool Resolve(void *context, const char *text, HjFormula *formula, HjParseError *error) {
   Agenda *agenda = context;
-  HjName *name = HjNamesFind(agenda->names, text);
-  if (!name) return Object(error, ExplainUnknown(agenda->names, text));
+  const HjNames *names = agenda->names;
+  HjName *name = HjNamesFind(names, text);
+  for (int i = 0; i < names->num_locals && agenda->current == agenda->first; i++)
+    if (strcmp(names->locals[i].text, text) == 0) name = &names->locals[i];
+  if (!name) return Object(error, ExplainUnknown(names, text));
   if (name->objection) return Object(error, name->objection);
   if (name->is_being_read) return Object(error, ExplainCycle(agenda, name));
   if (name->value) Push(agenda, name);
@@ -161,7 +165,7 @@ static PetscErrorCode Finish(HjNames *names, HjName *name, HjFormula formula) {
 
 PetscErrorCode HjNamesDefine(HjNames *names, HjName *name) {
   PetscFunctionBeginUser;
-  Agenda agenda = {.names = names, .stand_in = HjNamesFind(names, "t")->formula};
+  Agenda agenda = {.names = names, .first = name, .stand_in = HjNamesFind(names, "t")->formula};
   Push(&agenda, name);
   while (agenda.top) {
     const struct Waiting *waiting = agenda.top;
@@ -188,9 +192,46 @@ PetscErrorCode HjNamesReadFormula(HjNames *names, const HjItem *item, const char
                                   HjFormula *formula) {
   PetscFunctionBeginUser;
   HjName nameless = {.text = what, .kind = HJ_NAME_DEFINITION, .value = item};
-  PetscCall(HjNamesDefine(names, &nameless));
+  const PetscErrorCode status = HjNamesDefine(names, &nameless);
+  names->num_locals = 0;
+  PetscCall(status);
   PetscCall(RequireAllowed(names, item, what, allowed, nameless.formula));
   *formula = nameless.formula;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsComparison(HjOp op) { return op == HJ_OP_LESS || op == HJ_OP_LESS_EQUAL || op == HJ_OP_EQUAL; }
+
+// 1 for a formula that joins comparisons as "and" and "or" would.
+static HjFormula JoinsComparisons(HjGraph graph, HjFormula formula, const HjFormula operands[], const void *context) {
+  (void)context;
+  const HjOp op = HjGraphGetNode(graph, formula).op;
+  const bool is_join = op == HJ_OP_MULTIPLY || op == HJ_OP_ADD || op == HJ_OP_MIN || op == HJ_OP_MAX;
+  return IsComparison(op) || (is_join && operands[0] && operands[1]) ? HJ_ONE : HJ_ZERO;
+}
+
+// The difference of a comparison's sides also tells where between two nodes the set ends.
+static HjFormula GetLevel(HjGraph graph, HjFormula formula) {
+  const HjNode node = HjGraphGetNode(graph, formula);
+  const HjFormula a = node.operands[0], b = node.operands[1];
+  const double strictness = 1e-150; // Leaves out equality, and is lost in the rounding of any other difference.
+  if (node.op == HJ_OP_LESS) return HjAdd(graph, HjSub(graph, a, b), HjNumber(graph, strictness));
+  if (node.op == HJ_OP_LESS_EQUAL) return HjSub(graph, a, b);
+  if (node.op == HJ_OP_EQUAL) return HjUnary(graph, HJ_OP_ABS, HjSub(graph, a, b));
+  const bool is_unequal = node.op == HJ_OP_SUBTRACT && a == HJ_ONE && HjGraphGetNode(graph, b).op == HJ_OP_EQUAL;
+  return is_unequal ? HjIf(graph, b, HJ_ONE, HjNumber(graph, -1)) : formula;
+}
+
+PetscErrorCode HjNamesReadSet(HjNames *names, const HjItem *item, const char *what, int allowed, HjFormula *level) {
+  PetscFunctionBeginUser;
+  HjFormula formula, is_joined;
+  PetscCall(HjNamesReadFormula(names, item, what, allowed, &formula));
+  *level = GetLevel(names->graph, formula);
+  HjRewrite(names->graph, JoinsComparisons, NULL, 1, level, &is_joined);
+  HjRequire(!is_joined, item,
+            "%s is the set where its formula is <= 0, and joined comparisons are 0 where they fail; write "
+            "max(a - x, x - b) for a < x and x < b, and min(...) for 'or'",
+            what);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

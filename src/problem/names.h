@@ -13,6 +13,7 @@ typedef enum {
   HJ_NAME_ACTION = 16, ///< S.
   HJ_NAME_PARAMETER = 32,
   HJ_NAME_DEFINITION = 64,
+  HJ_NAME_FIELD = 128,
 } HjNameKind;
 
 enum { HJ_CONSTANT = 0, HJ_POSITION = HJ_NAME_TIME | HJ_NAME_COORDINATE, HJ_ANY_VARIABLE = HJ_NAME_PARAMETER - 1 };
@@ -33,12 +34,14 @@ typedef struct {
   HjGraph graph;
   int count;
   HjName *names;
+  int num_locals;
+  HjName *locals; ///< Names that only the next formula sees, and not the definitions that it uses. They hide others.
 } HjNames;
 
 /// Declare a name that every problem, or every direction, has. Return its new variable.
 HjFormula HjNamesReserve(HjNames *names, const char *text, HjNameKind kind);
 
-/// Declare each key of a mapping, as a coordinate, a parameter or a definition.
+/// Declare each key of a mapping, as a coordinate, a parameter, a definition or a field.
 PetscErrorCode HjNamesDeclare(HjNames *names, const HjItem *mapping, HjNameKind kind);
 
 /// Refuse names that are declared twice.
@@ -56,6 +59,9 @@ PetscErrorCode HjNamesDefine(HjNames *names, HjName *name);
 /// Read a formula that may depend on the kinds of variable in `allowed`. `what` names it in messages.
 PetscErrorCode HjNamesReadFormula(HjNames *names, const HjItem *item, const char *what, int allowed,
                                   HjFormula *formula);
+
+/// Read the formula of a set, which is where `*level` is <= 0. A bare comparison means the set where it holds.
+PetscErrorCode HjNamesReadSet(HjNames *names, const HjItem *item, const char *what, int allowed, HjFormula *level);
 
 /// Read a constant formula with a finite value.
 PetscErrorCode HjNamesReadNumber(HjNames *names, const HjItem *item, const char *what, double *value);

@@ -27,11 +27,33 @@ static PetscErrorCode ReadQuantity(HjReader *reader, HjEntry entry, HjFormula *f
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static HjFormula InUnknowns(const HjReader *reader, HjFormula formula) {
-  formula = HjMotionEliminateVelocities(&reader->system, &reader->motion, formula);
+HjFormula HjReaderInMomenta(const HjReader *reader, HjFormula formula) {
+  return HjMotionEliminateVelocities(&reader->system, &reader->motion, formula);
+}
+
+HjFormula HjReaderInUnknowns(const HjReader *reader, HjFormula formula) {
   if (reader->problem->equation == HJ_EQUATION_SECTION) return formula;
   return HjScalarEliminateMomenta(&reader->system.algebroid, &reader->motion, reader->problem->scalar.gradient,
                                   formula);
+}
+
+static PetscErrorCode ReadQuantities(HjReader *reader, const char *key, const char *example, int *count,
+                                     HjNamedFormula **quantities, HjFormula **in_momenta) {
+  PetscFunctionBeginUser;
+  const HjEntry mapping = HjItemFind(reader->root, key);
+  PetscCall(HjEntryRequireMapping(mapping, example));
+  *count = mapping.value->count;
+  *quantities = HjReaderAllocate(reader, *count, sizeof(HjNamedFormula));
+  *in_momenta = HjReaderAllocate(reader, *count, sizeof(HjFormula));
+  for (int i = 0; i < *count; i++) {
+    const HjEntry entry = mapping.value->entries[i];
+    HjFormula formula;
+    PetscCall(ReadQuantity(reader, entry, &formula));
+    formula = (*in_momenta)[i] = HjReaderInMomenta(reader, formula);
+    (*quantities)[i] =
+        (HjNamedFormula){HjReaderKeep(reader, entry.key->text), HjReaderInUnknowns(reader, formula), entry.key->line};
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjReadOutputs(HjReader *reader) {
@@ -41,23 +63,10 @@ PetscErrorCode HjReadOutputs(HjReader *reader) {
   hamiltonian->objection = NULL;
 
   HjProblem problem = reader->problem;
-  const HjEntry outputs = HjItemFind(reader->root, "outputs");
-  PetscCall(HjEntryRequireMapping(outputs, "{speed: abs(v_x)}"));
-  problem->num_outputs = outputs.value->count;
-  problem->outputs = HjReaderAllocate(reader, problem->num_outputs, sizeof(HjNamedFormula));
-  for (int i = 0; i < problem->num_outputs; i++) {
-    const HjEntry entry = outputs.value->entries[i];
-    HjFormula formula;
-    PetscCall(ReadQuantity(reader, entry, &formula));
-    problem->outputs[i] =
-        (HjNamedFormula){HjReaderKeep(reader, entry.key->text), InUnknowns(reader, formula), entry.key->line};
-  }
-
-  const HjEntry conserved = HjItemFind(reader->root, "conserved");
-  PetscCall(HjEntryRequireMapping(conserved, "{total_energy: H}"));
-  for (int i = 0; i < conserved.value->count; i++)
-    PetscCall(ReadQuantity(reader, conserved.value->entries[i], &(HjFormula){HJ_ZERO}));
-
+  PetscCall(ReadQuantities(reader, "outputs", "{speed: abs(v_x)}", &problem->num_outputs, &problem->outputs,
+                           &problem->mechanics.outputs));
+  PetscCall(ReadQuantities(reader, "conserved", "{total_energy: H}", &problem->num_conserved, &problem->conserved,
+                           &problem->mechanics.conserved));
   for (int i = 0; i < reader->names.count; i++) PetscCall(HjNamesDefine(&reader->names, &reader->names.names[i]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -10,15 +10,13 @@ enum { MAX_MEGABYTES = 4, MAX_BYTES = MAX_MEGABYTES << 20 };
 // The top level, as far as it decides how the rest is read.
 static PetscErrorCode ReadOutline(HjReader *reader) {
   PetscFunctionBeginUser;
-  static const char *const keys[] = {"description", "parameters", "definitions", "coordinates", "time",
-                                     "system",      "equation",   "energy",      "initial",     "boundary",
-                                     "exact",       "outputs",    "conserved",   "bounds",      "tube"};
-  static const char *const unsupported[] = {"fields", "sources", "obstacles"};
+  static const char *const keys[] = {"description", "parameters", "definitions", "coordinates", "time",    "system",
+                                     "equation",    "energy",     "initial",     "boundary",    "exact",   "outputs",
+                                     "conserved",   "bounds",     "tube",        "fields",      "sources", "obstacles"};
   static const char *const equations[] = {[HJ_EQUATION_SECTION] = "section", [HJ_EQUATION_SCALAR] = "scalar"};
   const HjItem *root = reader->root;
   HjRequire(root->kind == HJ_ITEM_MAPPING, root,
             "the file holds no problem; write the keys 'coordinates:', 'system:' and 'equation:', each on a new line");
-  PetscCall(HjItemRefuseUnsupported(root, HJ_COUNT(unsupported), unsupported));
   PetscCall(HjItemRequireKeys(root, HJ_COUNT(keys), keys));
 
   HjProblem problem = reader->problem;
@@ -33,6 +31,8 @@ static PetscErrorCode ReadOutline(HjReader *reader) {
   problem->system_line = reader->system_entry.key->line;
 
   const HjEntry equation = HjItemFind(root, "equation");
+  problem->has_equation = equation.key;
+  if (!equation.key && !reader->needs_grid) PetscFunctionReturn(PETSC_SUCCESS);
   HjRequire(*equation.value->text, equation.value, "no equation is named; write equation: section or equation: scalar");
   int index;
   PetscCall(HjItemChoose(equation.value, "equation", HJ_COUNT(equations), equations, &index));
@@ -40,27 +40,27 @@ static PetscErrorCode ReadOutline(HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadDocument(HjDocument *document, const char *settings, HjProblem problem) {
+static PetscErrorCode ReadDocument(HjReader *reader, const char *settings) {
   PetscFunctionBeginUser;
-  HjReader *reader = HjArenaAllocate(&document->arena, 1, sizeof *reader);
-  reader->problem = problem;
-  reader->names.document = document;
-  reader->names.graph = reader->samples.graph = reader->system.algebroid.graph = problem->graph;
-  PetscCall(HjDocumentLoad(document, &reader->root));
+  reader->names.document = &reader->document;
+  reader->names.graph = reader->samples.graph = reader->system.algebroid.graph = reader->problem->graph;
+  PetscCall(HjDocumentLoad(&reader->document, &reader->root));
   PetscCall(ReadOutline(reader));
   PetscCall(HjReadDeclarations(reader));
   PetscCall(HjReadParameters(reader, settings));
   PetscCall(HjReadDomain(reader));
+  PetscCall(HjReadFields(reader));
   PetscCall(HjReadSystem(reader));
   PetscCall(HjReadEquation(reader));
   PetscCall(HjReadData(reader));
   PetscCall(HjReadBounds(reader));
+  PetscCall(HjReadSources(reader));
   PetscCall(HjReadOutputs(reader));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjProblemParse(MPI_Comm comm, const char *path, const char *text, const char *settings,
-                              HjProblem *problem) {
+static PetscErrorCode Parse(MPI_Comm comm, const char *path, const char *text, const char *settings, bool needs_grid,
+                            HjProblem *problem) {
   PetscFunctionBeginUser;
   HjArena arena = NULL;
   HjProblem self = HjArenaAllocate(&arena, 1, sizeof *self);
@@ -69,9 +69,11 @@ PetscErrorCode HjProblemParse(MPI_Comm comm, const char *path, const char *text,
   self->text = HjArenaPrint(&self->arena, "%s", text);
   self->graph = HjGraphCreate();
 
-  HjDocument document = {.comm = comm, .path = path, .text = text};
-  const PetscErrorCode status = ReadDocument(&document, settings, self);
-  HjArenaDestroy(&document.arena);
+  HjReader *reader = self->reader = HjArenaAllocate(&self->arena, 1, sizeof *reader);
+  reader->problem = self;
+  reader->needs_grid = needs_grid;
+  reader->document = (HjDocument){.comm = comm, .path = self->path, .text = self->text};
+  const PetscErrorCode status = ReadDocument(reader, settings);
   if (status) PetscCall(HjProblemDestroy(&self));
   *problem = self;
   PetscCall(status);
@@ -107,22 +109,41 @@ static PetscErrorCode ShareFile(MPI_Comm comm, const char *path, char text[]) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjProblemRead(MPI_Comm comm, const char *path, const char *settings, HjProblem *problem) {
+static PetscErrorCode Read(MPI_Comm comm, const char *path, const char *settings, bool needs_grid, HjProblem *problem) {
   PetscFunctionBeginUser;
   *problem = NULL;
   HjArena arena = NULL;
   char *text = HjArenaAllocate(&arena, MAX_BYTES + 1, 1);
   PetscErrorCode status = ShareFile(comm, path, text);
-  if (!status) status = HjProblemParse(comm, path, text, settings, problem);
+  if (!status) status = Parse(comm, path, text, settings, needs_grid, problem);
   HjArenaDestroy(&arena);
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjProblemRead(MPI_Comm comm, const char *path, const char *settings, HjProblem *problem) {
+  return Read(comm, path, settings, true, problem);
+}
+
+PetscErrorCode HjProblemReadSystem(MPI_Comm comm, const char *path, const char *settings, HjProblem *problem) {
+  return Read(comm, path, settings, false, problem);
+}
+
+PetscErrorCode HjProblemParse(MPI_Comm comm, const char *path, const char *text, const char *settings,
+                              HjProblem *problem) {
+  return Parse(comm, path, text, settings, true, problem);
+}
+
+PetscErrorCode HjProblemParseSystem(MPI_Comm comm, const char *path, const char *text, const char *settings,
+                                    HjProblem *problem) {
+  return Parse(comm, path, text, settings, false, problem);
 }
 
 PetscErrorCode HjProblemDestroy(HjProblem *problem) {
   PetscFunctionBeginUser;
   if (!*problem) PetscFunctionReturn(PETSC_SUCCESS);
   HjGraphDestroy(&(*problem)->graph);
+  HjArenaDestroy(&(*problem)->reader->document.arena);
   HjArena arena = (*problem)->arena; // A copy, because the problem itself lives there.
   HjArenaDestroy(&arena);
   *problem = NULL;

@@ -5,9 +5,12 @@
 #include "problem/names.h"
 #include "problem/problem.h"
 
-typedef struct {
+typedef struct HjReader {
   HjProblem problem;
+  bool needs_grid; ///< Whether the equation, the ranges and the initial values are required.
+  HjDocument document;
   const HjItem *root;
+  const HjItem *axes; ///< `coordinates`, as a mapping even where the file lists only their names.
   HjEntry system_entry;
   HjNames names;
   HjSamples samples;
@@ -34,6 +37,9 @@ PetscErrorCode HjReadParameters(HjReader *reader, const char *settings);
 /// `coordinates` and `time`. (domain.c)
 PetscErrorCode HjReadDomain(HjReader *reader);
 
+/// `fields`. (fields.c)
+PetscErrorCode HjReadFields(HjReader *reader);
+
 /// `system`, up to Hamilton's equations. (system.c)
 PetscErrorCode HjReadSystem(HjReader *reader);
 
@@ -46,5 +52,12 @@ PetscErrorCode HjReadData(HjReader *reader);
 /// `bounds` and `tube`. (bounds.c)
 PetscErrorCode HjReadBounds(HjReader *reader);
 
+/// `sources` and `obstacles`, and the keys that `energy: solve` excludes. (sources.c)
+PetscErrorCode HjReadSources(HjReader *reader);
+
 /// `outputs`, `conserved` and the definitions that nothing has used. (outputs.c)
 PetscErrorCode HjReadOutputs(HjReader *reader);
+
+/// A formula of the solution in the variables of `mechanics.outputs`, and such a one in those of `outputs`. (outputs.c)
+HjFormula HjReaderInMomenta(const HjReader *reader, HjFormula formula);
+HjFormula HjReaderInUnknowns(const HjReader *reader, HjFormula formula);

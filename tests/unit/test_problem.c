@@ -161,12 +161,6 @@ TEST(RefusesBadKeys) {
       {FREE SECTION, "no direction to move in"},
       {LINE FREE "equation: scaler\n", "3:11: unknown equation 'scaler'; did you mean 'scalar'?"},
       {SIMPLE "energy: 1\n", "4:1: a section has no 'energy'"},
-      {SIMPLE "fields: {}\n", "4:1: 'fields' is not supported yet"},
-      {SIMPLE "sources: []\n", "'sources' is not supported yet"},
-      {SIMPLE "obstacles: []\n", "'obstacles' is not supported yet"},
-      {LINE FREE SCALAR "energy: solve\n", "4:9: 'energy: solve' is not supported yet"},
-      {"coordinates: {x: {range: [0, 1], stretch: s}}\n" FREE SECTION, "1:34: 'stretch' is not supported yet"},
-      {"coordinates: {x: {range: [0, 1], poles: y}}\n" FREE SECTION, "'poles' is not supported yet"},
   };
   AssertRefusals(LENGTH(refusals), refusals);
 }
@@ -235,7 +229,6 @@ TEST(ReadsBoundsAndTubes) {
   const Refusal refusals[] = {
       {SIMPLE "bounds: {lower: 0}\n", "4:1: a section has no 'bounds'"},
       {SIMPLE "tube: true\n", "4:1: a section has no 'tube'"},
-      {LINE FREE SCALAR "bounds: {lower: 0}\n", "'bounds' is not supported yet in a steady problem"},
       {LINE FREE SCALAR "tube: true\n", "a steady problem has no 'tube'"},
       {GAME "tube: x\n", "write true or false"},
       {GAME "bounds: [0, 1]\n", "{lower: -1, upper: x}"},

@@ -1,0 +1,39 @@
+// Measured arrays that formulas use by name.
+#include "problem/reader.h"
+
+static char *JoinToProblemFolder(const HjReader *reader, const char *path) {
+  const char *problem_path = reader->problem->path, *slash = strrchr(problem_path, '/');
+  const int length = slash && path[0] != '/' ? (int)(slash + 1 - problem_path) : 0;
+  return HjArenaPrint(&reader->problem->arena, "%.*s%s", length, problem_path, path);
+}
+
+static PetscErrorCode ReadField(HjReader *reader, HjEntry entry, HjNamedField *field) {
+  PetscFunctionBeginUser;
+  static const char *const keys[] = {"file", "dataset"};
+  PetscCall(HjEntryRequireMapping(entry, "{file: speed.h5, dataset: c}"));
+  PetscCall(HjItemRequireKeys(entry.value, HJ_COUNT(keys), keys));
+  const HjItem *file = HjItemFind(entry.value, "file").value, *dataset = HjItemFind(entry.value, "dataset").value;
+  HjRequire(*file->text, file, "the field '%s' names no file; add file: speed.h5", entry.key->text);
+  HjRequire(*dataset->text, dataset, "the field '%s' names no dataset; add dataset: NAME", entry.key->text);
+  for (int i = 0; i < reader->problem->num_coordinates; i++)
+    HjRequire(reader->problem->coordinates[i].has_range, entry.key,
+              "the samples of a field span the box; give '%s' a range", reader->coordinates[i]);
+  *field = (HjNamedField){.name = HjReaderKeep(reader, entry.key->text),
+                          .dataset = HjReaderKeep(reader, dataset->text),
+                          .path = JoinToProblemFolder(reader, file->text),
+                          .line = entry.key->line};
+  HjName *name = HjNamesFind(&reader->names, field->name);
+  name->formula = field->formula;
+  name->objection = "'fields' is not supported yet";
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjReadFields(HjReader *reader) {
+  PetscFunctionBeginUser;
+  HjProblem problem = reader->problem;
+  const HjItem *fields = HjItemFind(reader->root, "fields").value;
+  problem->fields = HjReaderAllocate(reader, fields->count, sizeof(HjNamedField));
+  for (int i = 0; i < fields->count; i++)
+    PetscCall(ReadField(reader, fields->entries[i], &problem->fields[problem->num_fields++]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
