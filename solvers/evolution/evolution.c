@@ -112,6 +112,8 @@ PetscErrorCode HjEvolutionDestroy(HjEvolution *evolution) {
 
 const HjSolution *HjEvolutionGetSolution(HjEvolution evolution) { return &evolution->solution; }
 
+TS HjEvolutionGetTS(HjEvolution evolution) { return HjIntegratorGetTS(evolution->integrator); }
+
 // A formula that is not finite is the user's to mend. Otherwise, say where the solution changes fastest.
 static PetscErrorCode ReportFailure(HjEvolution self, double time, const char *cause) {
   PetscFunctionBeginUser;

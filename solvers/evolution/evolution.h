@@ -1,6 +1,8 @@
 // Time-dependent problems, step by step on PETSc's TS.
 #pragma once
 
+#include <petscts.h>
+
 #include "solvers/solution.h"
 
 typedef struct HjEvolution_ *HjEvolution;
@@ -19,3 +21,6 @@ PetscErrorCode HjEvolutionSolve(HjEvolution evolution, HjSnapshotFn *on_snapshot
 
 /// The solver owns it. Its grid and times are there from the start, and its counts are filled even by a failed solve.
 const HjSolution *HjEvolutionGetSolution(HjEvolution evolution);
+
+/// The solver owns it.
+TS HjEvolutionGetTS(HjEvolution evolution);

@@ -1,6 +1,7 @@
 // The run of a solver that is set up: solving, storing, and telling how it ended.
 #include "api/restart.h"
 #include "io/layout.h"
+#include "solvers/sample.h"
 
 #define PART_SIZE (HJ_MESSAGE_SIZE / 2)
 
@@ -17,14 +18,33 @@ static PetscErrorCode PrintTask(HjSolver solver, PetscViewer viewer) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode PrintEstimate(HjProblem problem, const HjSolution *solution, PetscViewer viewer) {
+  PetscFunctionBeginUser;
+  const HjEstimate *estimate = &solution->estimate;
+  if (isnan(solution->error_estimate))
+    PetscFunctionReturn(PetscViewerASCIIPrintf(
+        viewer, "No error estimate, since no coarser grid could be solved; 'hamjac converge' compares finer ones\n"));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "Error estimate from coarser grids: %.1e at most, %.1e on average\n",
+                                   solution->error_estimate, estimate->mean));
+  if (estimate->has_kinks)
+    PetscCall(PetscViewerASCIIPrintf(viewer,
+                                     "  The first measures the error at kinks, or at features too sharp for the "
+                                     "grid, where the order is low; the second is the mean over all nodes\n"));
+  for (int a = 0; a < solution->grid->dim; a++)
+    if (estimate->unseen_axes & (1 << a))
+      PetscCall(PetscViewerASCIIPrintf(viewer,
+                                       "  It leaves out the error along %s, which has too few points to coarsen\n",
+                                       HjAxisGetMeaning(problem, solution->grid, a)->name));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode PrintOutcome(HjSolver solver, PetscViewer viewer) {
   PetscFunctionBeginUser;
   const HjSolution *solution = solver->method.solution;
   PetscCall(PetscViewerASCIIPrintf(viewer, "Solved in %.3f s, after %.3f s of set-up\n", solution->solve_seconds,
                                    solver->setup_seconds));
-  if (!isnan(solution->error_estimate))
-    PetscCall(PetscViewerASCIIPrintf(viewer, "Largest error, estimated from the next coarser grid: %.1e\n",
-                                     solution->error_estimate));
+  if (solution->has_energy) PetscCall(PetscViewerASCIIPrintf(viewer, "Energy: %.12g\n", solution->energy));
+  PetscCall(PrintEstimate(solver->problem, solution, viewer));
   if (!isnan(solution->error_linf))
     PetscCall(PetscViewerASCIIPrintf(viewer, "Largest error against the exact solution: %.2e\n", solution->error_linf));
   PetscFunctionReturn(PETSC_SUCCESS);

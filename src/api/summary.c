@@ -32,8 +32,15 @@ static void AddWork(HjJson json, const HjSolution *solution) {
   HjJsonAddNumber(json, "solve_seconds", solution->solve_seconds);
 }
 
-static void AddErrors(HjJson json, const HjSolution *solution) {
-  if (!isnan(solution->error_estimate)) HjJsonAddNumber(json, "error_estimate", solution->error_estimate);
+static void AddOutcome(HjJson json, const HjSolution *solution) {
+  if (solution->has_energy) HjJsonAddNumber(json, "energy", solution->energy);
+  if (!isnan(solution->error_estimate)) {
+    HjJsonAddNumber(json, "error_estimate", solution->error_estimate);
+    HjJsonAddNumber(json, "error_estimate_mean", solution->estimate.mean);
+    HjJsonAddString(json, "error_estimate_measures",
+                    solution->estimate.has_kinks ? "largest error, at kinks" : "largest error");
+    HjJsonAddNumber(json, "estimate_seconds", solution->estimate.seconds);
+  }
   if (!isnan(solution->error_linf)) HjJsonAddNumber(json, "error_linf", solution->error_linf);
 }
 
@@ -51,7 +58,7 @@ static void AddRun(HjJson json, HjSolver solver) {
   const HjSolution *solution = solver->method.solution;
   if (!solution) return;
   AddWork(json, solution);
-  if (solver->is_solved) AddErrors(json, solution);
+  if (solver->is_solved) AddOutcome(json, solution);
   AddCaustic(json, solver->problem, &solution->caustic);
 }
 

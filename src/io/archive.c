@@ -13,6 +13,7 @@ struct HjArchive_ {
   int rank, num_ranks;
   char path[PATH_MAX];
   bool is_loading;
+  const char *prefix;
   int file; // -1 unless it is open.
   HjCatalog *catalog;
   int num_vectors;
@@ -25,6 +26,7 @@ static PetscErrorCode Create(MPI_Comm comm, const char *path, HjArchive *archive
   HjArchive self = *archive;
   self->comm = comm;
   self->file = -1;
+  self->prefix = "";
   PetscCall(PetscStrncpy(self->path, path, sizeof self->path));
   PetscCallMPI(MPI_Comm_rank(comm, &self->rank));
   PetscCallMPI(MPI_Comm_size(comm, &self->num_ranks));
@@ -44,6 +46,28 @@ PetscErrorCode HjArchiveClose(HjArchive *archive) {
 
 bool HjArchiveIsLoading(HjArchive archive) { return archive->is_loading; }
 
+typedef struct {
+  char text[HJ_ENTRY_NAME_SIZE];
+} FullName;
+
+static FullName Prefix(HjArchive self, const char *name) {
+  FullName full;
+  (void)snprintf(full.text, sizeof full.text, "%s%s", self->prefix, name);
+  return full;
+}
+
+void HjArchiveSetPrefix(HjArchive archive, const char *prefix) { archive->prefix = prefix; }
+
+void HjArchiveAskFor(HjArchive archive, const char *name, bool *is_present) {
+  const FullName full = Prefix(archive, name);
+  if (archive->is_loading) *is_present = HjCatalogFind(archive->catalog, full.text);
+}
+
+static PetscErrorCode Add(HjArchive self, const char *name, size_t size, HjCatalogEntry **entry) {
+  const FullName full = Prefix(self, name);
+  return HjCatalogAdd(&self->catalog, full.text, size, entry);
+}
+
 static PetscErrorCode RequireFit(HjArchive self, const char *name, bool does_fit) {
   PetscFunctionBeginUser;
   PetscCheck(does_fit, self->comm, HJ_ERROR_FILE,
@@ -53,8 +77,9 @@ static PetscErrorCode RequireFit(HjArchive self, const char *name, bool does_fit
 }
 
 static PetscErrorCode Find(HjArchive self, const char *name, bool is_vector, HjCatalogEntry **entry) {
-  *entry = HjCatalogFind(self->catalog, name);
-  return RequireFit(self, name, *entry && (*entry)->is_vector == is_vector);
+  const FullName full = Prefix(self, name);
+  *entry = HjCatalogFind(self->catalog, full.text);
+  return RequireFit(self, full.text, *entry && (*entry)->is_vector == is_vector);
 }
 
 static PetscErrorCode PassBytes(HjArchive self, const char *name, size_t size, void *bytes) {
@@ -65,7 +90,7 @@ static PetscErrorCode PassBytes(HjArchive self, const char *name, size_t size, v
     PetscCall(RequireFit(self, name, entry->size == size));
     PetscCall(PetscMemcpy(bytes, entry->data, size));
   } else {
-    PetscCall(HjCatalogAdd(&self->catalog, name, size, &entry));
+    PetscCall(Add(self, name, size, &entry));
     PetscCall(PetscMemcpy(entry->data, bytes, size));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -126,7 +151,7 @@ static PetscErrorCode SumVector(HjArchive self, const HjBlocks *blocks, HjGrid g
 static PetscErrorCode AddVector(HjArchive self, const char *name, HjGrid grid, Vec vector) {
   PetscFunctionBeginUser;
   HjCatalogEntry *entry;
-  PetscCall(HjCatalogAdd(&self->catalog, name, sizeof(HjBlocks) + self->num_ranks * sizeof(HjBox), &entry));
+  PetscCall(Add(self, name, sizeof(HjBlocks) + self->num_ranks * sizeof(HjBox), &entry));
   entry->is_vector = true;
   HjBlocks *blocks = (HjBlocks *)entry->data;
   blocks->dim = grid->dim;

@@ -12,6 +12,12 @@ typedef PetscErrorCode HjHistoryFn(void *solver, HjArchive archive);
 /// Whether the calls below overwrite their arguments. Otherwise they only read them.
 bool HjArchiveIsLoading(HjArchive archive);
 
+/// For a part that not every history has: when loading, set `*is_present` to whether the file holds `name`.
+void HjArchiveAskFor(HjArchive archive, const char *name, bool *is_present);
+
+/// Put `prefix`, which is not copied, before the names of the calls that follow. It is "" at first.
+void HjArchiveSetPrefix(HjArchive archive, const char *prefix);
+
 /// Values that are the same on all ranks. They come back exactly, infinities and NaN included.
 PetscErrorCode HjArchiveNumbers(HjArchive archive, const char *name, int count, double values[]);
 PetscErrorCode HjArchiveInteger(HjArchive archive, const char *name, int *value);

@@ -1,0 +1,76 @@
+#include "solvers/estimate.h"
+
+#include "solvers/norms.h"
+
+// Errors that seem to fall more slowly than this are taken to be about twice their gap.
+#define LEAST_ORDER 0.6
+#define GREATEST_ORDER 8.0
+
+// The spacings of two grids differ by less than this factor only where an axis could not be coarsened.
+#define LEAST_RATIO 1.3
+
+PetscErrorCode HjGapMeasure(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values, HjGap *gap) {
+  PetscFunctionBeginUser;
+  PetscInt size;
+  Vec difference;
+  HjNorms norms[HJ_MAX_RANK];
+  PetscCall(VecGetSize(values, &size));
+  const int count = (int)(size / coarse->num_global);
+  PetscCall(HjSubtractFiner(coarse, values, fine, finer_values, &difference));
+  PetscCall(HjNormsMeasureVector(coarse, count, difference, norms));
+  PetscCall(VecDestroy(&difference));
+  double mean = 0;
+  for (int c = 0; c < count; c++) {
+    gap->largest = fmax(gap->largest, norms[c].of[HJ_NORM_LINF]);
+    mean += norms[c].of[HJ_NORM_L1] / count;
+  }
+  gap->mean = fmax(gap->mean, mean);
+
+  double product = 1;
+  int num_seen = 0;
+  for (int a = 0; a < fine->dim; a++) {
+    const double ratio = HjAxisGetSpacing(&coarse->axes[a]) / HjAxisGetSpacing(&fine->axes[a]);
+    if (ratio < LEAST_RATIO) gap->unseen_axes |= 1 << a;
+    else product *= ratio, num_seen++;
+  }
+  gap->ratio = num_seen ? pow(product, 1.0 / num_seen) : 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjGapArchive(HjGap *gap, HjArchive archive, const char *name) {
+  PetscFunctionBeginUser;
+  bool is_present = gap->ratio > 0;
+  double numbers[] = {gap->ratio, gap->largest, gap->mean, gap->unseen_axes};
+  HjArchiveAskFor(archive, name, &is_present);
+  if (is_present) PetscCall(HjArchiveNumbers(archive, name, PETSC_STATIC_ARRAY_LENGTH(numbers), numbers));
+  *gap = (HjGap){numbers[0], numbers[1], numbers[2], (int)numbers[3]};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// With ratios r and s and errors E, E r^p and E (r s)^p, the gaps are E (r^p - 1) and E r^p (s^p - 1). Their
+// quotient, the `fall`, rises with p.
+static double FindOrder(const HjGap gaps[2], double fall) {
+  if (gaps[1].ratio == 0 || isnan(fall)) return NAN;
+  double low = LEAST_ORDER, high = GREATEST_ORDER;
+  while (high - low > 1e-3) {
+    const double order = (low + high) / 2;
+    if ((pow(gaps[1].ratio, order) - 1) / (1 - pow(gaps[0].ratio, -order)) < fall) low = order;
+    else high = order;
+  }
+  return low;
+}
+
+double HjGapsGetOrder(const HjGap gaps[2]) { return FindOrder(gaps, gaps[1].largest / gaps[0].largest); }
+
+double HjGapsEstimate(const HjGap gaps[2], double order, HjEstimate *estimate) {
+  const HjGap *gap = &gaps[0];
+  if (gap->ratio == 0) return NAN;
+  // How a kink lies between the nodes changes from grid to grid, so the order that they show there is chance.
+  const double largest_order = fmin(HjGapsGetOrder(gaps), estimate->has_kinks ? 1 : order);
+  const double mean_order =
+      fmin(FindOrder(gaps, gaps[1].mean / gap->mean), estimate->has_kinks ? fmin(order, 2) : order);
+  const double largest = gap->largest / (pow(gap->ratio, largest_order) - 1);
+  estimate->mean = fmin(largest, gap->mean / (pow(gap->ratio, mean_order) - 1));
+  estimate->unseen_axes = gap->unseen_axes;
+  return largest;
+}

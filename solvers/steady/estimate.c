@@ -1,0 +1,58 @@
+#include "solvers/steady/estimate.h"
+
+// Kinks that the largest error falls faster than this beside, such as the tip of a point source, do not limit it.
+#define KINKED_ORDER 3.0
+
+PetscErrorCode HjTrackClear(HjTrack *track) {
+  PetscFunctionBeginUser;
+  PetscCall(VecDestroy(&track->unknowns));
+  *track = (HjTrack){.study = track->study, .seconds = track->seconds};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// This uses up the last solution.
+static PetscErrorCode MeasureGap(HjTrack *track, const HjSolvedGrid *solved) {
+  PetscFunctionBeginUser;
+  track->gaps[1] = track->gaps[0];
+  track->gaps[0] = (HjGap){0};
+  if (track->unknowns)
+    PetscCall(HjGapMeasure(track->grid, track->unknowns, solved->grid, solved->unknowns, &track->gaps[0]));
+  PetscCall(VecDestroy(&track->unknowns));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjTrackAdd(HjTrack *track, const HjSolvedGrid *solved) {
+  PetscFunctionBeginUser;
+  if (!solved) PetscFunctionReturn(HjTrackClear(track));
+  if (track->study) PetscFunctionReturn(track->study->on_grid(track->study->context, solved));
+  const double began = MPI_Wtime();
+  PetscCall(MeasureGap(track, solved));
+  track->grid = solved->grid;
+  PetscCall(VecDuplicate(solved->unknowns, &track->unknowns));
+  PetscCall(VecCopy(solved->unknowns, track->unknowns));
+  track->seconds += MPI_Wtime() - began;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjTrackFinish(HjTrack *track, const HjSolvedGrid *solved, HjSolution *solution) {
+  PetscFunctionBeginUser;
+  if (track->study) PetscFunctionReturn(HjTrackAdd(track, solved));
+  const double began = MPI_Wtime();
+  PetscCall(MeasureGap(track, solved));
+  solution->estimate.has_kinks = solved->has_kinks && !(HjGapsGetOrder(track->gaps) > KINKED_ORDER);
+  solution->error_estimate = HjGapsEstimate(track->gaps, solution->order, &solution->estimate);
+  solution->estimate.seconds = track->seconds + MPI_Wtime() - began;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjTrackArchive(HjTrack *track, HjGrid grid, int num_unknowns, HjArchive archive) {
+  PetscFunctionBeginUser;
+  bool is_present = track->unknowns;
+  HjArchiveAskFor(archive, "coarser_solution", &is_present);
+  if (!is_present) PetscFunctionReturn(PETSC_SUCCESS);
+  track->grid = grid;
+  if (!track->unknowns) PetscCall(HjGridCreateVector(grid, num_unknowns, &track->unknowns));
+  PetscCall(HjArchiveVector(archive, "coarser_solution", grid, track->unknowns));
+  PetscCall(HjGapArchive(&track->gaps[0], archive, "coarser_gap"));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
