@@ -204,8 +204,8 @@ unsigned HjAxesFold(int dim, const HjAxis axes[], double point[]) {
   return reversed;
 }
 
-bool HjAxesIsTurned(int dim, const HjAxis axes[], int axis) {
+int HjAxesFindPolar(int dim, const HjAxis axes[], int axis) {
   for (int d = 0; d < dim; d++)
-    if (axes[d].turned & HJ_AXIS_BIT(dim, axis)) return true;
-  return false;
+    if (axes[d].turned & HJ_AXIS_BIT(dim, axis)) return d;
+  return -1;
 }

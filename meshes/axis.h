@@ -25,6 +25,7 @@ typedef struct {
   /// Nonzero on the polar angle of a sphere, whose ends are the poles and lie half a spacing beyond the nodes. Crossing
   /// a pole adds half a period to each axis whose HJ_AXIS_BIT() is set: the azimuth, and on SO(3) the third angle.
   unsigned turned;
+  unsigned odd[2]; ///< By HjSide, a bit for each unknown that changes its sign across that pole, as p_theta does.
 
   HjStretch stretch;
   /// The positions of the nodes, or NULL. A grid keeps them for its stretched axes, and a result file has nothing else.
@@ -90,5 +91,10 @@ void HjStencilsApply(int count, const HjStencil stencils[], size_t inner, const 
 /// axis that this reverses, along which a velocity changes its sign.
 unsigned HjAxesFold(int dim, const HjAxis axes[], double point[]);
 
-/// Whether crossing some pole turns `axis`. It then has an even number of nodes, and is not cut among ranks.
-bool HjAxesIsTurned(int dim, const HjAxis axes[], int axis);
+/// The axis whose poles turn `axis`, or -1.
+int HjAxesFindPolar(int dim, const HjAxis axes[], int axis);
+
+/// A turned axis has an even number of nodes, and is not cut among ranks.
+static inline bool HjAxesIsTurned(int dim, const HjAxis axes[], int axis) {
+  return HjAxesFindPolar(dim, axes, axis) >= 0;
+}

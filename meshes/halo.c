@@ -77,6 +77,11 @@ HjView HjHaloGetView(HjHalo halo, const double values[]) {
 
 void HjHaloSetOdd(HjHalo halo, int axis, HjSide side, unsigned components) { halo->odd[axis][side] = components; }
 
+void HjHaloSetOddUnknowns(HjHalo halo) {
+  for (int d = 0; d < halo->grid->dim; d++)
+    for (int side = 0; side < 2; side++) HjHaloSetOdd(halo, d, side, halo->grid->axes[d].odd[side]);
+}
+
 // Fill the planes beyond a pole, row by row, with those before it in reverse order and half a turn away.
 static void CrossPole(HjHalo halo, const double values[], int axis, HjSide side) {
   HjGrid grid = halo->grid;

@@ -17,6 +17,9 @@ HjView HjHaloGetView(HjHalo halo, const double values[]);
 /// Name the components that change their sign across one pole, by a bit each. At first none does.
 void HjHaloSetOdd(HjHalo halo, int axis, HjSide side, unsigned components);
 
+/// The same at every pole, for components that are the problem's unknowns.
+void HjHaloSetOddUnknowns(HjHalo halo);
+
 /// Fetch the planes that other ranks own, and those across the poles. Collective over neighbours.
 PetscErrorCode HjHaloExchange(HjHalo halo, const double values[]);
 

@@ -21,6 +21,12 @@ typedef struct {
   HjPlanes beyond[HJ_MAX_AXES][2];
 } HjView;
 
+/// Along a stretched axis of a block: the mean spacing over the local one, by HjSide and node.
+typedef struct {
+  double *near[2]; ///< For the difference to the neighbour.
+  double *full[2]; ///< For a difference of the scheme's order. Where it is 0, that to the neighbour takes its place.
+} HjSpacings;
+
 /// The address of the value `step` nodes along an axis from the node at `offset`, whose index there is `index`.
 static inline const double *HjViewLocate(const HjView *view, int component, size_t offset, int axis, int index,
                                          int step) {
