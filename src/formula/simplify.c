@@ -1,4 +1,5 @@
 // The constructors of graph.h. Each looks only at the top of its operands, so it takes constant time.
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -68,14 +69,18 @@ static HjFormula InternSum(HjGraph graph, Term a, Term b) {
   return HjIntern(graph, right.factor < 0 ? HJ_OP_SUBTRACT : HJ_OP_ADD, first, second, HJ_ZERO);
 }
 
+// What is left of 0.1*3*x - 0.3*x is a rounding error, which nothing could later tell from a real term.
+static double AddFactors(double a, double b) { return fabs(a + b) < 4 * DBL_EPSILON * fabs(a) ? 0 : a + b; }
+
 /// a + sign * b.
 static HjFormula Sum(HjGraph graph, HjFormula a, double sign, HjFormula b) {
   if (b == HJ_ZERO) return a;
   if (a == HJ_ZERO) return Scale(graph, sign, b);
   Term left = Split(graph, a), right = Split(graph, b);
   right.factor *= sign;
-  if (left.core == right.core) return Join(graph, left.factor + right.factor, left.core);
-  if (AreOppositeDifferences(graph, left.core, right.core)) return Join(graph, left.factor - right.factor, left.core);
+  if (left.core == right.core) return Join(graph, AddFactors(left.factor, right.factor), left.core);
+  if (AreOppositeDifferences(graph, left.core, right.core))
+    return Join(graph, AddFactors(left.factor, -right.factor), left.core);
   const double common = fabs(left.factor) == fabs(right.factor) && isfinite(left.factor) ? fabs(left.factor) : 1;
   left.factor /= common;
   right.factor /= common;

@@ -224,7 +224,7 @@ static HjFormula GetLevel(HjGraph graph, HjFormula formula) {
 
 PetscErrorCode HjNamesReadSet(HjNames *names, const HjItem *item, const char *what, int allowed, HjFormula *level) {
   PetscFunctionBeginUser;
-  HjFormula formula, is_joined;
+  HjFormula formula = HJ_ZERO, is_joined;
   PetscCall(HjNamesReadFormula(names, item, what, allowed, &formula));
   *level = GetLevel(names->graph, formula);
   HjRewrite(names->graph, JoinsComparisons, NULL, 1, level, &is_joined);
@@ -237,7 +237,7 @@ PetscErrorCode HjNamesReadSet(HjNames *names, const HjItem *item, const char *wh
 
 PetscErrorCode HjNamesReadNumber(HjNames *names, const HjItem *item, const char *what, double *value) {
   PetscFunctionBeginUser;
-  HjFormula formula;
+  HjFormula formula = HJ_ZERO;
   PetscCall(HjNamesReadFormula(names, item, what, HJ_ANY_VARIABLE, &formula));
   PetscCall(Evaluate(names, item, what, formula, value));
   PetscFunctionReturn(PETSC_SUCCESS);

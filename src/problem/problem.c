@@ -10,9 +10,10 @@ enum { MAX_MEGABYTES = 4, MAX_BYTES = MAX_MEGABYTES << 20 };
 // The top level, as far as it decides how the rest is read.
 static PetscErrorCode ReadOutline(HjReader *reader) {
   PetscFunctionBeginUser;
-  static const char *const keys[] = {"description", "parameters", "definitions", "coordinates", "time",    "system",
-                                     "equation",    "energy",     "initial",     "boundary",    "exact",   "outputs",
-                                     "conserved",   "bounds",     "tube",        "fields",      "sources", "obstacles"};
+  static const char *const keys[] = {"description", "parameters", "definitions", "coordinates", "time",
+                                     "system",      "equation",   "energy",      "initial",     "boundary",
+                                     "exact",       "outputs",    "conserved",   "bounds",      "tube",
+                                     "fields",      "sources",    "obstacles",   "gauge",       "reduction"};
   static const char *const equations[] = {[HJ_EQUATION_SECTION] = "section", [HJ_EQUATION_SCALAR] = "scalar"};
   const HjItem *root = reader->root;
   HjRequire(root->kind == HJ_ITEM_MAPPING, root,
