@@ -63,16 +63,16 @@ static PetscErrorCode FormRates(TS ts, PetscReal clock, Vec state, Vec rates, vo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// In the mean, one path's error would hide among the others'. Only an option sets the norm.
-static PetscErrorCode UseMaximumNorm(TS ts) {
+// The maximum norm is the default, since in a mean one path's error would hide. Only an option sets it.
+static PetscErrorCode ReadOptions(TS ts, const char *prefix) {
   PetscFunctionBeginUser;
-  PetscOptions options;
-  PetscCall(PetscOptionsCreate(&options));
-  PetscCall(PetscOptionsSetValue(options, "-ts_adapt_wnormtype", "infinity"));
-  PetscCall(PetscObjectSetOptions((PetscObject)ts, options));
+  char norm[PETSC_MAX_OPTION_NAME];
+  PetscBool is_given;
+  PetscCall(PetscSNPrintf(norm, sizeof norm, "-%sts_adapt_wnormtype", prefix ? prefix : ""));
+  PetscCall(PetscOptionsHasName(NULL, NULL, norm, &is_given));
+  if (!is_given) PetscCall(PetscOptionsSetValue(NULL, norm, "infinity"));
   PetscCall(TSSetFromOptions(ts));
-  PetscCall(PetscObjectSetOptions((PetscObject)ts, NULL));
-  PetscCall(PetscOptionsDestroy(&options));
+  if (!is_given) PetscCall(PetscOptionsClearValue(NULL, norm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -81,9 +81,8 @@ static PetscErrorCode ConfigureTS(Engine *engine) {
   const HjBundleRecipe *recipe = &engine->bundle->recipe;
   TS ts = engine->ts;
   TSAdapt adapt;
-  PetscCall(TSSetType(ts, TSRK));
-  PetscCall(UseMaximumNorm(ts));
   PetscCall(TSSetOptionsPrefix(ts, recipe->prefix));
+  PetscCall(TSSetType(ts, TSRK));
   PetscCall(TSRKSetType(ts, recipe->is_rough ? TSRK5DP : TSRK8VR));
   PetscCall(TSSetRHSFunction(ts, NULL, FormRates, engine));
   PetscCall(TSSetSolution(ts, engine->solution));
@@ -96,7 +95,7 @@ static PetscErrorCode ConfigureTS(Engine *engine) {
   PetscCall(TSSetTolerances(ts, 0, NULL, recipe->tolerance, NULL));
   PetscCall(TSGetAdapt(ts, &adapt));
   PetscCall(TSAdaptSetStepLimits(adapt, 0, PETSC_MAX_REAL));
-  PetscCall(TSSetFromOptions(ts));
+  PetscCall(ReadOptions(ts, recipe->prefix));
   PetscCall(TSAdaptGetStepLimits(adapt, &engine->given.shortest, &engine->given.longest));
   PetscCall(TSGetTimeStep(ts, &engine->first_step));
   double absolute;
