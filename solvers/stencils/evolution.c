@@ -37,7 +37,8 @@ HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *ro
       }
     }
   }
-  DivideBySpacing(block, point);
+  HJ_UNROLL for (int k = 0; k < 2 * HJ_DIM * HJ_UNKNOWNS; k++) point->all[HJ_UNKNOWNS + k] *=
+      block->inverse_spacing[k / (2 * HJ_UNKNOWNS)];
 }
 
 // Where data binds, the unknowns change as it does. Backward, so that the earlier axis wins at a corner.
