@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formula/lookup.h"
 #include "formula/memory.h"
 
 void HjRewrite(HjGraph graph, HjRewriteFn *rule, const void *context, int count, const HjFormula formulas[],
@@ -69,6 +70,20 @@ static HjFormula DifferentiatePower(HjGraph graph, HjFormula f, HjFormula a, HjF
   return HjAdd(graph, by_base, HjMul(graph, db, HjMul(graph, f, HjUnary(graph, HJ_OP_LOG, a))));
 }
 
+/// The chain rule, given the list of the derivatives of the arguments.
+static HjFormula DifferentiateLookup(HjGraph graph, HjFormula f, HjFormula list) {
+  HjLookup lookup = HjLookupDecompose(graph, HjGraphGetNode(graph, f));
+  HjFormula slopes[HJ_MAX_ARGUMENTS], sum = HJ_ZERO;
+  HjListGetMembers(graph, list, lookup.num_arguments, slopes);
+  for (int axis = 0; axis < lookup.num_arguments; axis++) {
+    if (slopes[axis] == HJ_ZERO) continue;
+    lookup.query.orders[axis]++;
+    sum = HjAdd(graph, sum, HjMul(graph, slopes[axis], HjLookupCompose(graph, &lookup)));
+    lookup.query.orders[axis]--;
+  }
+  return sum;
+}
+
 /// The derivative of f = op(a, b), given those of a and b.
 static HjFormula DifferentiateBinary(HjGraph graph, HjOp op, HjFormula f, HjFormula a, HjFormula b, HjFormula da,
                                      HjFormula db) {
@@ -89,12 +104,13 @@ static HjFormula DifferentiateBinary(HjGraph graph, HjOp op, HjFormula f, HjForm
   case HJ_OP_LESS:
   case HJ_OP_LESS_EQUAL:
   case HJ_OP_EQUAL: return HJ_ZERO;
+  case HJ_OP_LIST: return HjBinary(graph, op, da, db);
+  case HJ_OP_LOOKUP: return DifferentiateLookup(graph, f, db);
   default: abort();
   }
 }
 
-static HjFormula Differentiate(HjGraph graph, HjFormula formula, const HjFormula slopes[], const void *variable) {
-  if (formula == *(const HjFormula *)variable) return HJ_ONE;
+HjFormula HjChainRule(HjGraph graph, HjFormula formula, const HjFormula slopes[]) {
   if (slopes[0] == HJ_ZERO && slopes[1] == HJ_ZERO && slopes[2] == HJ_ZERO) return HJ_ZERO;
   const HjNode node = HjGraphGetNode(graph, formula);
   switch (HjOpGetArity(node.op)) {
@@ -102,6 +118,10 @@ static HjFormula Differentiate(HjGraph graph, HjFormula formula, const HjFormula
   case 2: return DifferentiateBinary(graph, node.op, formula, node.operands[0], node.operands[1], slopes[0], slopes[1]);
   default: return HjIf(graph, node.operands[0], slopes[1], slopes[2]);
   }
+}
+
+static HjFormula Differentiate(HjGraph graph, HjFormula formula, const HjFormula slopes[], const void *variable) {
+  return formula == *(const HjFormula *)variable ? HJ_ONE : HjChainRule(graph, formula, slopes);
 }
 
 HjFormula HjDerivative(HjGraph graph, HjFormula formula, HjFormula variable) {

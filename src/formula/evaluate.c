@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formula/lookup.h"
 #include "formula/memory.h"
 #include "formula/operations.h"
 
@@ -13,7 +14,9 @@ enum { BLOCK = 120 };
 /// An operation on slots, each of which holds one block of values.
 typedef struct {
   HjOp op;
-  int operands[3], result;
+  int num_operands, operands[HJ_MAX_ARGUMENTS], result;
+  HjOracle oracle; ///< Of a lookup, as is the query.
+  HjQuery query;
 } Instruction;
 
 struct HjEvaluator_ {
@@ -31,16 +34,34 @@ typedef struct {
   double value;    ///< If it does not vary.
 } Plan;
 
+/// A node as an instruction whose operands are still nodes. Those of a lookup are the members of its list.
+static Instruction Describe(HjGraph graph, HjNode node) {
+  Instruction instruction = {.op = node.op, .num_operands = node.op == HJ_OP_LIST ? 0 : HjOpGetArity(node.op)};
+  memcpy(instruction.operands, node.operands, (size_t)instruction.num_operands * sizeof(HjFormula));
+  if (node.op != HJ_OP_LOOKUP) return instruction;
+  const HjLookup lookup = HjLookupDecompose(graph, node);
+  instruction.num_operands = lookup.num_arguments;
+  memcpy(instruction.operands, lookup.arguments, sizeof lookup.arguments);
+  instruction.oracle = HjGraphGetOracle(graph, lookup.oracle);
+  instruction.query = lookup.query;
+  return instruction;
+}
+
 /// Compute the nodes that depend on no input, and count the readers of the operands of the rest.
 static void FoldConstants(HjGraph graph, int num_nodes, const HjFormula nodes[], Plan plans[]) {
   for (int n = 0; n < num_nodes; n++) {
     const HjNode node = HjGraphGetNode(graph, nodes[n]);
-    const HjFormula *operands = node.operands;
-    const int arity = HjOpGetArity(node.op);
+    const Instruction instruction = Describe(graph, node);
+    const HjFormula *operands = instruction.operands;
+    const int arity = instruction.num_operands;
     Plan *plan = &plans[nodes[n]];
     for (int i = 0; i < arity; i++) plan->is_varying |= plans[operands[i]].is_varying;
     if (plan->is_varying) {
       for (int i = 0; i < arity; i++) plans[operands[i]].num_readers++;
+    } else if (node.op == HJ_OP_LOOKUP) {
+      const double *arguments[HJ_MAX_ARGUMENTS];
+      for (int i = 0; i < arity; i++) arguments[i] = &plans[operands[i]].value;
+      instruction.oracle.answer(instruction.oracle.context, &instruction.query, 1, arguments, &plan->value);
     } else if (arity > 0) {
       HjOpApply(node.op, 1, &plans[operands[0]].value, &plans[operands[1]].value, &plans[operands[2]].value,
                 &plan->value);
@@ -58,10 +79,10 @@ static void WriteInstructions(HjEvaluator self, HjGraph graph, int num_nodes, co
     if (!plan->is_varying || plan->has_slot) continue;
     plan->has_slot = true;
     plan->slot = num_spare > 0 ? spare[--num_spare] : self->num_slots++;
-    const HjNode node = HjGraphGetNode(graph, nodes[n]);
-    Instruction instruction = {.op = node.op, .result = plan->slot};
-    for (int i = 0; i < HjOpGetArity(node.op); i++) {
-      Plan *operand = &plans[node.operands[i]];
+    Instruction instruction = Describe(graph, HjGraphGetNode(graph, nodes[n]));
+    instruction.result = plan->slot;
+    for (int i = 0; i < instruction.num_operands; i++) {
+      Plan *operand = &plans[instruction.operands[i]];
       instruction.operands[i] = operand->slot;
       if (--operand->num_readers == 0 && operand->is_varying) spare[num_spare++] = operand->slot;
     }
@@ -113,11 +134,19 @@ void HjEvaluatorDestroy(HjEvaluator *evaluator) {
   *evaluator = NULL;
 }
 
+static void LookUp(HjEvaluator self, const Instruction *instruction, int count) {
+  const double *arguments[HJ_MAX_ARGUMENTS];
+  for (int i = 0; i < instruction->num_operands; i++) arguments[i] = self->slots[instruction->operands[i]];
+  instruction->oracle.answer(instruction->oracle.context, &instruction->query, count, arguments,
+                             self->slots[instruction->result]);
+}
+
 static void RunBlock(HjEvaluator self, int count) {
   for (int n = 0; n < self->num_instructions; n++) {
     const Instruction *instruction = &self->instructions[n];
     const int *operands = instruction->operands;
-    HjOpApply(instruction->op, count, self->slots[operands[0]], self->slots[operands[1]], self->slots[operands[2]],
+    if (instruction->op == HJ_OP_LOOKUP) LookUp(self, instruction, count);
+    else HjOpApply(instruction->op, count, self->slots[operands[0]], self->slots[operands[1]], self->slots[operands[2]],
               self->slots[instruction->result]);
   }
 }
@@ -136,6 +165,28 @@ void HjEvaluatorRunAt(HjEvaluator evaluator, const double inputs[], double outpu
   for (int i = 0; i < evaluator->num_inputs; i++) evaluator->slots[i][0] = inputs[i];
   RunBlock(evaluator, 1);
   for (int i = 0; i < evaluator->num_outputs; i++) outputs[i] = evaluator->slots[evaluator->output_slots[i]][0];
+}
+
+void HjEvaluateOnGrid(HjGraph graph, int dim, const HjFormula axes[], const int count[],
+                      const double *const coordinates[], HjFormula formula, double values[]) {
+  HjEvaluator evaluator = HjEvaluatorCreate(graph, dim, axes, 1, &formula);
+  const int last = dim - 1;
+  size_t num_rows = 1;
+  for (int axis = 0; axis < last; axis++) num_rows *= (size_t)count[axis];
+  for (size_t row = 0; row < num_rows; row++)
+    for (int start = 0; start < count[last]; start += BLOCK) {
+      const int length = count[last] - start < BLOCK ? count[last] - start : BLOCK;
+      size_t rest = row;
+      for (int axis = last - 1; axis >= 0; rest /= (size_t)count[axis--]) {
+        const double coordinate = coordinates[axis][rest % (size_t)count[axis]];
+        for (int i = 0; i < length; i++) evaluator->slots[axis][i] = coordinate;
+      }
+      memcpy(evaluator->slots[last], coordinates[last] + start, (size_t)length * sizeof(double));
+      RunBlock(evaluator, length);
+      memcpy(values, evaluator->slots[evaluator->output_slots[0]], (size_t)length * sizeof(double));
+      values += length;
+    }
+  HjEvaluatorDestroy(&evaluator);
 }
 
 double HjEvaluateConstant(HjGraph graph, HjFormula formula) {

@@ -19,5 +19,10 @@ void HjEvaluatorRun(HjEvaluator evaluator, size_t count, const double *const inp
 /// Evaluate at one point. Shapes: [num_inputs] and [num_outputs].
 void HjEvaluatorRunAt(HjEvaluator evaluator, const double inputs[], double outputs[]);
 
+/// Evaluate at every combination of `coordinates[axis][count[axis]]`, for the variables `axes[dim]`. The last axis of
+/// `values` is contiguous.
+void HjEvaluateOnGrid(HjGraph graph, int dim, const HjFormula axes[], const int count[],
+                      const double *const coordinates[], HjFormula formula, double values[]);
+
 /// The value of a formula of numbers and parameters.
 double HjEvaluateConstant(HjGraph graph, HjFormula formula);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "formula/intern.h"
+#include "formula/lookup.h"
 #include "formula/memory.h"
 
 enum { INITIAL_CAPACITY = 256, NO_NODE = -1 };
@@ -20,6 +21,8 @@ struct HjGraph_ {
   int size, capacity;
   Entry *entries;     ///< Shape [capacity].
   HjFormula *buckets; ///< Shape [capacity].
+  int num_oracles;
+  HjOracle *oracles;
 };
 
 static uint64_t Mix(uint64_t hash, uint64_t word) {
@@ -85,6 +88,7 @@ void HjGraphDestroy(HjGraph *graph) {
   if (!*graph) return;
   free((*graph)->entries);
   free((*graph)->buckets);
+  free((*graph)->oracles);
   free(*graph);
   *graph = NULL;
 }
@@ -92,6 +96,14 @@ void HjGraphDestroy(HjGraph *graph) {
 int HjGraphGetSize(HjGraph graph) { return graph->size; }
 
 HjNode HjGraphGetNode(HjGraph graph, HjFormula formula) { return graph->entries[formula].node; }
+
+int HjGraphAddOracle(HjGraph graph, HjOracle oracle) {
+  graph->oracles = HjResizeOrAbort(graph->oracles, graph->num_oracles + 1, sizeof oracle);
+  graph->oracles[graph->num_oracles] = oracle;
+  return graph->num_oracles++;
+}
+
+HjOracle HjGraphGetOracle(HjGraph graph, int number) { return graph->oracles[number]; }
 
 int HjOpGetArity(HjOp op) { return (op >= HJ_OP_NEGATE) + (op >= HJ_OP_ADD) + (op >= HJ_OP_IF); }
 

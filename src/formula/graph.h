@@ -50,6 +50,8 @@ typedef enum {
   HJ_OP_LESS, ///< Comparisons give 1 or 0, and 0 if an operand is NaN.
   HJ_OP_LESS_EQUAL,
   HJ_OP_EQUAL,
+  HJ_OP_LIST,   ///< The first argument of a lookup, and the list of the others. It has no value of its own.
+  HJ_OP_LOOKUP, ///< A number that says what is asked, and a list: see lookup.h.
   // Three operands.
   HJ_OP_IF, ///< The branch not taken may be non-finite.
 } HjOp;

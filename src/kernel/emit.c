@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "formula/lookup.h"
 #include "kernel/sources.h"
 
 /// Each operation in terms of kernel/functions.h. A, B and C after a '$' stand for its operands.
@@ -51,6 +52,13 @@ static void WriteOperation(HjNode node, const int names[], FILE *file) {
   }
 }
 
+static void WriteLookup(HjLookup lookup, const int names[], FILE *file) {
+  (void)fprintf(file, "HjLookUp(tables, %lldLL, %d, (const Lanes[]){", (long long)HjLookupEncode(&lookup),
+                lookup.num_arguments);
+  for (int i = 0; i < lookup.num_arguments; i++) (void)fprintf(file, "v%d, ", names[lookup.arguments[i]]);
+  (void)fputs("})", file);
+}
+
 // An integer times a power of two is exact, and has no decimal point for the locale to change.
 static void WriteNumber(double value, FILE *file) {
   int exponent;
@@ -64,6 +72,7 @@ static PetscErrorCode WriteTableEntry(HjHoisted *hoisted, int axis, HjFormula fo
   int row;
   PetscCall(HjHoistedGetRow(hoisted, axis, formula, &row));
   if (axis == HJ_CONSTANT) (void)fprintf(file, "Broadcast(tables->constants[%d])", row);
+  else if (axis == HJ_PER_NODE) (void)fprintf(file, "HjLoadField(tables, %d, index)", row);
   else
     (void)fprintf(file, "%stables->along[%d][%dL * tables->count[%d] + index[%d]])",
                   axis == hoisted->dim - 1 ? "Load(&" : "Broadcast(", axis, row, axis, axis);
@@ -89,12 +98,14 @@ static PetscErrorCode WriteFunction(HjHoisted *hoisted, const HjKernelFunction *
   for (int n = 0; n < body.num_nodes; n++) {
     const HjFormula formula = body.nodes[n];
     const HjNode node = HjGraphGetNode(hoisted->graph, formula);
+    if (node.op == HJ_OP_LIST) continue;
     names[formula] = n;
     (void)fprintf(file, "  const Lanes v%d = ", n);
     if (node.op == HJ_OP_NUMBER && isfinite(node.value)) WriteNumber(node.value, file);
     else if (body.axis_of[formula] != HJ_IN_LOOP)
       PetscCall(WriteTableEntry(hoisted, body.axis_of[formula], formula, file));
     else if (node.op == HJ_OP_VARIABLE) WriteInput(function, formula, file);
+    else if (node.op == HJ_OP_LOOKUP) WriteLookup(HjLookupDecompose(hoisted->graph, node), names, file);
     else WriteOperation(node, names, file);
     (void)fputs(";\n", file);
   }

@@ -3,6 +3,7 @@
 
 #include "formula/lambert.h"
 #include "kernel/lanes.h"
+#include "kernel/tables.h"
 
 HJ_INLINE Lanes HjIndicator(Mask mask) { return Select(mask, Broadcast(1), Broadcast(0)); }
 HJ_INLINE Lanes HjSign(Lanes a) { return Select(a > 0, Broadcast(1), Select(a < 0, Broadcast(-1), a)); }
@@ -21,6 +22,19 @@ HJ_INLINE Lanes HjHypot(Lanes a, Lanes b) {
   a *= scale;
   b *= scale;
   return Sqrt(a * a + b * b) / scale;
+}
+
+HJ_INLINE Lanes HjLoadField(const HjTables *tables, int row, const int index[]) {
+  long offset = index[0];
+  for (int axis = 1; axis < HJ_DIM; axis++) offset = offset * tables->count[axis] + index[axis];
+  return Load(tables->fields[row] + offset);
+}
+
+static inline Lanes HjLookUp(const HjTables *tables, long long code, int num_arguments, const Lanes point[]) {
+  double arguments[HJ_MAX_COORDINATES * HJ_LANES], values[HJ_LANES];
+  for (long i = 0; i < num_arguments; i++) Store(arguments + i * HJ_LANES, point[i]);
+  tables->look_up(tables->source, code, HJ_LANES, arguments, values);
+  return Load(values);
 }
 
 // HJ_BY_LANE defines a function that calls a scalar one for each lane. HJ_BY_LIBMVEC calls its vector form in glibc,

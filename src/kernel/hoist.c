@@ -4,8 +4,18 @@
 #include <stdlib.h>
 
 #include "formula/calculus.h"
+#include "formula/lookup.h"
 
 enum { MAX_ROOT_POWER = 16 }; ///< Half-integer powers up to this one cost less as products than by pow().
+
+static bool IsLookupAtNodes(const HjHoisted *hoisted, HjFormula formula, const int axis_of[]) {
+  const HjNode node = HjGraphGetNode(hoisted->graph, formula);
+  if (node.op != HJ_OP_LOOKUP) return false;
+  const HjLookup lookup = HjLookupDecompose(hoisted->graph, node);
+  for (int i = 0; i < lookup.num_arguments; i++)
+    if (axis_of[lookup.arguments[i]] < HJ_CONSTANT) return false;
+  return hoisted->time == HJ_ZERO || !HjDependsOn(hoisted->graph, node.operands[1], 1, &hoisted->time);
+}
 
 /// Give `axis_of` for every node of the graph. Release with PetscFree().
 static PetscErrorCode FindAxes(const HjHoisted *hoisted, const HjKernelFunction *function, int **axis_of) {
@@ -21,8 +31,9 @@ static PetscErrorCode FindAxes(const HjHoisted *hoisted, const HjKernelFunction 
     for (int i = 0; i < HjOpGetArity(node.op); i++) {
       const int axis = axes[node.operands[i]];
       if (axis != HJ_CONSTANT && axis != axes[formula])
-        axes[formula] = axes[formula] == HJ_CONSTANT ? axis : HJ_IN_LOOP;
+        axes[formula] = axes[formula] == HJ_CONSTANT && axis != HJ_PER_NODE ? axis : HJ_IN_LOOP;
     }
+    if (axes[formula] == HJ_IN_LOOP && IsLookupAtNodes(hoisted, formula, axes)) axes[formula] = HJ_PER_NODE;
   }
   *axis_of = axes;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -33,7 +44,7 @@ static HjFormula Cheapen(HjGraph graph, HjFormula formula, const HjFormula opera
   const int *axis_of = context;
   const HjNode node = HjGraphGetNode(graph, formula);
   if (axis_of[formula] != HJ_IN_LOOP || node.op == HJ_OP_VARIABLE) return formula;
-  if (node.op == HJ_OP_DIVIDE && axis_of[node.operands[1]] != HJ_IN_LOOP)
+  if (node.op == HJ_OP_DIVIDE && axis_of[node.operands[1]] >= HJ_CONSTANT)
     return HjMul(graph, operands[0], HjDiv(graph, HJ_ONE, operands[1]));
 
   const HjNode exponent = HjGraphGetNode(graph, operands[1]);
@@ -58,7 +69,7 @@ PetscErrorCode HjLoopBodyCreate(const HjHoisted *hoisted, const HjKernelFunction
   const int size = HjGraphGetSize(hoisted->graph);
   bool *is_hoisted;
   PetscCall(PetscMalloc1(size, &is_hoisted));
-  for (HjFormula formula = 0; formula < size; formula++) is_hoisted[formula] = body->axis_of[formula] != HJ_IN_LOOP;
+  for (HjFormula formula = 0; formula < size; formula++) is_hoisted[formula] = body->axis_of[formula] != HJ_IN_LOOP && HjGraphGetNode(hoisted->graph, formula).op != HJ_OP_LIST;
   body->num_nodes = HjGraphSchedule(hoisted->graph, function->num_outputs, body->outputs, is_hoisted, &body->nodes);
   PetscCall(PetscFree(is_hoisted));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -74,7 +85,7 @@ PetscErrorCode HjLoopBodyDestroy(HjLoopBody *body) {
 
 PetscErrorCode HjHoistedGetRow(HjHoisted *hoisted, int axis, HjFormula formula, int *row) {
   PetscFunctionBeginUser;
-  HjFormulaList *list = axis == HJ_CONSTANT ? &hoisted->constants : &hoisted->along[axis];
+  HjFormulaList *list = axis == HJ_CONSTANT ? &hoisted->constants : axis == HJ_PER_NODE ? &hoisted->fields : &hoisted->along[axis];
   for (*row = 0; *row < list->count; ++*row)
     if (list->formulas[*row] == formula) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscRealloc((list->count + 1) * sizeof(HjFormula), &list->formulas));
@@ -85,6 +96,7 @@ PetscErrorCode HjHoistedGetRow(HjHoisted *hoisted, int axis, HjFormula formula, 
 PetscErrorCode HjHoistedDestroy(HjHoisted *hoisted) {
   PetscFunctionBeginUser;
   PetscCall(PetscFree(hoisted->constants.formulas));
+  PetscCall(PetscFree(hoisted->fields.formulas));
   for (int axis = 0; axis < hoisted->dim; axis++) PetscCall(PetscFree(hoisted->along[axis].formulas));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,5 +1,7 @@
+#include "base/memory.h"
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
+#include "formula/lookup.h"
 #include "kernel/hoist.h"
 
 enum { PADDING = 8 }; // The widest vector, which may start at the last node.
@@ -13,6 +15,8 @@ typedef struct {
 } Filler;
 
 struct HjTableSource_ {
+  HjGraph graph;
+  int num_fields;
   double time;
   Filler fillers[HJ_MAX_AXES + 1];
 };
@@ -39,11 +43,38 @@ static PetscErrorCode CreateTable(const HjHoisted *hoisted, const HjFormulaList 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode CreateFields(const HjHoisted *hoisted, const int count[], const double *const coordinates[],
+                                   HjTables *tables) {
+  PetscFunctionBeginUser;
+  const HjFormulaList *list = &hoisted->fields;
+  size_t size = 1;
+  for (int axis = 0; axis < hoisted->dim; axis++) size *= (size_t)count[axis];
+  PetscCall(PetscCalloc1(list->count, &tables->fields));
+  tables->source->num_fields = list->count;
+  for (int row = 0; row < list->count; row++) {
+    PetscCall(HjLargeAllocate((size + PADDING) * sizeof(double), &tables->fields[row]));
+    HjEvaluateOnGrid(hoisted->graph, hoisted->dim, hoisted->axis_variables, count, coordinates, list->formulas[row],
+                     tables->fields[row]);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void LookUp(const struct HjTableSource_ *source, long long code, int count, const double arguments[],
+                   double values[]) {
+  const HjLookup lookup = HjLookupDecode(code);
+  const HjOracle oracle = HjGraphGetOracle(source->graph, lookup.oracle);
+  const double *rows[HJ_MAX_COORDINATES];
+  for (int axis = 0; axis < oracle.dim; axis++) rows[axis] = arguments + (size_t)axis * (size_t)count;
+  oracle.answer(oracle.context, &lookup.query, count, rows, values);
+}
+
 PetscErrorCode HjTablesCreate(HjKernel kernel, const int count[], const double *const coordinates[], HjTables *tables) {
   PetscFunctionBeginUser;
   const HjHoisted *hoisted = HjKernelGetHoisted(kernel);
-  *tables = (HjTables){0};
+  *tables = (HjTables){.look_up = LookUp};
   PetscCall(PetscNew(&tables->source));
+  tables->source->graph = hoisted->graph;
+  PetscCall(CreateFields(hoisted, count, coordinates, tables));
   Filler *fillers = tables->source->fillers;
   PetscCall(CreateTable(hoisted, &hoisted->constants, HjVariable(hoisted->graph), 1, (double[]){0},
                         &fillers[HJ_MAX_AXES], &tables->constants));
@@ -69,6 +100,9 @@ PetscErrorCode HjTablesDestroy(HjTables *tables) {
     if (filler->evaluator) HjEvaluatorDestroy(&filler->evaluator);
     PetscCall(PetscFree3(filler->nodes, filler->times, filler->rows));
   }
+  for (int row = 0; tables->source && row < tables->source->num_fields; row++)
+    PetscCall(HjLargeFree(&tables->fields[row]));
+  PetscCall(PetscFree(tables->fields));
   PetscCall(PetscFree(tables->source));
   PetscCall(PetscFree(tables->constants));
   for (int axis = 0; axis < HJ_MAX_AXES; axis++) PetscCall(PetscFree(tables->along[axis]));
