@@ -141,18 +141,6 @@ static PetscErrorCode KeepSnapshot(void *context, int snapshot) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode PassFigures(void *context, HjArchive archive) {
-  PetscFunctionBeginUser;
-  HjSolution *solution = context;
-  PetscCall(HjArchiveInteger(archive, "steps", &solution->steps));
-  PetscCall(HjArchiveInteger(archive, "nonlinear_iterations", &solution->nonlinear_iterations));
-  PetscCall(HjArchiveInteger(archive, "linear_iterations", &solution->linear_iterations));
-  PetscCall(HjArchiveNumbers(archive, "solve_seconds", 1, &solution->solve_seconds));
-  PetscCall(HjArchiveNumbers(archive, "error_estimate", 1, &solution->error_estimate));
-  PetscCall(HjArchiveNumbers(archive, "error_linf", 1, &solution->error_linf));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode SolveTheRest(HjSolver solver) {
   PetscFunctionBeginUser;
   HjProblem problem = solver->problem;
@@ -162,7 +150,7 @@ static PetscErrorCode SolveTheRest(HjSolver solver) {
   PetscCall(HjMethodSolve(&solver->method, KeepSnapshot, solver));
   if (solution->is_stopped) PetscFunctionReturn(PETSC_SUCCESS);
   solver->figures = *solution;
-  PetscCall(HjCheckpointsSave(solver->checkpoints, HJ_PHASE_SOLVED, PassFigures, &solver->figures));
+  PetscCall(HjCheckpointsSave(solver->checkpoints, HJ_PHASE_SOLVED, HjSolutionArchiveFigures, &solver->figures));
   const double fields_per_unknown = 1 + (double)problem->num_outputs / problem->num_unknowns;
   PetscCall(HjWatchAllowResult(watch, solver->checkpoints->num_snapshots * fields_per_unknown));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -172,10 +160,10 @@ static PetscErrorCode RecallFigures(HjSolver solver) {
   PetscFunctionBeginUser;
   solver->figures = *solver->method.solution;
   solver->method.solution = &solver->figures;
-  PetscCall(HjCheckpointsLoad(solver->checkpoints, PassFigures, &solver->figures));
+  PetscCall(HjCheckpointsLoad(solver->checkpoints, HjSolutionArchiveFigures, &solver->figures));
   // The outputs may have been corrected, and a later resume takes them from the checkpoint.
   if (strcmp(solver->record.problem, solver->checkpoints->found_record.problem) != 0)
-    PetscCall(HjCheckpointsSave(solver->checkpoints, HJ_PHASE_SOLVED, PassFigures, &solver->figures));
+    PetscCall(HjCheckpointsSave(solver->checkpoints, HJ_PHASE_SOLVED, HjSolutionArchiveFigures, &solver->figures));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
