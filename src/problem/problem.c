@@ -10,10 +10,10 @@ enum { MAX_MEGABYTES = 4, MAX_BYTES = MAX_MEGABYTES << 20 };
 // The top level, as far as it decides how the rest is read.
 static PetscErrorCode ReadOutline(HjReader *reader) {
   PetscFunctionBeginUser;
-  static const char *const keys[] = {"description", "parameters", "definitions", "coordinates", "time",
-                                     "system",      "equation",   "energy",      "initial",     "boundary",
-                                     "exact",       "outputs",    "conserved",   "bounds",      "tube",
-                                     "fields",      "sources",    "obstacles",   "gauge",       "reduction"};
+  static const char *const keys[] = {"description", "parameters", "definitions", "coordinates", "time",    "system",
+                                     "equation",    "energy",     "initial",     "boundary",    "exact",   "outputs",
+                                     "conserved",   "bounds",     "tube",        "fields",      "sources", "obstacles",
+                                     "gauge",       "reduction",  "along"};
   static const char *const equations[] = {[HJ_EQUATION_SECTION] = "section", [HJ_EQUATION_SCALAR] = "scalar"};
   const HjItem *root = reader->root;
   HjRequire(root->kind == HJ_ITEM_MAPPING, root,
@@ -57,6 +57,7 @@ static PetscErrorCode ReadDocument(HjReader *reader, const char *settings) {
   PetscCall(HjReadBounds(reader));
   PetscCall(HjReadSources(reader));
   PetscCall(HjReadOutputs(reader));
+  PetscCall(HjReadAlong(reader));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -138,6 +139,13 @@ PetscErrorCode HjProblemParse(MPI_Comm comm, const char *path, const char *text,
 PetscErrorCode HjProblemParseSystem(MPI_Comm comm, const char *path, const char *text, const char *settings,
                                     HjProblem *problem) {
   return Parse(comm, path, text, settings, false, problem);
+}
+
+const char *HjProblemLocate(HjProblem problem, int line) {
+  if (line == 0) return problem->path;
+  HjDocument *document = &problem->reader->document;
+  const int indent = (int)strspn(HjItemGetSource(HjItemCreate(document, line, 1)), " ");
+  return HjArenaPrint(&document->arena, "%s:%d:%d", problem->path, line, indent + 1);
 }
 
 PetscErrorCode HjProblemDestroy(HjProblem *problem) {

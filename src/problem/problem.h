@@ -56,6 +56,13 @@ typedef struct {
   bool is_from_all; ///< Of a face: it was not named, so it need not have inflow.
 } HjData;
 
+/// A quantity that is integrated along a motion. Its formulas are in the variables of `mechanics.outputs`.
+typedef struct {
+  HjFormula variable;
+  HjFormula rate;  ///< It may also use the variables of the integrals.
+  HjFormula start; ///< Of the first state.
+} HjIntegral;
+
 typedef struct HjProblem_ {
   char *path, *text, *description;
   HjGraph graph;
@@ -118,6 +125,13 @@ typedef struct HjProblem_ {
   int num_conserved;
   HjNamedFormula *conserved; ///< In the same variables.
 
+  /// What `trace` carries along a motion. A rotation is nine integrals.
+  struct {
+    int num_integrals, num_columns;
+    HjIntegral *integrals;
+    HjNamedFormula *columns; ///< In the variables of the rates.
+  } along;
+
   struct HjReader *reader; ///< The file's items and names, for formulas that are read later.
   struct HjArena_ *arena;  ///< Holds every string and array above.
 } * HjProblem;
@@ -135,6 +149,9 @@ PetscErrorCode HjProblemReadSystem(MPI_Comm comm, const char *path, const char *
 PetscErrorCode HjProblemParseSystem(MPI_Comm comm, const char *path, const char *text, const char *settings,
                                     HjProblem *problem);
 PetscErrorCode HjProblemDestroy(HjProblem *problem);
+
+/// "path:line:column" of the entry that starts a line, to begin a message with; for line 0, the path alone.
+const char *HjProblemLocate(HjProblem problem, int line);
 
 /// What a formula from outside the file may use besides the parameters and definitions, and how it is returned.
 typedef enum {

@@ -58,6 +58,9 @@ PetscErrorCode HjReadSources(HjReader *reader);
 /// `outputs`, `conserved` and the definitions that nothing has used. (outputs.c)
 PetscErrorCode HjReadOutputs(HjReader *reader);
 
+/// `along`. (along.c)
+PetscErrorCode HjReadAlong(HjReader *reader);
+
 /// A formula of the solution in the variables of `mechanics.outputs`, and such a one in those of `outputs`. (outputs.c)
 HjFormula HjReaderInMomenta(const HjReader *reader, HjFormula formula);
 HjFormula HjReaderInUnknowns(const HjReader *reader, HjFormula formula);
