@@ -1,0 +1,11 @@
+// The axes that a problem's coordinates call for.
+#pragma once
+
+#include "meshes/axis.h"
+#include "problem/problem.h"
+
+/// Give `axes[num_coordinates]`, with the file's numbers of points, which may be 0. They borrow the problem's graph.
+void HjProblemGetAxes(HjProblem problem, HjAxis axes[]);
+
+/// Refuse `axes[num_coordinates]` on which the problem cannot be continued across its poles. Collective.
+PetscErrorCode HjValidatePoles(MPI_Comm comm, HjProblem problem, const HjAxis axes[]);
