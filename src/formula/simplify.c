@@ -139,6 +139,7 @@ HjFormula HjUnary(HjGraph graph, HjOp op, HjFormula a) {
 }
 
 HjFormula HjBinary(HjGraph graph, HjOp op, HjFormula a, HjFormula b) {
+  if (op == HJ_OP_LIST) return HjIntern(graph, op, a, b, HJ_ZERO);
   if (IsNumber(graph, a) && IsNumber(graph, b)) return Fold(graph, op, a, b);
   switch (op) {
   case HJ_OP_ADD: return Sum(graph, a, 1, b);

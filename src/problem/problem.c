@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "field/field.h"
 #include "problem/load.h"
 #include "problem/reader.h"
 
@@ -62,7 +63,7 @@ static PetscErrorCode ReadDocument(HjReader *reader, const char *settings) {
 }
 
 static PetscErrorCode Parse(MPI_Comm comm, const char *path, const char *text, const char *settings, bool needs_grid,
-                            HjProblem *problem) {
+                            const char *container, HjProblem *problem) {
   PetscFunctionBeginUser;
   HjArena arena = NULL;
   HjProblem self = HjArenaAllocate(&arena, 1, sizeof *self);
@@ -74,6 +75,7 @@ static PetscErrorCode Parse(MPI_Comm comm, const char *path, const char *text, c
   HjReader *reader = self->reader = HjArenaAllocate(&self->arena, 1, sizeof *reader);
   reader->problem = self;
   reader->needs_grid = needs_grid;
+  reader->container = container;
   reader->document = (HjDocument){.comm = comm, .path = self->path, .text = self->text};
   const PetscErrorCode status = ReadDocument(reader, settings);
   if (status) PetscCall(HjProblemDestroy(&self));
@@ -117,7 +119,7 @@ static PetscErrorCode Read(MPI_Comm comm, const char *path, const char *settings
   HjArena arena = NULL;
   char *text = HjArenaAllocate(&arena, MAX_BYTES + 1, 1);
   PetscErrorCode status = ShareFile(comm, path, text);
-  if (!status) status = Parse(comm, path, text, settings, needs_grid, problem);
+  if (!status) status = Parse(comm, path, text, settings, needs_grid, NULL, problem);
   HjArenaDestroy(&arena);
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -133,12 +135,17 @@ PetscErrorCode HjProblemReadSystem(MPI_Comm comm, const char *path, const char *
 
 PetscErrorCode HjProblemParse(MPI_Comm comm, const char *path, const char *text, const char *settings,
                               HjProblem *problem) {
-  return Parse(comm, path, text, settings, true, problem);
+  return Parse(comm, path, text, settings, true, NULL, problem);
+}
+
+PetscErrorCode HjProblemParseStored(MPI_Comm comm, const char *path, const char *text, const char *settings,
+                                    const char *container, HjProblem *problem) {
+  return Parse(comm, path, text, settings, true, container, problem);
 }
 
 PetscErrorCode HjProblemParseSystem(MPI_Comm comm, const char *path, const char *text, const char *settings,
                                     HjProblem *problem) {
-  return Parse(comm, path, text, settings, false, problem);
+  return Parse(comm, path, text, settings, false, NULL, problem);
 }
 
 const char *HjProblemLocate(HjProblem problem, int line) {
@@ -151,6 +158,8 @@ const char *HjProblemLocate(HjProblem problem, int line) {
 PetscErrorCode HjProblemDestroy(HjProblem *problem) {
   PetscFunctionBeginUser;
   if (!*problem) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int i = 0; (*problem)->field_data && i < (*problem)->num_fields; i++)
+    PetscCall(HjFieldDestroy(&(*problem)->field_data[i]));
   HjGraphDestroy(&(*problem)->graph);
   HjArenaDestroy(&(*problem)->reader->document.arena);
   HjArena arena = (*problem)->arena; // A copy, because the problem itself lives there.

@@ -76,6 +76,7 @@ typedef struct HjProblem_ {
 
   int num_fields;
   HjNamedField *fields;
+  struct HjField_ **field_data; ///< Shape [num_fields].
 
   /// The mechanics, for either equation: formulas in t, q and `motion->momenta`, and in `action` where H uses S.
   struct {
@@ -143,6 +144,10 @@ PetscErrorCode HjProblemRead(MPI_Comm comm, const char *path, const char *settin
 /// The same from a text that every rank holds. `path` serves in messages.
 PetscErrorCode HjProblemParse(MPI_Comm comm, const char *path, const char *text, const char *settings,
                               HjProblem *problem);
+
+/// The same with the fields that a result or a checkpoint directory keeps in the HDF5 file `container`.
+PetscErrorCode HjProblemParseStored(MPI_Comm comm, const char *path, const char *text, const char *settings,
+                                    const char *container, HjProblem *problem);
 
 /// Like HjProblemRead(), for work without a grid: `equation`, the ranges and `initial` may be missing.
 PetscErrorCode HjProblemReadSystem(MPI_Comm comm, const char *path, const char *settings, HjProblem *problem);

@@ -7,7 +7,8 @@
 
 typedef struct HjReader {
   HjProblem problem;
-  bool needs_grid; ///< Whether the equation, the ranges and the initial values are required.
+  bool needs_grid;       ///< Whether the equation, the ranges and the initial values are required.
+  const char *container; ///< The file with copies of the fields, or NULL to read those that the problem names.
   HjDocument document;
   const HjItem *root;
   const HjItem *axes; ///< `coordinates`, as a mapping even where the file lists only their names.
