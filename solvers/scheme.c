@@ -1,6 +1,7 @@
 #include "solvers/scheme.h"
 
 #include "formula/calculus.h"
+#include "meshes/spacings.h"
 #include "solvers/boundary.h"
 #include "solvers/hamiltonian.h"
 #include "solvers/sample.h"
@@ -67,9 +68,10 @@ static PetscErrorCode Compile(HjGrid grid, HjKernelRecipe recipe, const char *sy
   HjProblem problem = scheme->problem;
   HjFormula axis_variables[HJ_MAX_AXES];
   for (int a = 0; a < grid->dim; a++) axis_variables[a] = HjAxisGetMeaning(problem, grid, a)->variable;
-  char defines[256];
+  char defines[512];
   PetscCall(PetscSNPrintf(defines, sizeof defines, "#define HJ_UNKNOWNS %d\n#define HJ_IS_SCALAR %d\n%s",
                           problem->num_unknowns, problem->equation == HJ_EQUATION_SCALAR, recipe.defines));
+  PetscCall(HjSpacingsDefine(grid, defines, sizeof defines));
   recipe.defines = defines;
   recipe.max_lanes = PetscMin(grid->axes[grid->dim - 1].num_nodes, HJ_MIN_ROW); // No block has shorter rows.
   recipe.dim = grid->dim;
@@ -177,6 +179,7 @@ PetscErrorCode HjBlockCreate(const HjScheme *scheme, HjGrid grid, HjBlock *block
   }
   PetscCall(HjTablesCreate(scheme->kernel, grid->block.count, (const double *const *)coordinates, &block->tables));
   for (int a = 0; a < grid->dim; a++) PetscCall(PetscFree(coordinates[a]));
+  PetscCall(HjSpacingsCreate(grid, scheme->order, block->spacings));
   const size_t line_length = (size_t)grid->block.count[grid->dim - 1] + 2 * HJ_HALO_WIDTH + 1;
   PetscCall(PetscMalloc1(2 * line_length * (size_t)scheme->problem->num_unknowns, &block->scratch));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -185,6 +188,7 @@ PetscErrorCode HjBlockCreate(const HjScheme *scheme, HjGrid grid, HjBlock *block
 PetscErrorCode HjBlockDestroy(HjBlock *block) {
   PetscFunctionBeginUser;
   PetscCall(HjTablesDestroy(&block->tables));
+  PetscCall(HjSpacingsDestroy(block->spacings));
   PetscCall(PetscFree(block->scratch));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

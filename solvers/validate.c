@@ -88,7 +88,7 @@ static PetscErrorCode ValidateEdges(HjProblem problem, HjGrid grid, int axis, Hj
   const HjFormula binds = HjFaceBinds(problem, grid, axis, side);
   for (int a = 0; a < grid->dim; a++)
     for (int s = 0; s < 2; s++) {
-      if (a == axis || grid->axes[a].is_periodic || HjFaceGetData(problem, grid, a, s)) continue;
+      if (a == axis || !HjAxisHasFaces(&grid->axes[a]) || HjFaceGetData(problem, grid, a, s)) continue;
       HjBox edge = HjGridGetFace(grid, axis, side);
       const HjBox other = HjGridGetFace(grid, a, s);
       edge.start[a] = other.start[a];
@@ -153,7 +153,7 @@ PetscErrorCode HjValidateFormulas(HjProblem problem, HjGrid grid, double time) {
     if (bound->values)
       PetscCall(RequireFinite(problem, grid, &grid->block, time, 1, bound->values, "the bound", bound->line));
     for (int a = 0; a < grid->dim; a++)
-      if (!grid->axes[a].is_periodic) PetscCall(ValidateFace(problem, grid, a, side, time, &(double){0}));
+      if (HjAxisHasFaces(&grid->axes[a])) PetscCall(ValidateFace(problem, grid, a, side, time, &(double){0}));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -161,7 +161,7 @@ PetscErrorCode HjValidateFormulas(HjProblem problem, HjGrid grid, double time) {
 PetscErrorCode HjValidateData(HjProblem problem, HjGrid grid) {
   PetscFunctionBeginUser;
   for (int a = 0; a < grid->dim; a++)
-    for (int side = 0; side < 2 && !grid->axes[a].is_periodic; side++)
+    for (int side = 0; side < 2 && HjAxisHasFaces(&grid->axes[a]); side++)
       PetscCall(ValidateFaceOverTime(problem, grid, a, side));
   if (!problem->has_time && problem->initial.values)
     PetscCall(RequireFinite(problem, grid, &grid->block, NAN, problem->num_unknowns, problem->initial.values,
@@ -205,7 +205,7 @@ PetscErrorCode HjFindStrayInflow(HjProblem problem, HjGrid grid, Vec state, doub
     double greatest;
     stray->axis = face / 2;
     stray->side = face % 2;
-    if (grid->axes[stray->axis].is_periodic) continue;
+    if (!HjAxisHasFaces(&grid->axes[stray->axis])) continue;
     PetscCall(FindInflow(problem, grid, values, stray->axis, stray->side, &greatest, stray->place));
     stray->is_found = greatest > HjFaceGetInflowTolerance(problem, grid, stray->axis, stray->side, error);
   }

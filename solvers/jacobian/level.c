@@ -19,6 +19,7 @@ PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level
   for (int a = 0; a < grid->dim; a++) block->data_weight += block->inverse_spacing[a];
   self->num_segments = size ? size / (size_t)row_length * (size_t)block->num_segments : 0;
   PetscCall(HjHaloCreate(grid, (int)m, HJ_HALO_WIDTH, &self->halo));
+  HjHaloSetOddUnknowns(self->halo);
   if (!HjIsStepped(scheme->problem, grid)) PetscCall(HjFacesFill(scheme->problem, grid, block->faces));
   if (scheme->order > 1) PetscCall(HjInflowCreate(scheme->problem, grid, scheme->order, &self->inflow));
   PetscCall(PetscMalloc1(self->num_segments, &self->jacobian.uses));
@@ -146,9 +147,10 @@ static PetscErrorCode AssembleRow(HjLevel level, const HjView *numbers, int unkn
           level->block.faces[a][side].kind && index == (side == HJ_LOWER ? 0 : numbers->count[a] - 1);
       const int flip = is_outside ? -1 : 1;
       const double rate = level->jacobian.rates[(size_t)(2 * a + side) * size + node];
-      const PetscInt columns[] = {row,
-                                  (PetscInt)*HjViewLocate(numbers, unknown, node, a, index, flip * (2 * side - 1))};
-      PetscCall(MatSetValues(matrix, 1, &row, 2, columns, (double[]){rate, -rate}, ADD_VALUES));
+      // Across a pole, the number carries the sign that the unknown takes on.
+      const double number = *HjViewLocate(numbers, unknown, node, a, index, flip * (2 * side - 1));
+      const PetscInt columns[] = {row, (PetscInt)fabs(number)};
+      PetscCall(MatSetValues(matrix, 1, &row, 2, columns, (double[]){rate, -rate * copysign(1, number)}, ADD_VALUES));
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);

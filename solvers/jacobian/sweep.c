@@ -77,6 +77,7 @@ PetscErrorCode HjSweepCreate(HjLevel level, HjSweep *sweep) {
   }
   PlanPipeline(self);
   PetscCall(HjHaloCreate(grid, level->num_unknowns, 1, &self->halo));
+  HjHaloSetOddUnknowns(self->halo);
   PetscCall(PetscMalloc1(level->num_segments, &self->stale));
   *sweep = self;
   PetscFunctionReturn(PETSC_SUCCESS);

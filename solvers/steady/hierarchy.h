@@ -25,7 +25,6 @@ typedef struct {
   HjGrid grids[HJ_MAX_LEVELS]; ///< By depth. The finest belongs to the caller.
   HjGuess guess;               ///< For the present grid, `grids[guess.depth]`.
   Vec starts[HJ_MAX_LEVELS];   ///< By depth.
-  double change; ///< The largest difference of the last solution from its guess, if both are smooth; else NaN.
 } HjHierarchy;
 
 /// Start on the coarsest grid, with no guess. Collective. Release with HjHierarchyDestroy().
@@ -40,6 +39,3 @@ PetscErrorCode HjHierarchyArchive(HjHierarchy *hierarchy, HjArchive archive);
 
 /// Go on to the next finer grid, given the solution on the present one. Collective.
 PetscErrorCode HjHierarchyAdvance(HjHierarchy *hierarchy, Vec solution, HjQuality quality);
-
-/// Richardson's estimate of the largest error of the solution on the present grid, or NaN. It uses up the guess.
-PetscErrorCode HjHierarchyEstimateError(HjHierarchy *hierarchy, Vec solution, HjQuality quality, double *error);

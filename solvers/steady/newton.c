@@ -162,8 +162,10 @@ static SNESConvergedReason JudgeError(HjNewton newton, double residual) {
   if (newton->size > 1e3 * newton->first_size && residual > 1e-2 * newton->first_residual)
     return SNES_CONVERGED_ITERATING;
   if (newton->step_error <= PetscMax(newton->tolerance, ROUND_OFF * newton->size)) return SNES_CONVERGED_SNORM_RELATIVE;
-  if (newton->step_error <= newton->goal.fair_precision * newton->size && newton->step_error > 0.5 * newton->last_error)
+  if (newton->step_error <= newton->goal.fair_precision * newton->size && newton->step_error > 0.5 * newton->last_error) {
+    newton->remaining_error = newton->step_error;
     return SNES_CONVERGED_SNORM_RELATIVE;
+  }
   // A section's equation is smooth, so a short step needs no further one to confirm it.
   const bool is_smooth = newton->level->scheme->problem->equation == HJ_EQUATION_SECTION;
   if (is_smooth && residual < newton->last_residual && newton->remaining_error <= newton->tolerance &&
@@ -339,6 +341,7 @@ PetscErrorCode HjNewtonArchive(HjNewton newton, HjArchive archive) {
 PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNewtonEnd *end) {
   PetscFunctionBeginUser;
   newton->goal = goal;
+  newton->remaining_error = 0;
   newton->before = newton->is_resuming ? newton->done : (HjIterations){0};
   if (!newton->is_resuming) newton->first_error = -1;
   PetscInt limit =
@@ -358,4 +361,5 @@ PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNe
 }
 
 HjIterations HjNewtonGetIterations(HjNewton newton) { return newton->iterations; }
+double HjNewtonGetError(HjNewton newton) { return newton->remaining_error / GetRootCount(newton); }
 SNES HjNewtonGetSNES(HjNewton newton) { return newton->snes; }

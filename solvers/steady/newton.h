@@ -48,4 +48,7 @@ PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNe
 
 /// Of all solves on this level.
 HjIterations HjNewtonGetIterations(HjNewton newton);
+
+/// The root mean square of the error that the last solve is thought to have left, or 0 if that is unknown.
+double HjNewtonGetError(HjNewton newton);
 SNES HjNewtonGetSNES(HjNewton newton);

@@ -5,6 +5,7 @@
 #include "meshes/transfer.h"
 #include "solvers/boundary.h"
 #include "solvers/sample.h"
+#include "solvers/steady/estimate.h"
 #include "solvers/steady/strategy.h"
 #include "solvers/validate.h"
 
@@ -18,6 +19,7 @@ struct HjSteady_ {
 
   // Of the solve in progress.
   HjHierarchy hierarchy;
+  HjTrack track;
   HjLevel level;
   HjStrategy strategy;
   Vec state;      // On a coarser level.
@@ -67,6 +69,8 @@ static PetscErrorCode Archive(void *context, HjArchive archive) {
   PetscCallMPI(MPI_Bcast(&steady->solution.solve_seconds, 1, MPI_DOUBLE, 0, steady->solution.grid->comm));
   PetscCall(HjArchiveNumbers(archive, "solve_seconds", 1, &steady->solution.solve_seconds));
   PetscCall(HjHierarchyArchive(&steady->hierarchy, archive));
+  HjGrid coarser = steady->hierarchy.grids[steady->hierarchy.guess.depth + 1];
+  PetscCall(HjTrackArchive(&steady->track, coarser, steady->problem->num_unknowns, archive));
   if (HjArchiveIsLoading(archive)) PetscCall(EnterLevel(steady));
   PetscCall(HjStrategyArchive(steady->strategy, archive));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -111,6 +115,7 @@ PetscErrorCode HjSteadyCreate(MPI_Comm comm, HjProblem problem, const HjSettings
   (*steady)->problem = problem;
   (*steady)->progress = settings->progress;
   (*steady)->watch = settings->watch;
+  (*steady)->track.study = settings->study;
   PetscCall(HjPushStage("Set-up"));
   const PetscErrorCode status = SetUp(comm, settings, *steady);
   PetscCall(PetscLogStagePop());
@@ -127,6 +132,7 @@ PetscErrorCode HjSteadyDestroy(HjSteady *steady) {
   PetscCall(HjNewtonDestroy(&self->coarser));
   PetscCall(HjLevelDestroy(&self->level));
   PetscCall(VecDestroy(&self->state));
+  PetscCall(HjTrackClear(&self->track));
   PetscCall(HjHierarchyDestroy(&self->hierarchy));
   PetscCall(HjSchemeDestroy(&self->scheme));
   PetscCall(HjSolutionDestroy(&self->solution));
@@ -135,6 +141,7 @@ PetscErrorCode HjSteadyDestroy(HjSteady *steady) {
 }
 
 const HjSolution *HjSteadyGetSolution(HjSteady steady) { return &steady->solution; }
+SNES HjSteadyGetSNES(HjSteady steady) { return HjNewtonGetSNES(steady->finest); }
 
 PetscErrorCode HjSteadySetGuess(HjSteady steady, HjGrid grid, Vec values) {
   PetscFunctionBeginUser;
@@ -166,17 +173,22 @@ static PetscErrorCode PrintLevel(HjSteady steady, HjIterations iterations, HjOut
 }
 
 // A level that is loaded from a checkpoint is entered already.
-static PetscErrorCode SolveLevel(HjSteady steady, HjQuality *quality) {
+static PetscErrorCode SolveLevel(HjSteady steady, HjOutcome *outcome) {
   PetscFunctionBeginUser;
   const double began = MPI_Wtime();
-  HjOutcome outcome;
   if (!steady->level) PetscCall(EnterLevel(steady));
-  PetscCall(HjStrategyRun(steady->strategy, &outcome));
-  steady->solution.is_stopped = outcome.is_stopped;
-  *quality = outcome.quality;
-  if (steady->progress && !outcome.is_stopped)
-    PetscCall(PrintLevel(steady, HjNewtonGetIterations(GetNewton(steady)), outcome, MPI_Wtime() - began));
+  PetscCall(HjStrategyRun(steady->strategy, steady->track.study, outcome));
+  steady->solution.is_stopped = outcome->is_stopped;
+  if (steady->progress && !outcome->is_stopped)
+    PetscCall(PrintLevel(steady, HjNewtonGetIterations(GetNewton(steady)), *outcome, MPI_Wtime() - began));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static HjSolvedGrid DescribeSolved(HjGrid grid, Vec unknowns, HjOutcome outcome) {
+  return (HjSolvedGrid){.grid = grid,
+                        .unknowns = unknowns,
+                        .has_kinks = outcome.quality != HJ_QUALITY_SMOOTH,
+                        .algebraic_error = outcome.algebraic_error};
 }
 
 static PetscErrorCode ReportFailure(HjSteady steady) {
@@ -243,15 +255,18 @@ static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
 
   bool is_system_valid = false;
   while (hierarchy->guess.depth > 0) {
-    HjQuality quality;
-    PetscCall(SolveLevel(steady, &quality));
+    HjGrid grid = hierarchy->grids[hierarchy->guess.depth];
+    HjOutcome outcome;
+    PetscCall(SolveLevel(steady, &outcome));
     if (steady->solution.is_stopped) break;
     PetscCall(LeaveLevel(steady));
-    PetscCall(DiscardWrongBranch(steady, hierarchy->grids[hierarchy->guess.depth], &quality));
-    PetscCall(HjHierarchyAdvance(hierarchy, steady->state, quality));
+    PetscCall(DiscardWrongBranch(steady, grid, &outcome.quality));
+    const HjSolvedGrid solved = DescribeSolved(grid, steady->state, outcome);
+    PetscCall(HjTrackAdd(&steady->track, outcome.quality >= HJ_QUALITY_KINKED ? &solved : NULL));
+    PetscCall(HjHierarchyAdvance(hierarchy, steady->state, outcome.quality));
     PetscCall(VecDestroy(&steady->state));
     // A coarse grid may fail where a finer one succeeds, unless a formula is to blame.
-    if (quality != HJ_QUALITY_NONE || is_system_valid) continue;
+    if (outcome.quality != HJ_QUALITY_NONE || is_system_valid) continue;
     PetscCall(HjValidateFormulas(steady->problem, finest, NAN));
     is_system_valid = true;
   }
@@ -261,16 +276,17 @@ static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
 static PetscErrorCode SolveFinestLevel(HjSteady steady) {
   PetscFunctionBeginUser;
   HjSolution *solution = &steady->solution;
-  HjQuality quality;
-  PetscCall(SolveLevel(steady, &quality));
+  HjOutcome outcome;
+  PetscCall(SolveLevel(steady, &outcome));
   solution->nonlinear_iterations = HjNewtonGetIterations(steady->finest).nonlinear;
   solution->linear_iterations = HjNewtonGetIterations(steady->finest).linear;
   if (solution->is_stopped) PetscFunctionReturn(PETSC_SUCCESS);
-  if (quality < HJ_QUALITY_KINKED) {
+  if (outcome.quality < HJ_QUALITY_KINKED) {
     PetscCall(HjValidateFormulas(steady->problem, solution->grid, NAN));
     PetscCall(ReportFailure(steady));
   }
-  PetscCall(HjHierarchyEstimateError(&steady->hierarchy, solution->unknowns, quality, &solution->error_estimate));
+  const HjSolvedGrid solved = DescribeSolved(solution->grid, solution->unknowns, outcome);
+  PetscCall(HjTrackFinish(&steady->track, &solved, solution));
   PetscCall(steady->problem->equation == HJ_EQUATION_SECTION ? CheckSectionInflow(steady)
                                                              : NameExtrapolatedFaces(steady));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -293,7 +309,7 @@ PetscErrorCode HjSteadySolve(HjSteady steady) {
   PetscCall(RunStage(steady, "Coarser grids", SolveCoarserLevels));
   if (!steady->solution.is_stopped) PetscCall(RunStage(steady, "Finest grid", SolveFinestLevel));
   PetscCall(LeaveLevel(steady));
-  if (steady->solution.is_stopped) PetscFunctionReturn(PETSC_SUCCESS);
+  if (steady->solution.is_stopped || steady->track.study) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjSolutionCompareExact(steady->problem, NAN, &steady->solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,6 +1,8 @@
 // Steady and space-time problems: Newton's method on a sequence of grids.
 #pragma once
 
+#include <petscsnes.h>
+
 #include "solvers/solution.h"
 
 typedef struct HjSteady_ *HjSteady;
@@ -13,6 +15,9 @@ PetscErrorCode HjSteadyDestroy(HjSteady *steady);
 /// Start from `values` in place of the problem's own first guess. They lie on a grid over the same box, at any
 /// resolution. The solver destroys both. Collective.
 PetscErrorCode HjSteadySetGuess(HjSteady steady, HjGrid grid, Vec values);
+
+/// That of the finest grid. The solver owns it.
+SNES HjSteadyGetSNES(HjSteady steady);
 
 PetscErrorCode HjSteadySolve(HjSteady steady);
 

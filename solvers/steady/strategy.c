@@ -42,7 +42,7 @@ struct HjStrategy_ {
   HjKinks kinks; // NULL for a section, and at first order.
   Vec state;
   HjQuality quality;
-  bool is_loaded;
+  bool is_loaded, is_strict;
 
   int phase;
   int round; // Within the phase. At first order, round 0 starts from the guess and the others from the data.
@@ -130,6 +130,10 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
     // A step that moves a kink by many nodes has left the range of the Jacobian.
     if (HasKinks(strategy) || strategy->retreats) goal.trust = KINK_TRUST / num_nodes / (strategy->retreats ? 8 : 1);
     goal.max_iterations = MAX_RAISING_ITERATIONS;
+  }
+  if (strategy->is_strict) {
+    goal.reduction /= TIGHTENING;
+    goal.precision /= TIGHTENING;
   }
   return goal;
 }
@@ -234,8 +238,9 @@ static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjStrategyRun(HjStrategy strategy, HjOutcome *outcome) {
+PetscErrorCode HjStrategyRun(HjStrategy strategy, bool is_strict, HjOutcome *outcome) {
   PetscFunctionBeginUser;
+  strategy->is_strict = is_strict;
   static PetscErrorCode (*const after[])(HjStrategy, bool) = {
       [FROM_GUESS] = AfterGuess, [FIRST_ORDER] = AfterFirstOrder, [RAISED_ORDER] = AfterRaisedOrder};
   HjNewtonEnd end = HJ_NEWTON_FAILED;
@@ -244,6 +249,6 @@ PetscErrorCode HjStrategyRun(HjStrategy strategy, HjOutcome *outcome) {
     if (end != HJ_NEWTON_STOPPED) PetscCall(after[strategy->phase](strategy, end == HJ_NEWTON_CONVERGED));
   }
   *outcome =
-      (HjOutcome){end == HJ_NEWTON_STOPPED, strategy->quality, strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0};
+      (HjOutcome){end == HJ_NEWTON_STOPPED, strategy->quality, strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0, HjNewtonGetError(strategy->newton)};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -13,7 +13,8 @@ typedef struct HjStrategy_ *HjStrategy;
 typedef struct {
   bool is_stopped;
   HjQuality quality;
-  double marked_share; ///< Of all nodes and axes, those marked as kinks.
+  double marked_share;    ///< Of all nodes and axes, those marked as kinks.
+  double algebraic_error; ///< See HjNewtonGetError().
 } HjOutcome;
 
 /// `newton` must be set to the level. The arguments must outlive it. Release with HjStrategyDestroy().
@@ -23,4 +24,5 @@ PetscErrorCode HjStrategyDestroy(HjStrategy *strategy);
 /// Save it from within a Newton solve, or load it before HjStrategyRun().
 PetscErrorCode HjStrategyArchive(HjStrategy strategy, HjArchive archive);
 
-PetscErrorCode HjStrategyRun(HjStrategy strategy, HjOutcome *outcome);
+/// `is_strict` makes the solves converge further, for a study of the error.
+PetscErrorCode HjStrategyRun(HjStrategy strategy, bool is_strict, HjOutcome *outcome);

@@ -21,8 +21,9 @@ typedef struct {
 /// The discrete equation on one rank's block.
 typedef struct {
   HjTables tables;
-  double inverse_spacing[HJ_MAX_AXES]; ///< Positive.
-  double inverse_nodes[HJ_MAX_AXES];   ///< One over the number of nodes along each axis of the whole grid.
+  double inverse_spacing[HJ_MAX_AXES]; ///< Positive, and on a stretched axis of the mean spacing.
+  HjSpacings spacings[HJ_MAX_AXES];
+  double inverse_nodes[HJ_MAX_AXES]; ///< One over the number of nodes along each axis of the whole grid.
   HjFace faces[HJ_MAX_AXES][2];
   int order;       ///< Of the one-sided differences, 1 to 5.
   double *scratch; ///< Shape [2][unknown][row with its halo].
@@ -34,5 +35,6 @@ typedef struct {
   int num_segments;    ///< Per row.
 
   // For the kernel that steps in time.
-  double inverse_size; ///< One over the range of S, which keeps the WENO weights from overflowing.
+  double inverse_size;             ///< One over the range of S, which keeps the WENO weights from overflowing.
+  const double *pace[HJ_MAX_AXES]; ///< Of a turned axis, by polar node: the share of its speed that limits the step.
 } HjBlock;

@@ -13,6 +13,7 @@ enum { LAST = HJ_DIM - 1, ACROSS = HJ_DIM > 1 ? HJ_DIM - 2 : 0, STENCIL = 2 * HJ
 
 /// A row, and the rows around it.
 typedef struct {
+  const HjSpacings *spacings; ///< The block's.
   size_t number, offset;
   int index[HJ_DIM]; ///< The last entry moves along the row.
   bool is_on_face;   ///< Of another axis than the last.
@@ -83,6 +84,7 @@ HJ_INLINE void ShiftRows(const HjView *view, Row *row) {
 /// Open row `number`, which is 0 or the next. Returns false after the last.
 static bool OpenRow(const HjBlock *block, const HjView *view, size_t number, Row *row) {
   const size_t length = (size_t)view->count[LAST];
+  row->spacings = block->spacings;
   row->number = number;
   row->offset = number * length;
   if (row->offset >= view->size) return false;
@@ -122,6 +124,27 @@ HJ_INLINE Lanes GetDepth(const HjView *view, const Row *row, int axis, int side)
 /// The lanes that lie on a face of the grid.
 HJ_INLINE Mask LanesOnFace(const HjBlock *block, const HjView *view, const Row *row, int axis, int side) {
   return GetDepth(view, row, axis, side) == Broadcast(block->faces[axis][side].kind ? 0 : -1);
+}
+
+/// The entries of a table along one axis, at each lane.
+HJ_INLINE Lanes LoadAlong(const double table[], const Row *row, int axis) {
+  return axis == LAST ? Load(table + row->index[axis]) : Broadcast(table[row->index[axis]]);
+}
+
+HJ_INLINE bool IsStretched(int axis) { return HJ_IS_STRETCHED >> axis & 1; }
+
+/// What turns the undivided difference toward one side into a slope. Of the row it needs only `index`.
+HJ_INLINE Lanes GetInverseSpacing(const HjBlock *block, const Row *row, int axis, int side) {
+  if (!IsStretched(axis)) return Broadcast(block->inverse_spacing[axis]);
+  const Lanes near = LoadAlong(block->spacings[axis].near[side], row, axis);
+  const Lanes full = block->order > 1 ? LoadAlong(block->spacings[axis].full[side], row, axis) : near;
+  return block->inverse_spacing[axis] * Select(full > Broadcast(0), full, near);
+}
+
+/// A difference of high order, or that to the neighbour where HjSpacings calls for it.
+HJ_INLINE Lanes ChooseDifference(const Row *row, int axis, int side, Lanes full, Lanes near) {
+  if (!IsStretched(axis)) return full;
+  return Select(LoadAlong(row->spacings[axis].full[side], row, axis) > Broadcast(0), full, near);
 }
 
 /// A face's data at the lanes that lie on it, or NaN.

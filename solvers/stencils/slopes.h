@@ -34,13 +34,17 @@ HJ_INLINE void GetLinearDifferences(const Row *row, int axis, int unknown, const
       d[1][2] + lower[0] * d[2][1] + lower[1] * d[3][1] + lower[2] * d[4][0] + lower[3] * d[5][0];
   point->slope[axis][HJ_UPPER][unknown] =
       d[1][3] - upper[0] * d[2][3] + upper[1] * d[3][2] - upper[2] * d[4][2] + upper[3] * d[5][1];
+  HJ_UNROLL for (int side = 0; side < 2; side++) {
+    point->slope[axis][side][unknown] =
+        ChooseDifference(row, axis, side, point->slope[axis][side][unknown], d[1][2 + side]);
+  }
 }
 
-HJ_INLINE void DivideBySpacing(const HjBlock *block, Point *point) {
+HJ_INLINE void DivideBySpacing(const HjBlock *block, const Row *row, Point *point) {
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-      point->slope[a][HJ_LOWER][c] *= block->inverse_spacing[a];
-      point->slope[a][HJ_UPPER][c] *= block->inverse_spacing[a];
+      point->slope[a][HJ_LOWER][c] *= GetInverseSpacing(block, row, a, HJ_LOWER);
+      point->slope[a][HJ_UPPER][c] *= GetInverseSpacing(block, row, a, HJ_UPPER);
     }
   }
 }

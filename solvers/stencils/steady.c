@@ -33,7 +33,7 @@ HJ_INLINE void GetDifferences(const HjBlock *block, const HjView *view, const Ro
 
 HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
   GetDifferences(block, view, row, point);
-  DivideBySpacing(block, point);
+  DivideBySpacing(block, row, point);
 }
 
 // The call works on copies, so that the caller's values can stay in registers away from the faces.
@@ -73,7 +73,7 @@ HJ_INLINE void StoreLinear(const HjBlock *block, const HjView *view, const Row *
   const size_t size = view->size, node = row->offset + (size_t)row->index[LAST];
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     HJ_UNROLL for (int side = 0; side < 2; side++) {
-      Lanes rate = FiniteOrZero(linear->speed[a][side] * block->inverse_spacing[a]);
+      Lanes rate = FiniteOrZero(linear->speed[a][side] * GetInverseSpacing(block, row, a, side));
       // Speeds that vary with the slopes can make a rate negative at a kink, and a damped step would then run the wrong
       // way.
       if (HJ_IS_SCALAR && damping > 0) {
