@@ -1,17 +1,14 @@
 #include "io/cells.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
+
+#include "io/decimal.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define MINUS_SIGN "\xe2\x88\x92"
 
 static bool IsLineEnd(char c) { return c == '\n' || c == '\r' || c == '\0'; }
 static bool IsBlank(char c) { return c == ' ' || c == '\t'; }
-static bool IsSeparator(const HjCursor *cursor, char c) {
-  return cursor->separator == ' ' ? IsBlank(c) : c == cursor->separator;
-}
 
 // Lines end in LF, CR LF or CR.
 static void Advance(HjCursor *cursor) {
@@ -51,7 +48,8 @@ bool HjCursorNextCell(HjCursor *cursor, HjCell *cell) {
   SkipBlanks(cursor);
   const char *start = cursor->next;
   if (*start == '"') FindClosingQuote(cursor);
-  while (!IsLineEnd(*cursor->next) && !IsSeparator(cursor, *cursor->next)) cursor->next++;
+  const char ends[] = {'\n', '\r', cursor->separator, cursor->separator == ' ' ? '\t' : '\0', '\0'};
+  cursor->next += strcspn(cursor->next, ends);
   *cell = Trim(start, cursor->next);
   if (cell->length >= 2 && cell->start[0] == '"' && cell->start[cell->length - 1] == '"')
     *cell = Trim(cell->start + 1, cell->start + cell->length - 1);
@@ -69,10 +67,14 @@ bool HjCursorNextRow(HjCursor *cursor) {
 }
 
 bool HjCellGetNumber(HjCell cell, double *value, char *mark) {
+  const char *end;
+  *value = HjDecimalRead(cell.start, &end);
+  *mark = memchr(cell.start, '.', cell.length) ? '.' : 0;
+  if (cell.length > 0 && end == cell.start + cell.length) return true;
+
   char digits[128];
   if (cell.length == 0 || cell.length >= (int)sizeof digits) return false;
   int length = 0;
-  *mark = 0;
   for (int i = 0; i < cell.length; i++) {
     char c = cell.start[i];
     if (c == '.' || c == ',') {
@@ -85,7 +87,6 @@ bool HjCellGetNumber(HjCell cell, double *value, char *mark) {
     digits[length++] = c;
   }
   digits[length] = '\0';
-  char *end;
-  *value = strtod(digits, &end);
-  return !*end && isfinite(*value);
+  *value = HjDecimalRead(digits, &end);
+  return !*end;
 }

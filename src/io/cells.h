@@ -24,5 +24,5 @@ bool HjCursorNextRow(HjCursor *cursor);
 /// Returns false at the end of the row.
 bool HjCursorNextCell(HjCursor *cursor, HjCell *cell);
 
-/// Read a finite decimal number. `mark` receives its decimal mark: '.', ',' or, if it has none, 0.
+/// Read a decimal number, or nan or inf. `mark` receives its decimal mark: '.', ',' or, if it has none, 0.
 bool HjCellGetNumber(HjCell cell, double *value, char *mark);

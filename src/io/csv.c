@@ -15,6 +15,7 @@ typedef struct {
   const char *path;
   int num_columns, num_optional;
   const char *const *names;
+  bool has_gaps;
   char *message;
 } Request;
 
@@ -22,9 +23,9 @@ typedef struct {
 typedef struct {
   HjCursor rest;
   int line, num_cells;
-  int position[HJ_MAX_AXES];    // Of each column among the cells.
-  int num_matches[HJ_MAX_AXES]; // How many cells could be it.
-  int num_missing;
+  int position[HJ_MAX_COLUMNS];    // Of each column among the cells.
+  int num_matches[HJ_MAX_COLUMNS]; // How many cells could be it.
+  int num_missing, num_found;   // Of the required columns, and of all.
 } Header;
 
 static bool IsNamed(HjCell cell, const char *name, int compare(const char *, const char *, size_t)) {
@@ -43,7 +44,7 @@ static Header TryHeader(const Request *request, HjCursor cursor, char separator)
   cursor.separator = separator;
   if (*cursor.next == '#') cursor.next++; // As NumPy writes a header.
   Header header = {.line = cursor.line};
-  int best_rating[HJ_MAX_AXES] = {0};
+  int best_rating[HJ_MAX_COLUMNS] = {0};
   for (HjCell cell; HjCursorNextCell(&cursor, &cell); header.num_cells++) {
     for (int column = 0; column < request->num_columns; column++) {
       const int rating = RateMatch(request, cell, column);
@@ -55,17 +56,20 @@ static Header TryHeader(const Request *request, HjCursor cursor, char separator)
   }
   for (int column = request->num_optional; column < request->num_columns; column++)
     header.num_missing += header.num_matches[column] == 0;
+  for (int column = 0; column < request->num_columns; column++) header.num_found += header.num_matches[column] > 0;
   header.rest = cursor;
   return header;
 }
 
-// Keep the first row that lacks the fewest columns.
+// Keep the first row that lacks the fewest columns, and names at least one.
 static void SearchHeader(const Request *request, const char *text, const char *separators, Header *best) {
   HjCursor cursor = {.next = text, .line = 1};
-  while (best->num_missing > 0 && HjCursorNextRow(&cursor)) {
+  while ((best->num_missing > 0 || best->num_found == 0) && HjCursorNextRow(&cursor)) {
     for (const char *separator = separators; *separator; separator++) {
       const Header header = TryHeader(request, cursor, *separator);
-      if (header.num_missing < best->num_missing) *best = header;
+      if (header.num_missing < best->num_missing ||
+          (header.num_missing == best->num_missing && header.num_found > best->num_found))
+        *best = header;
     }
     cursor.next += strcspn(cursor.next, "\r\n"); // Quotes in a title need not pair up.
   }
@@ -73,11 +77,11 @@ static void SearchHeader(const Request *request, const char *text, const char *s
 
 static bool FailForMissingColumn(const Request *request, const Header *header, int column) {
   char example[HJ_MESSAGE_SIZE] = "";
-  for (int c = request->num_optional; c < request->num_columns; c++) {
+  for (int c = PetscMin(column, request->num_optional); c < request->num_columns; c++) {
     const size_t length = strlen(example);
     snprintf(example + length, sizeof example - length, "%s%s", length ? "," : "", request->names[c]);
   }
-  return HjFail(request->message, "%s:%d: no column is named '%s'; the points need a header such as '%s'",
+  return HjFail(request->message, "%s:%d: no column is named '%s'; the table needs a header such as '%s'",
                 request->path, header->line, request->names[column], example);
 }
 
@@ -94,7 +98,7 @@ static bool FindHeader(const Request *request, const char *text, Header *header)
       return HjFail(request->message, "%s:%d: more than one column is named '%s'; rename all but one", request->path,
                     header->line, request->names[column]);
   }
-  return true;
+  return header->num_found > 0 || FailForMissingColumn(request, header, 0);
 }
 
 // Pick the cells of the wanted columns from a row, and tell whether it holds anything at all.
@@ -126,7 +130,7 @@ static bool ReadNumber(const Request *request, int line, int column, HjCell cell
   if (cell.length == 0)
     return HjFail(request->message, "%s:%d: the row has no value for '%s'; give one or remove the row", path, line,
                   name);
-  if (!HjCellGetNumber(cell, value, &mark))
+  if (!HjCellGetNumber(cell, value, &mark) || !(isfinite(*value) || request->has_gaps))
     return HjFail(request->message, "%s:%d: '%.*s' in column '%s' is not a finite number; write it like -1.25e-3", path,
                   line, shown, cell.start, name);
   if (mark && *file_mark && mark != *file_mark)
@@ -146,7 +150,8 @@ static bool ReadRows(const Request *request, const Header *header, HjTable *tabl
       continue;
     }
     const int line = cursor.line;
-    HjCell cells[HJ_MAX_AXES] = {0};
+    HjCell cells[HJ_MAX_COLUMNS];
+    memset(cells, 0, request->num_columns * sizeof *cells);
     bool is_blank;
     if (!SplitRow(request, header, &cursor, cells, &is_blank)) return false;
     if (is_blank) continue;
@@ -167,7 +172,7 @@ static PetscErrorCode Parse(const Request *request, const char *text, HjTable *t
   if (!FindHeader(request, text, &header)) PetscFunctionReturn(PETSC_SUCCESS);
 
   size_t max_rows = 1;
-  for (const char *c = text; *c; c++) max_rows += *c == '\n' || *c == '\r';
+  for (const char *c = text; (c = strpbrk(c, "\r\n")); c++) max_rows++;
   PetscCall(PetscMalloc1(max_rows, &table->lines));
   for (int column = 0; column < request->num_columns; column++)
     if (header.num_matches[column]) PetscCall(PetscMalloc1(max_rows, &table->columns[column]));
@@ -182,33 +187,59 @@ static char *Load(const char *path, char message[]) {
   size_t capacity = 0;
   const ssize_t length = file ? getdelim(&text, &capacity, '\0', file) : -1;
   if (!file || (length < 0 && !feof(file)))
-    HjFail(message, "%s: cannot read the points (%s); check the path", path, strerror(errno));
+    HjFail(message, "%s: cannot read the table (%s); check the path", path, strerror(errno));
   if (length > 0 && text[length - 1] == '\0')
-    HjFail(message, "%s: the file is binary or in UTF-16; save the points as 'CSV UTF-8'", path);
+    HjFail(message, "%s: the file is binary or in UTF-16; save the table as 'CSV UTF-8'", path);
   if (file) fclose(file);
   if (length > 0) return text;
   free(text);
   return NULL;
 }
 
-PetscErrorCode HjTableRead(MPI_Comm comm, const char *path, int num_columns, const char *const names[],
-                           int num_optional, HjTable *table) {
+static PetscErrorCode Read(MPI_Comm comm, Request request, HjTable *table) {
   PetscFunctionBeginUser;
   *table = (HjTable){0};
   int rank;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   char message[HJ_MESSAGE_SIZE] = "";
-  char *text = rank == 0 ? Load(path, message) : NULL;
-  const Request request = {path, num_columns, num_optional, names, message};
+  request.message = message;
+  char *text = rank == 0 ? Load(request.path, message) : NULL;
   if (rank == 0 && !message[0]) PetscCall(Parse(&request, text ? text : "", table));
   free(text);
   PetscCall(HjErrorShare(comm, HJ_ERROR_INPUT, message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HjTableRead(MPI_Comm comm, const char *path, int num_columns, const char *const names[],
+                           int num_optional, HjTable *table) {
+  return Read(comm, (Request){path, num_columns, num_optional, names, .has_gaps = false}, table);
+}
+
+PetscErrorCode HjTableReadWithGaps(MPI_Comm comm, const char *path, int num_columns, const char *const names[],
+                                   int num_optional, HjTable *table) {
+  return Read(comm, (Request){path, num_columns, num_optional, names, .has_gaps = true}, table);
+}
+
+PetscErrorCode HjTableShare(MPI_Comm comm, HjTable *table) {
+  PetscFunctionBeginUser;
+  int num_rows = (int)table->num_rows, is_present[HJ_MAX_COLUMNS];
+  for (int column = 0; column < HJ_MAX_COLUMNS; column++) is_present[column] = table->columns[column] != NULL;
+  PetscCallMPI(MPI_Bcast(&num_rows, 1, MPI_INT, 0, comm));
+  PetscCallMPI(MPI_Bcast(is_present, HJ_MAX_COLUMNS, MPI_INT, 0, comm));
+  table->num_rows = num_rows;
+  if (!table->lines) PetscCall(PetscMalloc1(num_rows + 1, &table->lines));
+  PetscCallMPI(MPI_Bcast(table->lines, num_rows, MPI_INT, 0, comm));
+  for (int column = 0; column < HJ_MAX_COLUMNS; column++) {
+    if (!is_present[column]) continue;
+    if (!table->columns[column]) PetscCall(PetscMalloc1(num_rows + 1, &table->columns[column]));
+    PetscCallMPI(MPI_Bcast(table->columns[column], num_rows, MPI_DOUBLE, 0, comm));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HjTableDestroy(HjTable *table) {
   PetscFunctionBeginUser;
-  for (int column = 0; column < HJ_MAX_AXES; column++) PetscCall(PetscFree(table->columns[column]));
+  for (int column = 0; column < HJ_MAX_COLUMNS; column++) PetscCall(PetscFree(table->columns[column]));
   PetscCall(PetscFree(table->lines));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

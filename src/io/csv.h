@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/sizes.h"
+
+#define HJ_MAX_COLUMNS 128
 
 typedef struct {
   size_t num_rows;
-  double *columns[HJ_MAX_AXES]; ///< Each has the shape [num_rows]; NULL for an optional one that the file lacks.
+  double *columns[HJ_MAX_COLUMNS]; ///< Each has the shape [num_rows]; NULL for an optional one that the file lacks.
   int *lines;                   ///< Where each row is in the file.
 } HjTable;
 
@@ -15,3 +16,10 @@ typedef struct {
 PetscErrorCode HjTableRead(MPI_Comm comm, const char *path, int num_columns, const char *const names[],
                            int num_optional, HjTable *table);
 PetscErrorCode HjTableDestroy(HjTable *table);
+
+/// The same for a table that a program wrote, where numbers may be nan or inf.
+PetscErrorCode HjTableReadWithGaps(MPI_Comm comm, const char *path, int num_columns, const char *const names[],
+                                   int num_optional, HjTable *table);
+
+/// Copy the rows of rank 0 to all ranks. Collective.
+PetscErrorCode HjTableShare(MPI_Comm comm, HjTable *table);

@@ -1,9 +1,7 @@
 #include "io/text.h"
 
-#include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 bool HjFail(char message[], const char *format, ...) {
   if (message[0]) return false;
@@ -15,7 +13,6 @@ bool HjFail(char message[], const char *format, ...) {
 }
 
 const char *HjFormatNumber(double value, char text[HJ_NUMBER_SIZE]) {
-  snprintf(text, HJ_NUMBER_SIZE, "%.*g", DBL_DIG, value);
-  if (strtod(text, NULL) != value) snprintf(text, HJ_NUMBER_SIZE, "%.*g", DBL_DECIMAL_DIG, value);
+  *HjDecimalWrite(value, text) = '\0';
   return text;
 }

@@ -4,8 +4,7 @@
 #include <stdbool.h>
 
 #include "base/error.h"
-
-#define HJ_NUMBER_SIZE 32
+#include "io/decimal.h"
 
 /// Work that one rank does alone cannot raise an error. It returns false and leaves the cause in a `message` of
 /// HJ_MESSAGE_SIZE bytes, for HjErrorShare(). This writes the message, unless there is one already, and returns false.
