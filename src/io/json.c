@@ -10,7 +10,7 @@ struct HjJson_ {
   HjDraft draft;
   FILE *file; // NULL on every rank but the first.
   int depth;
-  bool is_empty; // Whether the innermost object has no member yet.
+  bool is_empty; // Whether the innermost object or array has no member yet.
 };
 
 static void WriteString(FILE *file, const char *text) {
@@ -31,13 +31,14 @@ static bool StartMember(HjJson json, const char *key) {
   if (!json->is_empty) fputc(',', json->file);
   json->is_empty = false;
   StartLine(json);
+  if (!key) return true;
   WriteString(json->file, key);
   fputs(": ", json->file);
   return true;
 }
 
-static void StartObject(HjJson json) {
-  fputc('{', json->file);
+static void Open(HjJson json, char bracket) {
+  fputc(bracket, json->file);
   json->depth++;
   json->is_empty = true;
 }
@@ -53,7 +54,7 @@ PetscErrorCode HjJsonOpen(MPI_Comm comm, const char *path, HjJson *json) {
 
   PetscCall(PetscNew(json));
   **json = (struct HjJson_){.comm = comm, .draft = draft, .file = file};
-  if (file) StartObject(*json);
+  if (file) Open(*json, '{');
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -81,19 +82,44 @@ void HjJsonAddInteger(HjJson json, const char *key, int64_t value) {
   if (StartMember(json, key)) fprintf(json->file, "%" PRId64, value);
 }
 
-void HjJsonAddNumber(HjJson json, const char *key, double value) {
+static void WriteNumber(FILE *file, double value) {
   char text[HJ_NUMBER_SIZE];
-  if (StartMember(json, key)) fputs(isfinite(value) ? HjFormatNumber(value, text) : "null", json->file);
+  fputs(isfinite(value) ? HjFormatNumber(value, text) : "null", file);
 }
 
-void HjJsonBeginObject(HjJson json, const char *key) {
-  if (StartMember(json, key)) StartObject(json);
+void HjJsonAddNumber(HjJson json, const char *key, double value) {
+  if (StartMember(json, key)) WriteNumber(json->file, value);
 }
 
-void HjJsonEndObject(HjJson json) {
+void HjJsonAddBoolean(HjJson json, const char *key, bool value) {
+  if (StartMember(json, key)) fputs(value ? "true" : "false", json->file);
+}
+
+void HjJsonAddNumbers(HjJson json, const char *key, int count, const double values[]) {
+  if (!StartMember(json, key)) return;
+  fputc('[', json->file);
+  for (int i = 0; i < count; i++) {
+    if (i) fputs(", ", json->file);
+    WriteNumber(json->file, values[i]);
+  }
+  fputc(']', json->file);
+}
+
+static void Close(HjJson json, char bracket) {
   if (!json->file) return;
   json->depth--;
   if (!json->is_empty) StartLine(json);
   json->is_empty = false;
-  fputc('}', json->file);
+  fputc(bracket, json->file);
 }
+
+void HjJsonBeginObject(HjJson json, const char *key) {
+  if (StartMember(json, key)) Open(json, '{');
+}
+
+void HjJsonBeginArray(HjJson json, const char *key) {
+  if (StartMember(json, key)) Open(json, '[');
+}
+
+void HjJsonEndObject(HjJson json) { Close(json, '}'); }
+void HjJsonEndArray(HjJson json) { Close(json, ']'); }
