@@ -1,5 +1,6 @@
 #include "solvers/solution.h"
 
+#include "meshes/domain.h"
 #include "solvers/sample.h"
 
 // The share of the way to a caustic that is solved. Slopes are then about ten times what they were at the start.
@@ -30,14 +31,11 @@ static PetscErrorCode CheckSettings(MPI_Comm comm, HjProblem problem, const HjSe
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode MakeAxis(MPI_Comm comm, HjProblem problem, const HjCoordinate *coordinate, int points, int order,
-                               HjAxis *axis) {
+static PetscErrorCode SetPoints(MPI_Comm comm, HjProblem problem, const HjCoordinate *coordinate, int points, int order,
+                                HjAxis *axis) {
   PetscFunctionBeginUser;
   const char *option = coordinate == &problem->time ? "-time_points" : "-points";
-  *axis = (HjAxis){.lower = coordinate->lower,
-                   .upper = coordinate->upper,
-                   .num_nodes = points ? points : coordinate->num_points,
-                   .is_periodic = coordinate->is_periodic};
+  axis->num_nodes = points ? points : coordinate->num_points;
   const int fewest = CountFewestNodes(order);
   PetscCheck(axis->num_nodes, comm, HJ_ERROR_INPUT,
              "%s gives no number of points for %s; add points: N to it, or use %s N", problem->path, coordinate->name,
@@ -52,11 +50,15 @@ PetscErrorCode HjSettingsGetAxes(MPI_Comm comm, HjProblem problem, const HjSetti
                                  HjAxis axes[]) {
   PetscFunctionBeginUser;
   PetscCall(CheckSettings(comm, problem, settings));
-  *dim = 0;
-  if (settings->is_spacetime)
-    PetscCall(MakeAxis(comm, problem, &problem->time, settings->time_points, settings->order, &axes[(*dim)++]));
+  *dim = settings->is_spacetime + problem->num_coordinates;
+  if (settings->is_spacetime) {
+    *axes = (HjAxis){.lower = problem->time.lower, .upper = problem->time.upper};
+    PetscCall(SetPoints(comm, problem, &problem->time, settings->time_points, settings->order, axes++));
+  }
+  HjProblemGetAxes(problem, axes);
   for (int i = 0; i < problem->num_coordinates; i++)
-    PetscCall(MakeAxis(comm, problem, &problem->coordinates[i], settings->points[i], settings->order, &axes[(*dim)++]));
+    PetscCall(SetPoints(comm, problem, &problem->coordinates[i], settings->points[i], settings->order, &axes[i]));
+  PetscCall(HjValidatePoles(comm, problem, axes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -89,8 +91,8 @@ static PetscErrorCode AvoidCaustic(MPI_Comm comm, HjProblem problem, const HjSet
     if (!solution->is_empty) Shorten(times, HJ_UPPER, caustic->time, fewest);
   } else if (caustic->valid.axis >= 0) {
     HjAxis *axis = &axes[caustic->valid.axis];
-    const double kept = caustic->valid.side == HJ_UPPER ? axis->lower : axis->upper;
-    solution->is_empty = fabs(caustic->valid.limit - kept) < HjAxisGetSpacing(axis);
+    const int kept = caustic->valid.side == HJ_UPPER ? 0 : axis->num_nodes - 1;
+    solution->is_empty = fabs(HjAxisLocate(axis, caustic->valid.limit) - kept) < 1;
     if (!solution->is_empty) Shorten(axis, caustic->valid.side, caustic->valid.limit, fewest);
   } else solution->is_empty = true;
   PetscFunctionReturn(PETSC_SUCCESS);

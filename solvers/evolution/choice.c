@@ -82,6 +82,7 @@ static PetscErrorCode SetType(HjRate rate, HjChoice *choice) {
   choice->is_fused = is_fused;
   if (is_explicit) {
     TSAdapt adapt;
+    PetscCall(HjRateFilterPoles(rate));
     PetscCall(TSSetRHSFunction(ts, NULL, FormRate, rate));
     PetscCall(TSSSPSetType(ts, TSSSPRK104)); // If it is that type at all, whose default is of second order.
     bool has_tolerance;

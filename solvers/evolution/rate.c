@@ -20,6 +20,7 @@ PetscErrorCode HjRateCreate(HjProblem problem, HjGrid grid, int order, HjRate *r
   PetscCall(HjSchemeCreateEvolution(problem, grid, order, &self->scheme));
   PetscCall(HjBlockCreate(&self->scheme, grid, &self->block));
   PetscCall(HjHaloCreate(grid, problem->num_unknowns, HJ_HALO_WIDTH, &self->halo));
+  HjHaloSetOddUnknowns(self->halo);
   PetscCall(HjInflowCreate(problem, grid, order, &self->inflow));
   for (int a = 0; a < grid->dim; a++)
     for (int side = 0; side < 2; side++)
@@ -30,11 +31,19 @@ PetscErrorCode HjRateCreate(HjProblem problem, HjGrid grid, int order, HjRate *r
 PetscErrorCode HjRateDestroy(HjRate *rate) {
   PetscFunctionBeginUser;
   if (!*rate) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjPolarFilterDestroy(&(*rate)->filter));
   PetscCall(HjInflowDestroy(&(*rate)->inflow));
   PetscCall(HjHaloDestroy(&(*rate)->halo));
   PetscCall(HjBlockDestroy(&(*rate)->block));
   PetscCall(HjSchemeDestroy(&(*rate)->scheme));
   PetscCall(PetscFree(*rate));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjRateFilterPoles(HjRate rate) {
+  PetscFunctionBeginUser;
+  if (!rate->filter) PetscCall(HjPolarFilterCreate(rate->problem, rate->grid, rate->scheme.order, &rate->filter));
+  for (int a = 0; a < rate->grid->dim && rate->filter; a++) rate->block.pace[a] = HjPolarFilterGetPace(rate->filter, a);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -49,6 +58,7 @@ PetscErrorCode HjRateRunStage(HjRate rate, double progress, const double state[]
   const HjView view = HjHaloGetView(rate->halo, state);
   HjStageReport report;
   rate->scheme.calls.evolution->stage(&rate->block, &view, stage, &report);
+  if (rate->filter) HjPolarFilterApply(rate->filter, state, stage);
   double *sofar = (double *)&rate->report;
   for (int k = 0; k < NUM_GREATEST; k++) sofar[k] = fmax(sofar[k], ((const double *)&report)[k]);
   rate->report.summed_error += report.summed_error;
@@ -136,7 +146,7 @@ PetscErrorCode HjRateCheckInflow(HjRate rate, double progress, const HjStageRepo
       const double tolerance = HjFaceGetInflowTolerance(rate->problem, rate->grid, a, side, fmax(error, 1e-4));
       // Speeds are compared over the lengths of the box, so that refining one axis hides nothing along another.
       const double inflow = report->inflow[a][side] * rate->block.inverse_nodes[a];
-      if (inflow <= tolerance * fmax(report->frequency, crossing) / HjGridGetLongestAxis(rate->grid)) continue;
+      if (inflow <= tolerance * fmax(report->even_frequency, crossing) / HjGridGetLongestAxis(rate->grid)) continue;
       char place[64];
       PetscCall(PetscSNPrintf(place, sizeof place, "t = %.6g", rate->direction * progress));
       PetscCall(HjRefuseInflow(rate->problem, rate->grid, a, side, place));

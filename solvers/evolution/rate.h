@@ -3,6 +3,7 @@
 // Integrators see a time that always increases, the progress: t, or -t where time runs backward.
 #pragma once
 
+#include "solvers/evolution/polar.h"
 #include "solvers/inflow.h"
 #include "solvers/scheme.h"
 
@@ -16,6 +17,7 @@ typedef struct HjRate_ {
   HjBlock block;
   HjHalo halo;
   HjInflow inflow;
+  HjPolarFilter filter; ///< NULL without poles, and for an implicit integrator.
   double direction;     ///< t is this times the progress.
   double size;          ///< The largest unknown of a section, or the range of S.
   HjStageReport report; ///< Of the stages since HjRateTakeReport(), on this rank.
@@ -24,6 +26,9 @@ typedef struct HjRate_ {
 /// Compile or load the kernel. Collective. Release with HjRateDestroy(), also after a failure.
 PetscErrorCode HjRateCreate(HjProblem problem, HjGrid grid, int order, HjRate *rate);
 PetscErrorCode HjRateDestroy(HjRate *rate);
+
+/// For an explicit integrator: filter the rate of change around the poles, if the grid has any.
+PetscErrorCode HjRateFilterPoles(HjRate rate);
 
 /// Collective over neighbours.
 PetscErrorCode HjRateRunStage(HjRate rate, double progress, const double state[], const HjStage *stage);

@@ -14,7 +14,8 @@ typedef union {
 
 /// HjStageReport, lane by lane.
 typedef struct {
-  Lanes frequency, inflow[HJ_DIM][2], zero, greatest, least, error[HJ_UNKNOWNS], size[HJ_UNKNOWNS], summed_error;
+  Lanes frequency, even_frequency, inflow[HJ_DIM][2], zero, greatest, least, error[HJ_UNKNOWNS], size[HJ_UNKNOWNS],
+      summed_error;
 } Tally;
 
 HJ_INLINE void Motion(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
@@ -27,8 +28,11 @@ HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *ro
   GetWeights(Broadcast(HJ_ORDER), weights);
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     if (HJ_IS_SCALAR) GetWenoDifferences(block, view, row, a, point);
+    else HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) GetLinearDifferences(row, a, c, weights, weights, point);
+  }
+  DivideBySpacing(block, row, point);
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-      if (!HJ_IS_SCALAR) GetLinearDifferences(row, a, c, weights, weights, point);
       HJ_UNROLL for (int side = 0; side < 2; side++) {
         // No slope reaches beyond a face where nothing enters but data.
         if (!IsNearFace(block, view, row, a, side, 1) || block->faces[a][side].kind != HJ_FACE_FIXED) continue;
@@ -37,8 +41,6 @@ HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *ro
       }
     }
   }
-  HJ_UNROLL for (int k = 0; k < 2 * HJ_DIM * HJ_UNKNOWNS; k++) point->all[HJ_UNKNOWNS + k] *=
-      block->inverse_spacing[k / (2 * HJ_UNKNOWNS)];
 }
 
 // Where data binds, the unknowns change as it does. Backward, so that the earlier axis wins at a corner.
@@ -63,6 +65,23 @@ HJ_INLINE void FollowData(const HjBlock *block, const HjView *view, const Row *r
       tally->inflow[a][side] = Max(Select(is_free, rates->speed[a][side], Broadcast(0)), tally->inflow[a][side]);
     }
   }
+}
+
+HJ_INLINE void TallyFrequency(const HjBlock *block, const Row *row, const Rates *rates, Tally *tally) {
+  static const int polar_axes[] = HJ_POLAR_AXES;
+  // The step's stability region reaches three times as far along the real axis as it lets speeds go.
+  Lanes frequency = 1. / 3 * rates->friction, even_frequency = frequency;
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+    const Lanes *speed = rates->speed[a];
+    Lanes even = Max(speed[HJ_LOWER], speed[HJ_UPPER]) * block->inverse_spacing[a];
+    if (polar_axes[a] >= 0 && block->pace[a]) even *= LoadAlong(block->pace[a], row, polar_axes[a]);
+    even_frequency += even;
+    frequency += !IsStretched(a) ? even
+                                 : Max(speed[HJ_LOWER] * GetInverseSpacing(block, row, a, HJ_LOWER),
+                                       speed[HJ_UPPER] * GetInverseSpacing(block, row, a, HJ_UPPER));
+  }
+  tally->frequency = Max(frequency, tally->frequency);
+  if (HJ_IS_STRETCHED) tally->even_frequency = Max(even_frequency, tally->even_frequency);
 }
 
 // `is_new` leaves out of the sum the lanes that the vector before has covered.
@@ -93,6 +112,7 @@ static double Greatest(Lanes lanes) {
 
 HJ_INLINE void Report(const HjBlock *block, const Tally *tally, HjStageReport *report) {
   *report = (HjStageReport){.frequency = Greatest(tally->frequency),
+                            .even_frequency = Greatest(HJ_IS_STRETCHED ? tally->even_frequency : tally->frequency),
                             .is_not_finite = Any(~IsNumber(tally->zero)),
                             .greatest = Greatest(tally->greatest),
                             .least_negated = Greatest(-tally->least)};
@@ -123,11 +143,7 @@ static void RunStage(const HjBlock *shared, const HjView *state, const HjStage *
       Motion(&block.tables, row.index, point.all, rates.all);
       if (TouchesFace(&block, state, &row)) FollowData(&block, state, &row, &rates, &tally);
 
-      // The step's stability region reaches three times as far along the real axis as it lets speeds go.
-      Lanes frequency = 1. / 3 * rates.friction;
-      HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) frequency +=
-          Max(rates.speed[a][HJ_LOWER], rates.speed[a][HJ_UPPER]) * block.inverse_spacing[a];
-      tally.frequency = Max(frequency, tally.frequency);
+      TallyFrequency(&block, &row, &rates, &tally);
       HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
         Combine(&block, &row, &stage, c, (size_t)c * size + row.offset + (size_t)j, point.value[c], rates.residual[c],
                 LaneNumbers() >= Broadcast(next - j), &tally);

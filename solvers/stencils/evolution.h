@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
   // Greatest values.
   double frequency;              ///< The sum over the axes of speed over spacing, with a share of the friction.
+  double even_frequency;         ///< The same with the mean spacing of each stretched axis.
   double inflow[HJ_MAX_AXES][2]; ///< The speed over the spacing through a face, where no data binds.
   double is_not_finite;
   double greatest, least_negated; ///< In a last stage, like what follows: of `out`.

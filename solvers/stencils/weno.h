@@ -78,6 +78,7 @@ HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, cons
       const Lanes minmod = 0.25 * Flattest(Min(second[1], second[2]), Max(second[1], second[2]));
       correction = minmod + GetSmoothness(block, axis, fourth) * (correction - minmod);
     }
-    point->slope[axis][side][0] = side == HJ_LOWER ? first + share * correction : first - share * correction;
+    const Lanes full = side == HJ_LOWER ? first + share * correction : first - share * correction;
+    point->slope[axis][side][0] = ChooseDifference(row, axis, side, full, first);
   }
 }

@@ -94,8 +94,8 @@ static PetscErrorCode CreateGrid(Guess *guess, HjGrid finest) {
              "-guess %s has %s from %g to %g, which covers too little of the range from %g to %g; change the range "
              "in smaller steps, or leave -guess out",
              guess->path, guess->layout.axis_names[d], given->lower, given->upper, needed->lower, needed->upper);
-    axes[d] = *needed;
-    axes[d].num_nodes = PetscMin(needed->num_nodes, PetscMax(given->num_nodes, HJ_MIN_ROW));
+    const int num_nodes = PetscMin(needed->num_nodes, PetscMax(given->num_nodes, HJ_MIN_ROW));
+    axes[d] = HjAxisWithCells(needed, num_nodes - HjAxisHasFaces(needed));
   }
   PetscCall(HjErrorShare(guess->comm, HJ_ERROR_INPUT, message));
   PetscCall(HjGridCreate(guess->comm, finest->dim, axes, &guess->grid));
