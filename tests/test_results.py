@@ -51,7 +51,7 @@ def test_checksums_follow_the_manual(solve):
     z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     z ^= z >> np.uint64(31)
-    assert list(stored) == [z[:65536].sum(), z[65536:].sum()]
+    assert list(stored) == [z[first : first + 4096].sum() for first in range(0, z.size, 4096)]
 
 
 def read_item(item, folder):

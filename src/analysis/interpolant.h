@@ -7,9 +7,16 @@
 
 typedef struct HjInterpolant_ *HjInterpolant;
 
-/// Interpolate at the order of the result's scheme. The arguments must outlive it. Release with HjInterpolantDestroy().
-PetscErrorCode HjInterpolantCreate(HjReader reader, const HjLayout *layout, HjInterpolant *interpolant);
+/// Interpolate at the order of the result's scheme. Beside values that are not finite, and beside kinks if the fields
+/// `may_have_kinks`, only the nodes on the point's own side take part (see rough.h). The arguments must outlive it.
+/// Release with HjInterpolantDestroy().
+PetscErrorCode HjInterpolantCreate(HjReader reader, const HjLayout *layout, bool may_have_kinks,
+                                   HjInterpolant *interpolant);
 PetscErrorCode HjInterpolantDestroy(HjInterpolant *interpolant);
+
+/// Announce a point source at `point[dim]`. Near it, the square of the rise above `value` is interpolated, which is
+/// smooth where the field is a cone.
+PetscErrorCode HjInterpolantAddCone(HjInterpolant interpolant, const double point[], double value);
 
 /// Go to `point[dim]`, or return false if it lies outside the box. The point is moved into the range of a periodic
 /// axis, and onto a face or a snapshot that it misses by round-off.
@@ -19,10 +26,16 @@ bool HjInterpolantMoveTo(HjInterpolant interpolant, double point[]);
 double HjInterpolantGetValue(HjInterpolant interpolant, int field, char message[]);
 double HjInterpolantGetSlope(HjInterpolant interpolant, int field, int axis, char message[]);
 
-/// Whether the point lies between the stored times of a result that was stepped in time. Only then is there an estimate
-/// of the error in t: the change in the value that the farthest snapshot makes.
-bool HjInterpolantIsBetweenSnapshots(HjInterpolant interpolant);
-double HjInterpolantEstimateTimeError(HjInterpolant interpolant, int field, char message[]);
+/// The value at a `node[coordinates]`, at the time of the point moved to.
+double HjInterpolantGetNodeValue(HjInterpolant interpolant, int field, const int node[], char message[]);
 
-/// The largest magnitude in the pages read so far, of any field.
-double HjInterpolantGetSize(HjInterpolant interpolant);
+/// Of the points noted between the stored times of a result that was stepped in time, the one interpolated worst.
+typedef struct {
+  bool is_found;
+  double time;
+  double error; ///< The change in a value that the farthest snapshot makes.
+} HjTimeError;
+
+/// Note the point moved to, and return whether it is the worst so far. At a stored time this does nothing.
+bool HjInterpolantNoteTimeError(HjInterpolant interpolant, char message[]);
+HjTimeError HjInterpolantGetTimeError(HjInterpolant interpolant);

@@ -1,11 +1,18 @@
 #include "analysis/outputs.h"
 
+#include "analysis/rough.h"
 #include "formula/calculus.h"
 #include "io/layout.h"
 #include "meshes/halo.h"
 #include "solvers/sample.h"
 
 #define RUN_LENGTH ((size_t)1 << 14) // The most nodes whose variables are held at once.
+
+// The nodes that the slope at one node comes from.
+typedef struct {
+  HjStencil stencil;
+  double nodes[HJ_MAX_STENCIL_WIDTH];
+} Line;
 
 // An output is a formula of the coordinates and of these variables: the unknowns, the slopes in use, and a fixed time.
 typedef struct {
@@ -14,7 +21,7 @@ typedef struct {
   double time;
   HjView view; // Of the unknowns.
   int num_slopes, slope_axes[HJ_MAX_COORDINATES];
-  HjStencil *stencils[HJ_MAX_COORDINATES]; // Per slope, for each node of the block along its axis.
+  Line *lines[HJ_MAX_COORDINATES]; // Per slope, for each node of the block along its axis.
   int num_variables;
   HjFormula *variables;
   double *inputs; // Shape [num_variables][nodes of the run].
@@ -27,10 +34,12 @@ static PetscErrorCode AddSlope(Sampler *sampler, int coordinate, int width) {
   const HjAxis *axis = &grid->axes[d];
   sampler->slope_axes[slope] = d;
   sampler->variables[sampler->num_variables++] = sampler->problem->scalar.gradient[coordinate];
-  PetscCall(PetscMalloc1(grid->block.count[d], &sampler->stencils[slope]));
-  for (int i = 0; i < grid->block.count[d]; i++)
-    sampler->stencils[slope][i] =
-        HjAxisGetSlopeStencil(axis, HjAxisGetCoordinate(axis, grid->block.start[d] + i), width);
+  PetscCall(PetscMalloc1(grid->block.count[d], &sampler->lines[slope]));
+  for (int i = 0; i < grid->block.count[d]; i++) {
+    Line *line = &sampler->lines[slope][i];
+    line->stencil = HjAxisGetSlopeStencil(axis, HjAxisGetCoordinate(axis, grid->block.start[d] + i), width);
+    for (int k = 0; k < line->stencil.width; k++) line->nodes[k] = HjAxisGetCoordinate(axis, line->stencil.first + k);
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -52,12 +61,14 @@ static PetscErrorCode ListVariables(Sampler *sampler, HjFormula formula, int ord
 static double GetSlope(const Sampler *sampler, int slope, size_t offset) {
   const HjView *view = &sampler->view;
   const int axis = sampler->slope_axes[slope], index = (int)(offset / view->inner[axis] % view->count[axis]);
-  const HjStencil *stencil = &sampler->stencils[slope][index];
-  const int first_step = stencil->first - sampler->grid->block.start[axis] - index;
-  double sum = 0;
-  for (int k = 0; k < stencil->width; k++)
-    sum += stencil->weights[k] * *HjViewLocate(view, 0, offset, axis, index, first_step + k);
-  return sum;
+  const Line *line = &sampler->lines[slope][index];
+  const int width = line->stencil.width, first_step = line->stencil.first - sampler->grid->block.start[axis] - index;
+  double values[HJ_MAX_STENCIL_WIDTH], sum = 0;
+  for (int k = 0; k < width; k++) {
+    values[k] = *HjViewLocate(view, 0, offset, axis, index, first_step + k);
+    sum += line->stencil.weights[k] * values[k];
+  }
+  return HjIsRough(width, values) ? HjInterpolateRough(width, line->nodes, values, line->nodes[-first_step]).slope : sum;
 }
 
 static void FillInputs(Sampler *sampler, size_t first, size_t count) {
@@ -88,6 +99,14 @@ static PetscErrorCode SampleInRuns(Sampler *sampler, const double unknowns[], Hj
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode RequireFinite(HjProblem problem, HjGrid grid, double time, const HjNamedFormula *output,
+                                    const double values[]) {
+  char what[HJ_MESSAGE_SIZE];
+  if (isnan(time)) snprintf(what, sizeof what, "the output '%s'", output->name);
+  else snprintf(what, sizeof what, "the output '%s' for t = %g", output->name, time);
+  return HjRequireFinite(problem, grid, &grid->block, 1, values, what, output->line);
+}
+
 PetscErrorCode HjOutputSample(HjProblem problem, const HjSolution *solution, double time, const HjNamedFormula *output,
                               double values[]) {
   PetscFunctionBeginUser;
@@ -97,14 +116,16 @@ PetscErrorCode HjOutputSample(HjProblem problem, const HjSolution *solution, dou
   PetscCall(ListVariables(&sampler, output->formula, solution->order));
   PetscCall(VecGetArrayRead(solution->unknowns, &unknowns));
   PetscCall(SampleInRuns(&sampler, unknowns, output->formula, values));
+  // Where no path arrives an output has no value, and may be anything.
+  for (size_t i = 0; i < grid->num_local; i++)
+    if (isinf(unknowns[i])) values[i] = 0;
+  const PetscErrorCode code = RequireFinite(problem, grid, time, output, values);
+  for (size_t i = 0; i < grid->num_local; i++)
+    if (isinf(unknowns[i])) values[i] = NAN;
   PetscCall(VecRestoreArrayRead(solution->unknowns, &unknowns));
-  for (int slope = 0; slope < sampler.num_slopes; slope++) PetscCall(PetscFree(sampler.stencils[slope]));
+  for (int slope = 0; slope < sampler.num_slopes; slope++) PetscCall(PetscFree(sampler.lines[slope]));
   PetscCall(PetscFree(sampler.variables));
   PetscCall(PetscFree(sampler.inputs));
-
-  char what[HJ_MESSAGE_SIZE];
-  if (isnan(time)) snprintf(what, sizeof what, "the output '%s'", output->name);
-  else snprintf(what, sizeof what, "the output '%s' for t = %g", output->name, time);
-  PetscCall(HjRequireFinite(problem, grid, &grid->block, 1, values, what, output->line));
+  PetscCall(code);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

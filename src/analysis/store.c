@@ -39,7 +39,11 @@ static PetscErrorCode OpenResult(HjStore store) {
   const HjOrigin origin = {.problem = store->problem->text,
                            .parameters = store->parameters,
                            .options = store->options,
+                           .num_measured = store->problem->num_fields,
+                           .measured = store->problem->field_data,
                            .order = store->solution->order,
+                           .has_energy = store->solution->has_energy,
+                           .energy = store->solution->energy,
                            .is_spacetime = grid->dim > store->problem->num_coordinates};
   return HjResultCreate(grid->comm, store->path, &store->layout, &origin, &store->result);
 }

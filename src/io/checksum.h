@@ -6,7 +6,7 @@
 #include "io/layout.h"
 
 /// A field has one checksum for each run of this many values, so that a reader can verify only what it reads.
-#define HJ_PAGE_SIZE ((size_t)1 << 16)
+#define HJ_PAGE_SIZE ((size_t)1 << 12)
 
 static inline size_t HjCountPages(size_t num_values) { return (num_values + HJ_PAGE_SIZE - 1) / HJ_PAGE_SIZE; }
 

@@ -28,6 +28,11 @@ typedef struct {
   const char *options;
   int order;
   bool is_spacetime;
+  bool is_auxiliary; ///< The fields are not the problem's unknowns and outputs, and it need have no equation.
+  bool has_energy;   ///< Under `energy: solve`.
+  double energy;
+  int num_measured;
+  struct HjField_ *const *measured; ///< The problem's `fields`, of which a result that is written gets copies.
 } HjOrigin;
 
 /// The box of all nodes.

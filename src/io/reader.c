@@ -1,6 +1,7 @@
 #include "io/reader.h"
 
 #include <errno.h>
+#include <float.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +11,20 @@
 #include "io/h5.h"
 #include "io/text.h"
 
+typedef struct {
+  char *name;
+  hid_t dataset;
+  uint64_t *checksums; // NULL until a page is read.
+} Field;
+
 struct HjReader_ {
   const char *path;
   hid_t file;
   HjOrigin origin;
   char *status;
+  int num_fields;
+  Field *fields;
+  double *nodes[HJ_MAX_AXES];
 };
 
 static bool FailAsDamaged(HjReader reader, const char *part, char message[]) {
@@ -59,9 +69,29 @@ static bool ReadOrigin(HjReader reader, char message[]) {
   if (!origin->options || !ReadInteger(file, "spacetime", &is_spacetime))
     return FailAsDamaged(reader, "options", message);
   origin->is_spacetime = is_spacetime;
-  if (!ReadInteger(file, "order", &origin->order) || origin->order < 1 || origin->order >= HJ_MAX_STENCIL_WIDTH)
+  origin->is_auxiliary = H5Aexists(file, "auxiliary") > 0;
+  origin->has_energy = HjH5ReadNumbers(file, "energy", H5T_NATIVE_DOUBLE, 1, &origin->energy);
+  if (!ReadInteger(file, "order", &origin->order) || origin->order < 1 || origin->order > 5)
     return FailAsDamaged(reader, "order", message);
   return true;
+}
+
+// Links that lead out of the file are not followed.
+static herr_t ListField(hid_t file, const char *name, const H5L_info_t *link, void *context) {
+  HjReader reader = context;
+  if (link->type != H5L_TYPE_HARD || H5Aexists_by_name(file, name, "checksums", H5P_DEFAULT) <= 0) return 0;
+  Field *fields = realloc(reader->fields, (reader->num_fields + 1) * sizeof *fields);
+  if (!fields) return -1;
+  reader->fields = fields;
+  fields[reader->num_fields] = (Field){.name = strdup(name), .dataset = H5Dopen2(file, name, H5P_DEFAULT)};
+  return fields[reader->num_fields++].name ? 0 : -1;
+}
+
+// A tool that copied the file may have dropped the order of creation.
+static bool ListFields(HjReader reader, char message[]) {
+  if (H5Literate(reader->file, H5_INDEX_CRT_ORDER, H5_ITER_INC, NULL, ListField, reader) < 0 && !reader->num_fields)
+    H5Literate(reader->file, H5_INDEX_NAME, H5_ITER_INC, NULL, ListField, reader);
+  return (reader->num_fields && reader->fields[reader->num_fields - 1].name) || FailAsDamaged(reader, "/", message);
 }
 
 bool HjReaderOpen(const char *path, HjReader *reader, char message[]) {
@@ -71,12 +101,19 @@ bool HjReaderOpen(const char *path, HjReader *reader, char message[]) {
   (*reader)->path = path;
   (*reader)->file = H5Fopen(path, H5F_ACC_RDONLY, properties);
   H5Pclose(properties);
-  return CheckFormat(*reader, message) && ReadOrigin(*reader, message);
+  return CheckFormat(*reader, message) && ReadOrigin(*reader, message) && ListFields(*reader, message);
 }
 
 void HjReaderClose(HjReader *reader) {
   HjReader self = *reader;
   if (!self) return;
+  for (int f = 0; f < self->num_fields; f++) {
+    H5Dclose(self->fields[f].dataset);
+    free(self->fields[f].name);
+    free(self->fields[f].checksums);
+  }
+  free(self->fields);
+  for (int d = 0; d < HJ_MAX_AXES; d++) free(self->nodes[d]);
   H5Fclose(self->file);
   free((char *)self->origin.problem);
   free((char *)self->origin.parameters);
@@ -90,6 +127,24 @@ const HjOrigin *HjReaderGetOrigin(HjReader reader) { return &reader->origin; }
 
 const char *HjReaderGetStatus(HjReader reader) { return reader->status; }
 
+bool HjReaderHasDataset(HjReader reader, const char *name) { return H5Lexists(reader->file, name, H5P_DEFAULT) > 0; }
+
+int HjReaderCountFields(HjReader reader) { return reader->num_fields; }
+
+char *HjReaderGetFieldName(HjReader reader, int index) { return reader->fields[index].name; }
+
+static Field *FindField(HjReader reader, const char *name) {
+  for (int f = 0; f < reader->num_fields; f++)
+    if (strcmp(reader->fields[f].name, name) == 0) return &reader->fields[f];
+  return NULL;
+}
+
+double HjReaderGetLargest(HjReader reader, const char *name) {
+  const Field *field = FindField(reader, name);
+  double largest;
+  return field && HjH5ReadNumbers(field->dataset, "largest", H5T_NATIVE_DOUBLE, 1, &largest) ? largest : 0;
+}
+
 // Fails unless the dataset has `dim` axes.
 static bool GetShape(hid_t dataset, int dim, hsize_t shape[]) {
   const hid_t space = H5Dget_space(dataset);
@@ -98,32 +153,62 @@ static bool GetShape(hid_t dataset, int dim, hsize_t shape[]) {
   return has_dim;
 }
 
-static bool ReadAxis(hid_t scale, HjAxis *axis) {
-  hsize_t num_nodes;
-  double range[2];
-  int is_periodic;
-  if (!GetShape(scale, 1, &num_nodes) || !HjH5ReadNumbers(scale, "range", H5T_NATIVE_DOUBLE, 2, range) ||
-      !ReadInteger(scale, "periodic", &is_periodic))
-    return false;
-  *axis = (HjAxis){.num_nodes = (int)num_nodes, .lower = range[0], .upper = range[1], .is_periodic = is_periodic};
-  return num_nodes >= 1 && num_nodes <= INT_MAX && isfinite(range[1] - range[0]) && range[0] != range[1];
-}
-
-bool HjReaderGetAxes(HjReader reader, HjLayout *layout, char message[]) {
-  for (int d = 0; d < layout->dim; d++) {
-    const hid_t scale = H5Dopen2(reader->file, layout->axis_names[d], H5P_DEFAULT);
-    const bool is_read = ReadAxis(scale, &layout->axes[d]);
-    H5Dclose(scale);
-    if (!is_read) return FailAsDamaged(reader, layout->axis_names[d], message);
-  }
-  return true;
-}
-
 static bool HasShape(hid_t dataset, int dim, const HjBox *whole) {
   hsize_t shape[HJ_MAX_AXES];
   if (!GetShape(dataset, dim, shape)) return false;
   for (int d = 0; d < dim; d++)
     if (shape[d] != (hsize_t)whole->count[d]) return false;
+  return true;
+}
+
+static bool ReadAxis(hid_t scale, HjAxis *axis) {
+  hsize_t num_nodes;
+  double range[2];
+  int is_periodic, turned = 0;
+  if (!GetShape(scale, 1, &num_nodes) || !HjH5ReadNumbers(scale, "range", H5T_NATIVE_DOUBLE, 2, range) ||
+      !ReadInteger(scale, "periodic", &is_periodic) ||
+      (H5Aexists(scale, "poles") && !ReadInteger(scale, "poles", &turned)))
+    return false;
+  *axis = (HjAxis){
+      .num_nodes = (int)num_nodes, .lower = range[0], .upper = range[1], .is_periodic = is_periodic, .turned = turned};
+  return num_nodes >= 2 && num_nodes <= INT_MAX && isfinite(range[1] - range[0]) && range[0] != range[1];
+}
+
+static bool ReadNodes(hid_t scale, HjAxis *axis, double **nodes) {
+  uint64_t checksum;
+  if (!*nodes) *nodes = malloc(axis->num_nodes * sizeof **nodes);
+  axis->nodes = *nodes;
+  return *nodes && H5Dread(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, *nodes) >= 0 &&
+         HjH5ReadNumbers(scale, "checksum", H5T_NATIVE_UINT64, 1, &checksum) &&
+         checksum == HjChecksumValues(0, axis->num_nodes, *nodes);
+}
+
+// Having a checksum for every page shows that a field's shape is not made up.
+static bool Prepare(Field *field, const HjLayout *layout) {
+  if (!field || field->checksums) return field;
+  const HjBox whole = HjLayoutGetBox(layout);
+  double num_nodes = 1;
+  for (int d = 0; d < layout->dim; d++) num_nodes *= whole.count[d];
+  if (num_nodes > 1 / DBL_EPSILON || !HasShape(field->dataset, layout->dim, &whole)) return false;
+  const size_t num_pages = HjCountPages(HjLayoutCountNodes(layout));
+  uint64_t *checksums = malloc(num_pages * sizeof *checksums);
+  if (checksums && HjH5ReadNumbers(field->dataset, "checksums", H5T_NATIVE_UINT64, num_pages, checksums))
+    field->checksums = checksums;
+  else free(checksums);
+  return field->checksums;
+}
+
+bool HjReaderGetAxes(HjReader reader, HjLayout *layout, char message[]) {
+  for (int d = 0; d < layout->dim; d++) {
+    const hid_t scale = H5Dopen2(reader->file, layout->axis_names[d], H5P_DEFAULT);
+    const bool is_read = ReadAxis(scale, &layout->axes[d]) &&
+                         (!H5Aexists(scale, "stretched") || ReadNodes(scale, &layout->axes[d], &reader->nodes[d]));
+    H5Dclose(scale);
+    if (!is_read) return FailAsDamaged(reader, layout->axis_names[d], message);
+  }
+  for (int f = 0; f < layout->num_fields; f++)
+    if (!layout->dim || !Prepare(FindField(reader, layout->field_names[f]), layout))
+      return FailAsDamaged(reader, layout->field_names[f], message);
   return true;
 }
 
@@ -139,22 +224,12 @@ static bool ReadRange(hid_t dataset, int dim, const HjBox *whole, size_t offset,
   return is_read;
 }
 
-static bool HasChecksum(hid_t dataset, size_t num_pages, size_t page, uint64_t checksum) {
-  uint64_t *stored = malloc(num_pages * sizeof *stored);
-  const bool is_equal =
-      stored && HjH5ReadNumbers(dataset, "checksums", H5T_NATIVE_UINT64, num_pages, stored) && stored[page] == checksum;
-  free(stored);
-  return is_equal;
-}
-
 bool HjReaderGetPage(HjReader reader, const HjLayout *layout, int field, size_t page, double values[], char message[]) {
   const HjBox whole = HjLayoutGetBox(layout);
   const size_t num_nodes = HjLayoutCountNodes(layout);
   const size_t offset = page * HJ_PAGE_SIZE, count = PetscMin(HJ_PAGE_SIZE, num_nodes - offset);
-  const hid_t dataset = H5Dopen2(reader->file, layout->field_names[field], H5P_DEFAULT);
-  const bool is_sound = HasShape(dataset, layout->dim, &whole) &&
-                        ReadRange(dataset, layout->dim, &whole, offset, count, values) &&
-                        HasChecksum(dataset, HjCountPages(num_nodes), page, HjChecksumValues(offset, count, values));
-  H5Dclose(dataset);
+  Field *stored = FindField(reader, layout->field_names[field]);
+  const bool is_sound = Prepare(stored, layout) && ReadRange(stored->dataset, layout->dim, &whole, offset, count, values) &&
+                        stored->checksums[page] == HjChecksumValues(offset, count, values);
   return is_sound || FailAsDamaged(reader, layout->field_names[field], message);
 }

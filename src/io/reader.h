@@ -14,7 +14,16 @@ void HjReaderClose(HjReader *reader);
 const HjOrigin *HjReaderGetOrigin(HjReader reader);
 const char *HjReaderGetStatus(HjReader reader);
 
-/// Fill `layout->axes` with the axes that `layout->axis_names` names.
+bool HjReaderHasDataset(HjReader reader, const char *name);
+
+/// The fields of the file, in the order in which they were written.
+int HjReaderCountFields(HjReader reader);
+char *HjReaderGetFieldName(HjReader reader, int index);
+
+/// The largest finite magnitude in a field, or 0 if there is no such field.
+double HjReaderGetLargest(HjReader reader, const char *name);
+
+/// Fill `layout->axes` with the axes that `layout->axis_names` names. The reader owns the nodes of a stretched one.
 bool HjReaderGetAxes(HjReader reader, HjLayout *layout, char message[]);
 
 /// Read one page of a field (see checksum.h) into `values[HJ_PAGE_SIZE]`, and verify it.

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "field/field.h"
 #include "io/checksum.h"
 #include "io/h5.h"
 #include "io/joint.h"
@@ -22,12 +23,15 @@ struct HjResult_ {
   int rank, num_ranks;
   const char *path;
   const HjLayout *layout;
+  int num_measured;
+  const HjField *measured;
   char xdmf_path[PATH_MAX];
   HjJointDraft joint;
   HjDraft xdmf_draft; // Rank 0 owns it.
   hid_t file;
   size_t num_pages;
   uint64_t *checksums; // Of what this rank wrote, shape [num_fields][num_pages].
+  double *largest;     // Its largest finite magnitude, by field.
 };
 
 // All space is claimed before HDF5 sees the file.
@@ -39,7 +43,8 @@ static PetscErrorCode DraftSkeleton(HjResult self, const HjOrigin *origin) {
   if (self->rank == 0 && !skeleton) HjFailToWrite(message, self->path, ENOMEM);
   const size_t field_size =
       HjLayoutCountNodes(self->layout) * sizeof(double) + self->num_pages * sizeof(uint64_t) + SPARE_BYTES_PER_OBJECT;
-  const size_t size = skeleton_size + SPARE_BYTES_PER_OBJECT + self->layout->num_fields * field_size;
+  const size_t size = skeleton_size + SPARE_BYTES_PER_OBJECT + self->layout->num_fields * field_size +
+                      HjFieldsCountBytes(self->num_measured, self->measured);
   PetscErrorCode code = HjErrorShare(self->comm, HJ_ERROR_FILE, message);
   if (!code) code = HjJointDraftCreate(self->comm, self->path, size, skeleton, skeleton_size, &self->joint);
   free(skeleton);
@@ -75,6 +80,8 @@ PetscErrorCode HjResultCreate(MPI_Comm comm, const char *path, const HjLayout *l
   self->comm = comm;
   self->path = path;
   self->layout = layout;
+  self->num_measured = origin->num_measured;
+  self->measured = origin->measured;
   self->file = H5I_INVALID_HID;
   self->num_pages = HjCountPages(HjLayoutCountNodes(layout));
   HjXdmfGetPath(path, self->xdmf_path, sizeof self->xdmf_path);
@@ -85,7 +92,7 @@ PetscErrorCode HjResultCreate(MPI_Comm comm, const char *path, const HjLayout *l
   char message[HJ_MESSAGE_SIZE] = "";
   if (self->rank == 0) DraftXdmf(self, message);
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
-  PetscCall(PetscCalloc1(layout->num_fields * self->num_pages, &self->checksums));
+  PetscCall(PetscCalloc2(layout->num_fields * self->num_pages, &self->checksums, layout->num_fields, &self->largest));
   PetscCall(OpenInParallel(self));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -94,6 +101,10 @@ PetscErrorCode HjResultWrite(HjResult result, int field, const HjBox *box, const
   PetscFunctionBeginUser;
   const HjLayout *layout = result->layout;
   HjChecksumBox(layout, box, values, &result->checksums[field * result->num_pages]);
+  double largest = result->largest[field];
+  for (size_t i = 0, size = HjBoxGetSize(layout->dim, box); i < size; i++)
+    if (fabs(values[i]) > largest && isfinite(values[i])) largest = fabs(values[i]);
+  result->largest[field] = largest;
 
   const hid_t dataset = H5Dopen2(result->file, layout->field_names[field], H5P_DEFAULT);
   const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
@@ -111,8 +122,10 @@ static PetscErrorCode WriteChecksums(HjResult self, int field) {
   PetscFunctionBeginUser;
   uint64_t *checksums = &self->checksums[field * self->num_pages];
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, checksums, (int)self->num_pages, MPI_UINT64_T, MPI_SUM, self->comm));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &self->largest[field], 1, MPI_DOUBLE, MPI_MAX, self->comm));
   const hid_t dataset = H5Dopen2(self->file, self->layout->field_names[field], H5P_DEFAULT);
-  const bool is_written = HjH5WriteNumbers(dataset, "checksums", H5T_NATIVE_UINT64, self->num_pages, checksums);
+  const bool is_written = HjH5WriteNumbers(dataset, "checksums", H5T_NATIVE_UINT64, self->num_pages, checksums) &&
+ HjH5WriteNumbers(dataset, "largest", H5T_NATIVE_DOUBLE, 1, &self->largest[field]);
   PetscCall(
       HjJointDraftRequire(&self->joint, H5Dclose(dataset) >= 0 && is_written, "HDF5 could not add the checksums"));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -124,7 +137,7 @@ static bool Close(HjResult self) {
   return is_closed;
 }
 
-// The ranks take the pages in turn.
+// Each rank takes a run of the pages.
 static PetscErrorCode ReadBack(HjResult self, bool *is_sound) {
   PetscFunctionBeginUser;
   double *values;
@@ -132,8 +145,9 @@ static PetscErrorCode ReadBack(HjResult self, bool *is_sound) {
   char damage[HJ_MESSAGE_SIZE] = "";
   HjReader reader;
   *is_sound = HjReaderOpen(self->joint.temporary, &reader, damage);
+  const size_t end = self->num_pages * (self->rank + 1) / self->num_ranks;
   for (int field = 0; field < self->layout->num_fields; field++)
-    for (size_t page = self->rank; page < self->num_pages && *is_sound; page += self->num_ranks)
+    for (size_t page = self->num_pages * self->rank / self->num_ranks; page < end && *is_sound; page++)
       *is_sound = HjReaderGetPage(reader, self->layout, field, page, values, damage);
   HjReaderClose(&reader);
   PetscCall(PetscFree(values));
@@ -148,10 +162,14 @@ static void PublishXdmf(HjResult self, char message[]) {
 PetscErrorCode HjResultPublish(HjResult result, const char *status) {
   PetscFunctionBeginUser;
   for (int field = 0; field < result->layout->num_fields; field++) PetscCall(WriteChecksums(result, field));
+  PetscCall(HjJointDraftRequire(&result->joint,
+                                HjFieldsCopy(result->comm, result->num_measured, result->measured, result->file),
+                                "MPI-IO could not copy the problem's fields"));
   PetscCall(HjJointDraftRequire(&result->joint, HjH5WriteText(result->file, "status", status),
                                 "HDF5 could not add the status"));
   PetscCall(HjJointDraftRequire(&result->joint, Close(result), "MPI-IO could not close it"));
   PetscCall(HjJointDraftSync(&result->joint));
+  PetscCall(HjFieldsReadBack(result->comm, result->num_measured, result->measured, result->joint.temporary));
   bool is_sound = false;
   PetscCall(ReadBack(result, &is_sound));
   PetscCall(HjJointDraftPublish(&result->joint, is_sound));
@@ -169,7 +187,7 @@ PetscErrorCode HjResultDestroy(HjResult *result) {
   Close(self);
   HjDraftDiscard(&self->joint.draft);
   HjDraftDiscard(&self->xdmf_draft);
-  PetscCall(PetscFree(self->checksums));
+  PetscCall(PetscFree2(self->checksums, self->largest));
   PetscCall(PetscFree(*result));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -18,7 +18,9 @@ static bool WriteOrigin(hid_t file, const HjOrigin *origin) {
          HjH5WriteText(file, "parameters", origin->parameters) &&
          HjH5WriteNumbers(file, "problem_checksum", H5T_NATIVE_UINT64, 1, &checksum) &&
          HjH5WriteText(file, "options", origin->options) && WriteInteger(file, "order", origin->order) &&
-         WriteInteger(file, "spacetime", origin->is_spacetime);
+         WriteInteger(file, "spacetime", origin->is_spacetime) &&
+         (!origin->is_auxiliary || WriteInteger(file, "auxiliary", 1)) &&
+         (!origin->has_energy || HjH5WriteNumbers(file, "energy", H5T_NATIVE_DOUBLE, 1, &origin->energy));
 }
 
 static hid_t CreateDataset(hid_t file, const char *name, int dim, const HjBox *box) {
@@ -34,13 +36,17 @@ static hid_t CreateDataset(hid_t file, const char *name, int dim, const HjBox *b
 static bool WriteScale(hid_t file, const char *name, const HjAxis *axis) {
   double *nodes = malloc(axis->num_nodes * sizeof *nodes);
   if (!nodes) return false;
-  for (int i = 0; i < axis->num_nodes; i++) nodes[i] = HjAxisGetCoordinate(axis, i);
+  HjAxisGetCoordinates(axis, nodes);
+  const uint64_t checksum = HjChecksumValues(0, axis->num_nodes, nodes);
   const hid_t scale = CreateDataset(file, name, 1, &(HjBox){.count = {axis->num_nodes}});
   const bool is_written =
       H5Dwrite(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, nodes) >= 0 &&
       H5DSset_scale(scale, name) >= 0 &&
       HjH5WriteNumbers(scale, "range", H5T_NATIVE_DOUBLE, 2, (double[]){axis->lower, axis->upper}) &&
-      WriteInteger(scale, "periodic", axis->is_periodic);
+      WriteInteger(scale, "periodic", axis->is_periodic) &&
+      (!HjAxisHasPoles(axis) || WriteInteger(scale, "poles", (int)axis->turned)) &&
+      (!HjAxisIsStretched(axis) ||
+       (WriteInteger(scale, "stretched", 1) && HjH5WriteNumbers(scale, "checksum", H5T_NATIVE_UINT64, 1, &checksum)));
   H5Dclose(scale);
   free(nodes);
   return is_written;

@@ -54,7 +54,7 @@ static void StoreExact(const char *text, const char *settings, int dim, const Hj
 }
 
 static void StoreScalar(void) {
-  StoreExact(scalar_problem, "a=1/3", 3, (HjAxis[]){{0, -1, 7, false}, {-1, 2, 25, false}, {0, 1, 11, false}});
+  StoreExact(scalar_problem, "a=1/3", 3, (HjAxis[]){{.upper = -1, .num_nodes = 7}, {.lower = -1, .upper = 2, .num_nodes = 25}, {.upper = 1, .num_nodes = 11}});
 }
 
 static void AssertProbes(const char *points, const char *header, int count, const double expected[], double tolerance) {
@@ -108,7 +108,7 @@ static void StoredOutputUsesTheGradient(void **state) {
 
 static void PeriodicCoordinateWraps(void **state) {
   (void)state;
-  StoreExact(section_problem, NULL, 1, (HjAxis[]){{0, 2 * M_PI, 64, true}});
+  StoreExact(section_problem, NULL, 1, (HjAxis[]){{.upper = 2 * M_PI, .num_nodes = 64, .is_periodic = true}});
   const double near_seam = 2 + sin(6.27), far_away = 2 + sin(-1000);
   AssertProbes("x\n6.27\n-1000\n", "x,p_x,v_x", 6,
                (double[]){6.27, near_seam, near_seam / 2, -1000, far_away, far_away / 2}, 1e-8);

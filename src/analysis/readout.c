@@ -1,0 +1,114 @@
+#include "analysis/readout.h"
+
+#include "formula/calculus.h"
+#include "formula/evaluate.h"
+
+#define MAX_INPUTS (HJ_MAX_AXES + HJ_MAX_RANK + HJ_MAX_COORDINATES)
+
+// A point on an obstacle's outline, but for round-off, is not in it.
+#define OUTLINE_TOLERANCE 1e-12
+
+// What is interpolated: a field, or its slope along an axis.
+typedef struct {
+  int field, axis;
+} Source;
+enum { NO_SLOPE = -1 };
+
+struct HjReadout_ {
+  const HjStored *stored;
+  bool is_scalar;
+  int num_formulas, num_sources, num_points;
+  HjFormula *formulas;
+  Source sources[MAX_INPUTS];
+  HjEvaluator evaluator, obstacles;
+  const double *rows[MAX_INPUTS];
+  double inputs[MAX_INPUTS][HJ_READOUT_SIZE]; // The point, and then the sources.
+  double clearances[HJ_READOUT_SIZE];
+  bool is_outside[HJ_READOUT_SIZE];
+};
+
+static bool IsUsed(HjReadout self, HjFormula variable) {
+  for (int i = 0; i < self->num_formulas; i++)
+    if (HjDependsOn(self->stored->problem->graph, self->formulas[i], 1, &variable)) return true;
+  return false;
+}
+
+// S is always the first, since it tells where paths arrive.
+static void ListSources(HjReadout self, HjFormula variables[]) {
+  const HjStored *stored = self->stored;
+  for (int f = 0; f < stored->layout.num_fields && f < HJ_MAX_RANK; f++) {
+    if (!self->is_scalar && !IsUsed(self, stored->fields[f].formula)) continue;
+    variables[self->num_sources] = stored->fields[f].formula;
+    self->sources[self->num_sources++] = (Source){f, NO_SLOPE};
+  }
+  for (int i = 0; self->is_scalar && i < stored->problem->num_coordinates; i++) {
+    if (!IsUsed(self, stored->problem->scalar.gradient[i])) continue;
+    variables[self->num_sources] = stored->problem->scalar.gradient[i];
+    self->sources[self->num_sources++] = (Source){0, stored->layout.has_time + i};
+  }
+}
+
+PetscErrorCode HjReadoutCreate(const HjStored *stored, int count, const HjFormula formulas[], HjReadout *readout) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(readout));
+  HjReadout self = *readout;
+  HjProblem problem = stored->problem;
+  const int dim = stored->layout.dim;
+  self->stored = stored;
+  self->is_scalar = !stored->is_auxiliary && problem->equation == HJ_EQUATION_SCALAR;
+  self->num_formulas = count;
+  PetscCall(PetscMalloc1(count, &self->formulas));
+  PetscCall(PetscArraycpy(self->formulas, formulas, count));
+  HjFormula variables[MAX_INPUTS];
+  PetscCall(PetscArraycpy(variables, stored->axis_variables, dim));
+  ListSources(self, variables + dim);
+  for (int i = 0; i < MAX_INPUTS; i++) self->rows[i] = self->inputs[i];
+  self->evaluator = HjEvaluatorCreate(problem->graph, dim + self->num_sources, variables, count, formulas);
+  if (!self->is_scalar || !problem->scalar.num_obstacles) PetscFunctionReturn(PETSC_SUCCESS);
+  HjFormula clearance = problem->scalar.obstacles[0].level;
+  for (int i = 1; i < problem->scalar.num_obstacles; i++)
+    clearance = HjBinary(problem->graph, HJ_OP_MIN, clearance, problem->scalar.obstacles[i].level);
+  self->obstacles = HjEvaluatorCreate(problem->graph, dim, variables, 1, &clearance);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjReadoutDestroy(HjReadout *readout) {
+  PetscFunctionBeginUser;
+  HjReadout self = *readout;
+  if (!self) PetscFunctionReturn(PETSC_SUCCESS);
+  if (self->evaluator) HjEvaluatorDestroy(&self->evaluator);
+  if (self->obstacles) HjEvaluatorDestroy(&self->obstacles);
+  PetscCall(PetscFree(self->formulas));
+  PetscCall(PetscFree(*readout));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool HjReadoutAddPoint(HjReadout readout, const double point[], char message[]) {
+  HjInterpolant interpolant = readout->stored->interpolant;
+  const int dim = readout->stored->layout.dim, index = readout->num_points++;
+  double inside[HJ_MAX_AXES];
+  for (int d = 0; d < dim; d++) inside[d] = point[d];
+  readout->is_outside[index] = !HjInterpolantMoveTo(interpolant, inside);
+  if (readout->is_outside[index]) return false;
+  for (int d = 0; d < dim; d++) readout->inputs[d][index] = inside[d];
+  for (int i = 0; i < readout->num_sources; i++) {
+    const Source source = readout->sources[i];
+    readout->inputs[dim + i][index] = source.axis == NO_SLOPE
+                                          ? HjInterpolantGetValue(interpolant, source.field, message)
+                                          : HjInterpolantGetSlope(interpolant, source.field, source.axis, message);
+  }
+  return true;
+}
+
+void HjReadoutFinish(HjReadout readout, double *const values[]) {
+  HjEvaluatorRun(readout->evaluator, readout->num_points, readout->rows, values);
+  if (readout->obstacles)
+    HjEvaluatorRun(readout->obstacles, readout->num_points, readout->rows, (double *[]){readout->clearances});
+  const double *first_field = readout->inputs[readout->stored->layout.dim];
+  for (int k = 0; k < readout->num_points; k++) {
+    const bool is_unreached = readout->is_scalar && (isinf(first_field[k]) || readout->clearances[k] < -OUTLINE_TOLERANCE);
+    for (int i = 0; i < readout->num_formulas && (is_unreached || readout->is_outside[k]); i++)
+      values[i][k] = !readout->is_outside[k] && readout->formulas[i] == readout->stored->fields[0].formula ? INFINITY : NAN;
+  }
+  readout->num_points = 0;
+}
