@@ -32,7 +32,8 @@ typedef struct {
   /// Optional. A path stops where its margin turns negative.
   void (*get_margins)(void *context, int first, int count, const double *const state[], double margins[]);
 
-  /// Optional. Sees each moving path at its start and after each step. It may change `state[size]` and the limits.
+  /// Optional. Sees each moving path at its start and after each step, once its margin is taken. It may change
+  /// `state[size]` and the limits.
   void (*review)(void *context, int path, double state[], HjStepLimits *limits);
 } HjBundleRecipe;
 

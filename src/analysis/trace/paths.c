@@ -1,0 +1,304 @@
+#include "analysis/trace/paths.h"
+
+#include "analysis/trace/pilot.h"
+#include "solvers/batch.h"
+
+enum { COMPILED_FROM = 256 }; // For fewer paths, the compiler would take longer than it saves.
+
+// Per step. A result is seldom more accurate than its tolerance.
+static const double free_tolerance = 1e-12,
+                    guided_tolerances[] = {[HJ_EQUATION_SECTION] = 1e-11, [HJ_EQUATION_SCALAR] = 1e-9};
+
+struct HjPathTracer_ {
+  HjTracerRecipe recipe;
+  const HjDynamics *dynamics;
+  HjPilot pilot;
+  HjBatch rates;
+  HjEvaluator columns, integrals; // The second gives their starts.
+  HjBundle bundle;
+
+  int count;
+  HjPath *paths;
+  double first_times[HJ_FREE_PATHS], last_times[HJ_FREE_PATHS];
+  bool is_finished[HJ_FREE_PATHS];
+  double *values, **state, **scales, **cells; // Rows of `values`.
+  double **phase;                             // The inputs of `rates`.
+  double *column, *rate_column;               // Of one path.
+};
+
+static void Gather(const double *const rows[], int num_rows, int path, double column[]) {
+  for (int k = 0; k < num_rows; k++) column[k] = rows[k][path];
+}
+
+static bool IsMoving(HjPathTracer self, int path) { return HjBundleGetStatus(self->bundle, path) == HJ_PATH_MOVING; }
+
+static void LiftMoving(HjPathTracer self, int first, int count, bool is_accepted) {
+  bool is_free[HJ_GUIDED_PATHS];
+  for (int i = 0; i < count; i++) is_free[i] = !IsMoving(self, first + i) || HjPilotIsHoming(self->pilot, first + i);
+  HjGuideLift(self->recipe.guide, count, is_free, is_accepted, self->phase);
+}
+
+static void GetRates(void *context, int first, int count, const double *const state[], double *const rates[]) {
+  HjPathTracer self = context;
+  HjDynamicsUnpack(self->dynamics, count, state, self->phase);
+  if (self->pilot) LiftMoving(self, first, count, false);
+  const double *values = HjBatchRun(self->rates, 0, 0, count);
+  for (int k = 0; k < self->dynamics->size; k++, values += HJ_BATCH)
+    memcpy(rates[k], values, (size_t)count * sizeof *values);
+  if (self->pilot) HjGuideUnfold(self->recipe.guide, count, rates);
+}
+
+static void GetMargins(void *context, int first, int count, const double *const state[], double margins[]) {
+  HjPathTracer self = context;
+  const HjDynamics *dynamics = self->dynamics;
+  const double *const *phase = (const double *const *)self->phase;
+  double places[HJ_GUIDED_PATHS][HJ_MAX_AXES];
+  HjDynamicsUnpack(dynamics, count, state, self->phase);
+  for (int i = 0; i < count; i++) Gather(phase, dynamics->momenta, i, places[i]);
+  LiftMoving(self, first, count, true);
+  const double *rates = HjBatchRun(self->rates, 0, 0, count);
+  for (int i = 0; i < count; i++) {
+    if (!IsMoving(self, first + i)) continue;
+    Gather(phase, dynamics->num_variables, i, self->column);
+    for (int k = 0; k < dynamics->size; k++) self->rate_column[k] = rates[k * HJ_BATCH + i];
+    margins[i] = HjPilotGetMargin(self->pilot, first + i, places[i], self->column, self->rate_column);
+  }
+}
+
+static void Review(void *context, int path, double state[], HjStepLimits *limits) {
+  HjPathTracer self = context;
+  const HjSphere *sphere = HjDynamicsWind(self->dynamics, state);
+  HjEvent *pole = &self->paths[path].fortune.pole;
+  if (sphere && !pole->kind) *pole = (HjEvent){.kind = HJ_EVENT_POLE, .row = sphere->polar, .time = state[HJ_ROW_TIME]};
+  if (self->pilot) HjPilotReview(self->pilot, path, state, limits);
+}
+
+static PetscErrorCode AllocateRows(HjPathTracer self) {
+  PetscFunctionBeginUser;
+  const int size = self->dynamics->size, num_rows = 2 * size + self->recipe.columns->count;
+  PetscCall(PetscCalloc5((size_t)num_rows * HJ_FREE_PATHS, &self->values, num_rows, &self->state, size, &self->phase,
+                         size, &self->column, size, &self->rate_column));
+  for (size_t k = 0; k < (size_t)num_rows; k++) self->state[k] = self->values + k * HJ_FREE_PATHS;
+  self->scales = self->state + size;
+  self->cells = self->scales + size;
+  for (int k = 0; k < self->dynamics->num_variables; k++) self->phase[k] = HjBatchGetInput(self->rates, k);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode PrepareFormulas(MPI_Comm comm, HjPathTracer self) {
+  PetscFunctionBeginUser;
+  const HjDynamics *dynamics = self->dynamics;
+  const HjColumns *columns = self->recipe.columns;
+  HjProblem problem = dynamics->problem;
+  const HjBatchRecipe recipe = {.num_inputs = dynamics->num_variables,
+                                .num_outputs = dynamics->size,
+                                .num_sets = 1,
+                                .inputs = dynamics->variables,
+                                .outputs = dynamics->rates,
+                                .is_stepped = !self->recipe.guide && self->recipe.starts->count >= COMPILED_FROM};
+  PetscCall(HjBatchCreate(comm, problem, &recipe, &self->rates));
+  self->columns = HjEvaluatorCreate(problem->graph, dynamics->num_variables, dynamics->variables, columns->count,
+                                    columns->formulas);
+  HjFormula *starts;
+  PetscCall(PetscMalloc1(problem->along.num_integrals, &starts));
+  for (int i = 0; i < problem->along.num_integrals; i++) starts[i] = problem->along.integrals[i].start;
+  self->integrals = HjEvaluatorCreate(problem->graph, dynamics->action + 1, dynamics->variables,
+                                      problem->along.num_integrals, starts);
+  PetscCall(PetscFree(starts));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjPathTracerCreate(MPI_Comm comm, const HjTracerRecipe *recipe, HjPathTracer *tracer) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(tracer));
+  HjPathTracer self = *tracer;
+  const HjDynamics *dynamics = self->dynamics = recipe->starts->dynamics;
+  self->recipe = *recipe;
+  PetscCall(PrepareFormulas(comm, self));
+  PetscCall(AllocateRows(self));
+  if (recipe->guide) PetscCall(HjPilotCreate(dynamics, recipe->guide, &self->pilot));
+  const HjBundleRecipe ode = {.size = dynamics->size,
+                              .tolerance =
+                                  self->pilot ? guided_tolerances[dynamics->problem->equation] : free_tolerance,
+                              .is_rough = self->pilot,
+                              .context = self,
+                              .get_rates = GetRates,
+                              .get_margins = self->pilot ? GetMargins : NULL,
+                              .review = self->pilot || dynamics->num_spheres ? Review : NULL};
+  PetscCall(HjBundleCreate(&ode, &self->bundle));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjPathTracerDestroy(HjPathTracer *tracer) {
+  PetscFunctionBeginUser;
+  HjPathTracer self = *tracer;
+  if (!self) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjBundleDestroy(&self->bundle));
+  PetscCall(HjPilotDestroy(&self->pilot));
+  PetscCall(HjBatchDestroy(&self->rates));
+  HjEvaluatorDestroy(&self->columns);
+  HjEvaluatorDestroy(&self->integrals);
+  PetscCall(PetscFree5(self->values, self->state, self->phase, self->column, self->rate_column));
+  PetscCall(PetscFree(*tracer));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static double GetLargest(const double values[], int count) {
+  double largest = 0;
+  for (int k = 0; k < count; k++) largest = fmax(largest, fabs(values[k]));
+  return largest;
+}
+
+// Errors count as absolute below the size of a component's kind, so that the units do not matter. Small momenta show in
+// the coordinates. What a result supplies is carried only to be compared, and has no say in the steps.
+static void SetScales(HjPathTracer self, int path, const double start[]) {
+  const HjDynamics *dynamics = self->dynamics;
+  const double reach = GetLargest(start + HJ_ROW_COORDINATES, dynamics->dim);
+  const double momentum = GetLargest(start + dynamics->momenta, dynamics->num_momenta);
+  for (int k = 0; k < dynamics->size; k++) self->scales[k][path] = 1;
+  for (int i = 0; i < dynamics->dim; i++) {
+    const HjCoordinate *coordinate = &dynamics->problem->coordinates[i];
+    const double range = coordinate->upper - coordinate->lower;
+    self->scales[HJ_ROW_COORDINATES + i][path] = 0.1 * (coordinate->has_range ? range : reach > 0 ? reach : 1);
+  }
+  for (int k = dynamics->momenta; k < dynamics->action; k++)
+    self->scales[k][path] = self->pilot ? INFINITY : 0.1 * fmax(momentum, dynamics->dim > 0 || momentum == 0);
+  self->scales[HJ_ROW_TIME][path] = self->scales[dynamics->work][path] = INFINITY;
+  self->scales[dynamics->action][path] = self->pilot ? INFINITY : fmax(1, momentum * reach);
+}
+
+// Put the momenta and S of the result into a start, unless it has none there.
+static void LiftStart(HjPathTracer self, int path, double duration, double start[]) {
+  const HjDynamics *dynamics = self->dynamics;
+  HjFortune *fortune = &self->paths[path].fortune;
+  if (!HjPilotBegin(self->pilot, path, start, duration, fortune)) return;
+  for (int k = 0; k <= dynamics->action; k++) self->phase[k][0] = start[k];
+  HjGuideLift(self->recipe.guide, 1, NULL, true, self->phase);
+  for (int k = dynamics->momenta; k <= dynamics->action; k++)
+    start[k] = isnan(self->phase[k][0]) ? 0 : self->phase[k][0];
+  if (HjPilotIsUnreached(self->pilot, start, self->phase[dynamics->action][0])) fortune->end.kind = HJ_EVENT_UNREACHED;
+}
+
+static PetscErrorCode Start(HjPathTracer self) {
+  PetscFunctionBeginUser;
+  const HjDynamics *dynamics = self->dynamics;
+  double durations[HJ_FREE_PATHS], *start = self->column;
+  for (int path = 0; path < self->count; path++) {
+    PetscCall(PetscArrayzero(start, dynamics->size));
+    HjStartsGet(self->recipe.starts, self->paths[path].index, start);
+    self->paths[path].fortune = (HjFortune){0};
+    self->paths[path].num_rows = 0;
+    self->is_finished[path] = false;
+    durations[path] = fmax(self->last_times[path] - start[HJ_ROW_TIME], -HJ_OPEN_DURATION);
+    if (self->pilot) LiftStart(self, path, durations[path], start);
+    self->first_times[path] = start[HJ_ROW_TIME];
+    HjEvaluatorRunAt(self->integrals, start, start + dynamics->integrals);
+    SetScales(self, path, start);
+    memcpy(self->rate_column, start + HJ_ROW_COORDINATES, (size_t)dynamics->dim * sizeof *start);
+    HjDynamicsPlace(dynamics, self->rate_column, start);
+    if (self->paths[path].fortune.end.kind) start[dynamics->work] = NAN; // The bundle then leaves it alone.
+    for (int k = 0; k < dynamics->size; k++) self->state[k][path] = start[k];
+  }
+  PetscCall(HjBundleStart(self->bundle, self->count, self->state, (const double *const *)self->scales, durations));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static double *GetRow(HjPathTracer self, int path, int row) {
+  return self->paths[path].rows + (size_t)row * (size_t)self->recipe.columns->count;
+}
+
+// Give a path its exact time, or its ending, and begin its next row with its unwrapped place.
+static void Settle(HjPathTracer self, int path, int sample) {
+  const double first = self->first_times[path], last = self->last_times[path];
+  const HjPathStatus status = HjBundleGetStatus(self->bundle, path);
+  HjEvent *end = &self->paths[path].fortune.end;
+  double *place = self->column;
+  Gather((const double *const *)self->phase, self->dynamics->momenta, path, place);
+  if (status == HJ_PATH_FAILED) end->kind = end->kind ? end->kind : HJ_EVENT_FAILURE;
+  else if (status == HJ_PATH_STOPPED || isinf(last)) HjPilotLand(self->pilot, path, status == HJ_PATH_STOPPED, place);
+  else
+    place[HJ_ROW_TIME] = sample == self->recipe.samples ? last : first + (last - first) * sample / self->recipe.samples;
+  end->time = place[HJ_ROW_TIME];
+
+  // An ending takes the place of a row at the same time.
+  int *num_rows = &self->paths[path].num_rows;
+  if (end->kind && *num_rows > 0 &&
+      fabs(end->time - *GetRow(self, path, *num_rows - 1)) <= 1e-9 * fabs(end->time - first))
+    --*num_rows;
+  double *row = GetRow(self, path, *num_rows);
+  for (int k = 0; k < self->dynamics->momenta; k++) row[k] = self->phase[k][path] = place[k];
+}
+
+// What Hamilton's equations make of the momenta, or of S, along the path, against what the result has there.
+static double MeasureDrift(HjPathTracer self, int path) {
+  const HjDynamics *dynamics = self->dynamics;
+  const bool is_scalar = dynamics->problem->equation == HJ_EQUATION_SCALAR;
+  double drift = 0;
+  for (int k = is_scalar ? dynamics->action : dynamics->momenta; k < dynamics->action + is_scalar; k++)
+    drift = fmax(drift, fabs(self->state[k][path] - self->phase[k][path]));
+  return drift;
+}
+
+static void Record(HjPathTracer self, int sample) {
+  const HjColumns *columns = self->recipe.columns;
+  bool is_free[HJ_FREE_PATHS];
+  HjDynamicsUnpack(self->dynamics, self->count, (const double *const *)self->state, self->phase);
+  for (int path = 0; path < self->count; path++) {
+    if (!self->is_finished[path]) Settle(self, path, sample);
+    is_free[path] = !self->pilot || self->is_finished[path] || HjPilotIsHoming(self->pilot, path);
+  }
+  if (self->pilot) HjGuideLift(self->recipe.guide, self->count, is_free, false, self->phase);
+  HjEvaluatorRun(self->columns, (size_t)self->count, (const double *const *)self->phase, self->cells);
+  for (int path = 0; path < self->count; path++) {
+    if (self->is_finished[path]) continue;
+    const HjEventKind end = self->paths[path].fortune.end.kind;
+    const bool has_values = end != HJ_EVENT_OUTSIDE && end != HJ_EVENT_UNREACHED;
+    double *row = GetRow(self, path, self->paths[path].num_rows++);
+    self->cells[columns->drift][path] = MeasureDrift(self, path);
+    for (int c = self->dynamics->momenta; c < columns->count; c++) row[c] = has_values ? self->cells[c][path] : NAN;
+    self->is_finished[path] = end != HJ_EVENT_NONE;
+  }
+}
+
+static PetscErrorCode Sample(HjPathTracer self, int last_sample) {
+  PetscFunctionBeginUser;
+  PetscCall(Start(self));
+  for (int sample = 0; sample <= last_sample; sample++) {
+    PetscCall(HjBundleAdvance(self->bundle, (double)sample / self->recipe.samples));
+    Record(self, sample);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A first run finds the last row of each path, and so the times of the others.
+static PetscErrorCode SampleOpenPaths(HjPathTracer self) {
+  PetscFunctionBeginUser;
+  const int samples = self->recipe.samples, num_columns = self->recipe.columns->count;
+  HjFortune fortunes[HJ_FREE_PATHS];
+  PetscCall(Start(self));
+  PetscCall(HjBundleAdvance(self->bundle, 1));
+  Record(self, samples);
+  for (int path = 0; path < self->count; path++) {
+    fortunes[path] = self->paths[path].fortune;
+    self->last_times[path] = fortunes[path].end.time;
+    PetscCall(PetscArraycpy(GetRow(self, path, samples), GetRow(self, path, 0), num_columns));
+  }
+  PetscCall(Sample(self, samples - 1));
+  for (int path = 0; path < self->count; path++) {
+    HjPath *result = &self->paths[path];
+    if (self->last_times[path] == self->first_times[path]) result->num_rows = 0;
+    else if (result->fortune.end.kind && result->num_rows > 1) result->num_rows--;
+    PetscCall(PetscArraymove(GetRow(self, path, result->num_rows), GetRow(self, path, samples), num_columns));
+    result->num_rows++;
+    result->fortune = fortunes[path];
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjPathTracerRun(HjPathTracer tracer, int count, HjPath paths[]) {
+  tracer->count = count;
+  tracer->paths = paths;
+  for (int path = 0; path < count; path++)
+    tracer->last_times[path] = HjStartsGet(tracer->recipe.starts, paths[path].index, tracer->column);
+  return tracer->recipe.starts->is_open ? SampleOpenPaths(tracer) : Sample(tracer, tracer->recipe.samples);
+}

@@ -1,0 +1,239 @@
+#include "analysis/trace/pilot.h"
+
+#include "analysis/trace/landmarks.h"
+
+#define HOMING_CELLS 3.0   // From a source; interpolation is sound beyond.
+#define LONGEST_STEP 2.0   // In cells.
+#define SHORTEST_STEP 0.03 // Where the slopes of S jump, no step meets the tolerance.
+#define GRAZING 1e-6       // A path that starts on a face may run along it, with an error of this share of the box.
+
+typedef struct {
+  HjFortune *fortune;
+  double start_time, duration;
+  bool is_on_face[HJ_MAX_AXES];
+  bool is_returning; // Toward the sources of a steady scalar problem.
+  bool is_homing, is_resting;
+  int target; // The landmark that it homes in on.
+
+  // At the latest point.
+  double place[HJ_MAX_AXES], phase[HJ_MAX_AXES + HJ_MAX_RANK + 1];
+  double speed;   // In cells per time.
+  double descent; // Of S, per cell.
+  HjEvent nearest_end;
+
+  // At the accepted ones.
+  double time, momenta[HJ_MAX_RANK];
+  double first_action, least_action, time_of_least;
+  int steps, step_of_least;
+} Course;
+
+struct HjPilot_ {
+  const HjDynamics *dynamics;
+  HjGuide guide;
+  HjLandmarks landmarks; // Of a steady scalar problem.
+  int patience;          // Steps in which S must fall.
+  Course courses[HJ_GUIDED_PATHS];
+};
+
+PetscErrorCode HjPilotCreate(const HjDynamics *dynamics, HjGuide guide, HjPilot *pilot) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(pilot));
+  HjPilot self = *pilot;
+  self->dynamics = dynamics;
+  self->guide = guide;
+  for (int i = 0; i < dynamics->dim; i++)
+    self->patience += 8 * HjGuideGetAxis(guide, HJ_ROW_COORDINATES + i)->num_nodes;
+  if (dynamics->problem->equation == HJ_EQUATION_SCALAR && !dynamics->problem->has_time)
+    PetscCall(HjLandmarksCreate(dynamics, guide, &self->landmarks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjPilotDestroy(HjPilot *pilot) {
+  PetscFunctionBeginUser;
+  if (*pilot) PetscCall(HjLandmarksDestroy(&(*pilot)->landmarks));
+  PetscCall(PetscFree(*pilot));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool HjPilotBegin(HjPilot pilot, int path, double start[], double duration, HjFortune *fortune) {
+  Course *course = &pilot->courses[path];
+  const bool is_inside = HjGuideGetDepth(pilot->guide, start, &fortune->end) >= -1e-9;
+  fortune->end.kind = is_inside ? HJ_EVENT_NONE : HJ_EVENT_OUTSIDE;
+  *course = (Course){.fortune = fortune, .start_time = start[HJ_ROW_TIME], .duration = duration};
+  course->is_returning = pilot->landmarks && duration < 0 && HjProblemHasOrigin(pilot->dynamics->problem);
+  if (!is_inside) return false;
+  HjGuideConfine(pilot->guide, start);
+  for (int row = HJ_ROW_COORDINATES; row < pilot->dynamics->momenta; row++) {
+    const HjAxis *axis = HjGuideGetAxis(pilot->guide, row);
+    course->is_on_face[row] = start[row] == axis->lower || start[row] == axis->upper;
+  }
+  return true;
+}
+
+static const HjLandmark *Survey(HjPilot self, const double point[], int *count) {
+  *count = 0;
+  return self->landmarks ? HjLandmarksSurvey(self->landmarks, point, count) : NULL;
+}
+
+bool HjPilotIsUnreached(HjPilot pilot, const double start[], double action) {
+  int count;
+  const HjLandmark *marks = Survey(pilot, start, &count);
+  for (int n = 0; n < count; n++)
+    if (marks[n].event.kind == HJ_EVENT_OBSTACLE && marks[n].distance < -1e-6) return true;
+  return !isfinite(action);
+}
+
+bool HjPilotIsHoming(HjPilot pilot, int path) { return pilot->courses[path].is_homing; }
+
+// Cells per time, with the snapshots as one more axis.
+static double MeasureSpeed(HjPilot self, const double phase[], const double rates[]) {
+  const HjDynamics *dynamics = self->dynamics;
+  double spacings[HJ_MAX_AXES], sum = 0;
+  HjGuideGetSpacings(self->guide, phase, spacings);
+  for (const HjSphere *sphere = dynamics->spheres; sphere < dynamics->spheres + dynamics->num_spheres; sphere++) {
+    if (!sphere->height) continue;
+    spacings[sphere->azimuth] = spacings[sphere->polar];
+    sum += PetscSqr(rates[sphere->height] / spacings[sphere->polar]);
+  }
+  for (int row = 0; row < dynamics->momenta; row++) sum += PetscSqr(rates[row] / spacings[row]);
+  return sqrt(sum);
+}
+
+// How far S lies above a landmark's value, in cells of the path.
+static double GetHeight(HjPilot self, const Course *course, const HjLandmark *mark) {
+  const double action = course->phase[self->dynamics->action];
+  return (action - mark->value) / (course->descent + 1e-12 * fabs(action) + 1e-100);
+}
+
+// Data counts only where it binds, that is, where no other path has arrived earlier.
+static double GetLandmarkMargin(HjPilot self, const Course *course, const HjLandmark *mark, bool is_target) {
+  const bool is_obstacle = mark->event.kind == HJ_EVENT_OBSTACLE;
+  if (!course->is_returning) return is_obstacle ? mark->distance + 1e-6 : INFINITY;
+  if (is_obstacle) return INFINITY;
+  const double height = GetHeight(self, course, mark);
+  if (is_target) return mark->point ? height : fmin(mark->distance, height);
+  if (mark->point) return mark->distance < 1e-9 && height > -2 ? -1 : INFINITY;
+  return fmax(mark->distance, -height - 2);
+}
+
+double HjPilotGetMargin(HjPilot pilot, int path, const double place[], const double phase[], const double rates[]) {
+  const HjDynamics *dynamics = pilot->dynamics;
+  Course *course = &pilot->courses[path];
+  memcpy(course->place, place, (size_t)dynamics->momenta * sizeof *place);
+  memcpy(course->phase, phase, (size_t)(dynamics->action + 1) * sizeof *phase);
+  course->speed = MeasureSpeed(pilot, phase, rates);
+  if (course->speed > 0 && !course->is_homing) course->descent = fabs(rates[dynamics->action]) / course->speed;
+
+  HjEvent end = {.kind = HJ_EVENT_REST};
+  double margin = course->is_resting ? -1 : 1e3;
+  if (!course->is_returning) { // The way back slides along faces, since no path has come through them.
+    margin = HjGuideGetDepth(pilot->guide, place, &end);
+    margin += course->is_on_face[end.row] ? GRAZING : 1e-12;
+  }
+  int count;
+  const HjLandmark *marks = Survey(pilot, place, &count);
+  for (int n = 0; n < count; n++) {
+    const double other = GetLandmarkMargin(pilot, course, &marks[n], course->is_homing && course->target == n);
+    if (other < margin) margin = other, end = marks[n].event;
+  }
+  if (margin < 0) course->nearest_end = end;
+  return margin;
+}
+
+// S is a cone around a source, so it is there that a path has come from if S falls to its value at the present rate.
+static void TryHoming(HjPilot self, Course *course, const HjLandmark marks[], int count, double state[]) {
+  const HjDynamics *dynamics = self->dynamics;
+  for (int n = 0; n < count && !course->is_homing; n++) {
+    if (marks[n].event.kind != HJ_EVENT_SOURCE || marks[n].distance > HOMING_CELLS) continue;
+    const double height = GetHeight(self, course, &marks[n]);
+    if (!(height > -0.5 && height < 2 * marks[n].distance + 0.5)) continue;
+    course->is_homing = true;
+    course->target = n;
+    for (int row = dynamics->momenta; row <= dynamics->action; row++) state[row] = course->phase[row];
+  }
+}
+
+static void Shift(HjPilot self, const HjLandmark *mark, double place[]) {
+  for (int i = 0; i < self->dynamics->dim; i++) place[HJ_ROW_COORDINATES + i] += mark->shift[i];
+}
+
+// The grid knows an obstacle only to a cell, so a path that hugs one is pushed back onto its true surface.
+static void KeepClear(HjPilot self, Course *course, double state[]) {
+  double place[HJ_MAX_AXES];
+  const size_t bytes = (size_t)self->dynamics->momenta * sizeof *place;
+  memcpy(place, course->place, bytes);
+  for (int round = 0, count = 0, is_moved = 1; round < 4 && is_moved; round++) {
+    HjGuideConfine(self->guide, place);
+    const HjLandmark *marks = Survey(self, place, &count);
+    is_moved = 0;
+    for (const HjLandmark *mark = marks; mark < marks + count && !is_moved; mark++) {
+      is_moved = mark->event.kind == HJ_EVENT_OBSTACLE && mark->distance < -1e-12 && mark->distance > -LONGEST_STEP;
+      if (is_moved) Shift(self, mark, place);
+    }
+  }
+  if (memcmp(place, course->place, bytes) != 0) HjDynamicsPlace(self->dynamics, place + HJ_ROW_COORDINATES, state);
+}
+
+static void WatchDescent(HjPilot self, Course *course) {
+  const double action = course->phase[self->dynamics->action];
+  if (course->steps == 0) course->first_action = action;
+  if (course->steps == 0 || course->least_action - action > 1e-7 * (course->first_action - action)) {
+    course->least_action = action;
+    course->time_of_least = course->place[HJ_ROW_TIME];
+    course->step_of_least = course->steps;
+  }
+  course->is_resting = course->duration == -HJ_OPEN_DURATION && course->steps - course->step_of_least > self->patience;
+}
+
+// Paths run into kinks of S only in the direction in which it was solved. The momenta then jump within a short step.
+static void WatchForKink(HjPilot self, Course *course) {
+  const HjDynamics *dynamics = self->dynamics;
+  const HjAxis *times = HjGuideGetAxis(self->guide, HJ_ROW_TIME);
+  const double time = course->place[HJ_ROW_TIME], *momenta = course->phase + dynamics->momenta;
+  double jump = 0, size = 0;
+  for (int a = 0; a < dynamics->num_momenta; a++) {
+    jump = fmax(jump, fabs(momenta[a] - course->momenta[a]));
+    size = fmax(size, fmax(fabs(momenta[a]), fabs(course->momenta[a])));
+    course->momenta[a] = momenta[a];
+  }
+  const bool is_downstream = course->duration * (times ? times->upper - times->lower : 1) > 0;
+  const bool is_short = fabs(time - course->time) * course->speed < 4 * SHORTEST_STEP;
+  if (is_downstream && is_short && jump > 0.2 * size && course->steps > 8 && !course->fortune->kink.kind)
+    course->fortune->kink = (HjEvent){.kind = HJ_EVENT_KINK, .time = time};
+  course->time = time;
+}
+
+void HjPilotReview(HjPilot pilot, int path, double state[], HjStepLimits *limits) {
+  Course *course = &pilot->courses[path];
+  limits->longest = LONGEST_STEP / course->speed;
+  if (pilot->dynamics->problem->equation == HJ_EQUATION_SECTION) return;
+
+  // The second bound is for a path that has hardly begun to move.
+  const double elapsed = fabs(course->place[HJ_ROW_TIME] - course->start_time);
+  const double span = course->duration == -HJ_OPEN_DURATION ? elapsed : fabs(course->duration);
+  limits->shortest = fmin(SHORTEST_STEP / course->speed, fmax(elapsed / 100, span / 2000));
+  WatchForKink(pilot, course);
+  if (course->is_returning) {
+    int count;
+    const HjLandmark *marks = Survey(pilot, course->place, &count);
+    TryHoming(pilot, course, marks, count, state);
+    KeepClear(pilot, course, state);
+    WatchDescent(pilot, course);
+  }
+  course->steps++;
+}
+
+void HjPilotLand(HjPilot pilot, int path, bool has_stopped, double place[]) {
+  Course *course = &pilot->courses[path];
+  HjEvent *end = &course->fortune->end;
+  *end = has_stopped ? course->nearest_end : (HjEvent){.kind = HJ_EVENT_REST};
+  if (end->kind == HJ_EVENT_REST) place[HJ_ROW_TIME] = course->time_of_least;
+  if (end->kind == HJ_EVENT_SOURCE && course->is_homing) {
+    int count;
+    Shift(pilot, &Survey(pilot, place, &count)[course->target], place);
+  } else if (end->kind != HJ_EVENT_SOURCE && (end->row != HJ_ROW_TIME || end->kind == HJ_EVENT_LAST_TIME)) {
+    const HjAxis *axis = HjGuideGetAxis(pilot->guide, end->row);
+    place[end->row] = end->side == HJ_LOWER ? axis->lower : axis->upper;
+  }
+  HjGuideConfine(pilot->guide, place);
+}
