@@ -315,6 +315,8 @@ double HjInterpolantGetNodeValue(HjInterpolant interpolant, int field, const int
   return sum;
 }
 
+bool HjInterpolantHasSnapshots(HjInterpolant interpolant) { return interpolant->has_snapshots; }
+
 bool HjInterpolantNoteTimeError(HjInterpolant interpolant, char message[]) {
   HjStencil *change = &interpolant->lines[0].stencil;
   if (!interpolant->has_snapshots || change->width == 1) return false;

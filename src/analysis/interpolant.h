@@ -29,7 +29,10 @@ double HjInterpolantGetSlope(HjInterpolant interpolant, int field, int axis, cha
 /// The value at a `node[coordinates]`, at the time of the point moved to.
 double HjInterpolantGetNodeValue(HjInterpolant interpolant, int field, const int node[], char message[]);
 
-/// Of the points noted between the stored times of a result that was stepped in time, the one interpolated worst.
+/// Whether the first axis holds the snapshots of a result that was stepped in time.
+bool HjInterpolantHasSnapshots(HjInterpolant interpolant);
+
+/// Of the points noted between snapshots, the one interpolated worst.
 typedef struct {
   bool is_found;
   double time;

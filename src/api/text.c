@@ -3,15 +3,8 @@
 #include "formula/evaluate.h"
 #include "formula/parse.h"
 #include "hamjac.h"
+#include "io/text.h"
 #include "problem/spelling.h"
-
-// Up to the first comma that is outside parentheses.
-static size_t GetItemLength(const char *text) {
-  size_t length = 0;
-  for (int depth = 0; text[length] && (text[length] != ',' || depth > 0); length++)
-    depth += (text[length] == '(') - (text[length] == ')');
-  return length;
-}
 
 static PetscErrorCode EvaluateItem(MPI_Comm comm, const char *label, const char *text, const char *start, size_t length,
                                    double *value) {
@@ -38,7 +31,7 @@ PetscErrorCode HjEvaluateList(MPI_Comm comm, const char *label, const char *text
   do {
     PetscCheck(*count < capacity, comm, HJ_ERROR_INPUT, "%s %s: too many values; give at most %d", label, text,
                capacity);
-    const size_t length = GetItemLength(next);
+    const size_t length = HjMeasureItem(next);
     PetscCall(EvaluateItem(comm, label, text, next, length, &values[(*count)++]));
     next += length;
   } while (*next++ == ',');

@@ -5,8 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define HJ_MAX_ASPECT 2.6 ///< The most slender frame.
-
 typedef struct {
   const char *label;
   bool is_log;
@@ -42,13 +40,14 @@ typedef struct {
 typedef struct {
   const char *title;
   HjChartAxis x, y;
-  bool has_equal_scales; ///< A circle then looks like one, unless the frame would be too slender.
+  bool has_equal_scales; ///< A circle then looks like one, unless a field's frame would be too slender.
   int num_curves, num_guides;
   const HjCurve *curves;
   const HjGuide *guides;
 
   HjSheet field;       ///< Drawn as filled contours. Where it is not finite, it is hatched.
   HjChartAxis colours; ///< The field's colour bar.
+  const char *gap_label; ///< What the hatching means; NULL if there is none.
   HjSheet flow[2];     ///< The components of a vector field on one grid, drawn as streamlines.
 
   int pixels; ///< The width of a PNG; 0 gives 300 dots per inch.

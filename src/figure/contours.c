@@ -83,16 +83,18 @@ static void AddOutline(const Region *region) {
   }
 }
 
-static void HatchPath(const HjCanvas *canvas) {
+void HjHatchPath(const HjCanvas *canvas) {
   cairo_t *cairo = canvas->cairo;
   if (!cairo_has_current_point(cairo)) return;
   cairo_save(cairo);
   HjColourUseGrey(cairo, 0.9);
   cairo_fill_preserve(cairo);
   cairo_clip(cairo);
-  for (int i = 0; i * HATCH_SPACING < canvas->width + canvas->height; i++) {
-    cairo_move_to(cairo, i * HATCH_SPACING, 0);
-    cairo_rel_line_to(cairo, -canvas->height, canvas->height);
+  double left, top, right, bottom;
+  cairo_clip_extents(cairo, &left, &top, &right, &bottom);
+  for (int i = 0; i * HATCH_SPACING < right - left + bottom - top; i++) {
+    cairo_move_to(cairo, left + i * HATCH_SPACING, top);
+    cairo_rel_line_to(cairo, top - bottom, bottom - top);
   }
   HjColourUseGrey(cairo, 0.55);
   cairo_set_line_width(cairo, 0.4);
@@ -115,7 +117,7 @@ bool HjContoursDraw(const HjCanvas *canvas, const HjLevels *levels) {
   }
   region.level = NAN;
   AddOutline(&region);
-  HatchPath(canvas);
+  HjHatchPath(canvas);
   free(region.is_outlined);
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "figure/contours.h"
 #include "figure/curves.h"
 #include "figure/label.h"
 
@@ -9,6 +10,7 @@
 #define WIDTH 280.0
 #define HEIGHT 200.0
 #define MAX_HEIGHT 250.0
+#define MAX_ASPECT 3.01 // Of the most slender frame.
 #define TICK_LENGTH 3.5
 #define GAP 3.0
 #define BAR_WIDTH 10.0
@@ -44,6 +46,10 @@ static void Settle(HjScale *scale, const HjChartAxis *request, double margin) {
   HjScalePad(scale, is_given ? 0 : margin);
 }
 
+static void WidenTo(HjScale *scale, double length) {
+  HjScalePad(scale, fmax(length / (scale->upper - scale->lower) - 1, 0) / 2);
+}
+
 HjCanvas HjFrameLayOut(const HjChart *chart) {
   HjCanvas canvas = {.chart = chart,
                      .width = WIDTH,
@@ -58,8 +64,13 @@ HjCanvas HjFrameLayOut(const HjChart *chart) {
   Settle(&canvas.x, &chart->x, sheet->values ? 0 : 0.05);
   Settle(&canvas.y, &chart->y, sheet->values ? 0 : 0.05);
 
+  const bool is_equal = chart->has_equal_scales && !chart->x.is_log && !chart->y.is_log;
+  if (is_equal && !sheet->values) {
+    WidenTo(&canvas.x, (canvas.y.upper - canvas.y.lower) / 2);
+    WidenTo(&canvas.y, (canvas.x.upper - canvas.x.lower) / 2);
+  }
   const double aspect = (canvas.y.upper - canvas.y.lower) / (canvas.x.upper - canvas.x.lower);
-  if (chart->has_equal_scales && aspect > 1 / HJ_MAX_ASPECT && aspect < HJ_MAX_ASPECT) {
+  if (is_equal && aspect > 1 / MAX_ASPECT && aspect < MAX_ASPECT) {
     canvas.width = fmin(WIDTH, MAX_HEIGHT / aspect);
     canvas.height = canvas.width * aspect;
   }
@@ -165,6 +176,16 @@ static double DrawColourBar(const HjCanvas *canvas, const HjLevels *levels) {
   return DrawUprightAxis(canvas, &levels->edges, places, right, 1, canvas->chart->colours.label);
 }
 
+// Below the colour bar, level with the label of x.
+static void DrawGapKey(const HjCanvas *canvas) {
+  const double left = canvas->width + BAR_WIDTH, middle = canvas->height + TICK_LENGTH + 2 * GAP + 1.7 * HJ_FONT_SIZE;
+  cairo_rectangle(canvas->cairo, left, middle - BAR_WIDTH / 2, BAR_WIDTH, BAR_WIDTH);
+  HjHatchPath(canvas);
+  cairo_rectangle(canvas->cairo, left, middle - BAR_WIDTH / 2, BAR_WIDTH, BAR_WIDTH);
+  cairo_stroke(canvas->cairo);
+  HjLabelDraw(canvas->cairo, canvas->chart->gap_label, left + BAR_WIDTH + GAP, middle, 0);
+}
+
 double HjFrameDraw(const HjCanvas *canvas, const HjLevels *levels) {
   HjColourUseGrey(canvas->cairo, 0);
   cairo_set_line_width(canvas->cairo, RULE_WIDTH);
@@ -172,6 +193,7 @@ double HjFrameDraw(const HjCanvas *canvas, const HjLevels *levels) {
   cairo_stroke(canvas->cairo);
   DrawAxisOfX(canvas);
   DrawAxisOfY(canvas);
+  if (canvas->chart->gap_label) DrawGapKey(canvas);
   HjLabelDraw(canvas->cairo, canvas->chart->title, canvas->width / 2, -1.2 * HJ_FONT_SIZE, 0.5);
   return (levels ? DrawColourBar(canvas, levels) : canvas->width + GAP) + GAP;
 }

@@ -68,7 +68,7 @@ static void Put(Pen *pen, const char *text, size_t length, bool is_italic, int s
 
 // The bytes of the symbol that starts a text: a lone letter, or a Greek one. 0 if there is none.
 static size_t MeasureSymbol(const char *text) {
-  if (*text == '\xce' || *text == '\xcf') return MeasureCharacter(text);
+  if (*text == '\xce' || *text == '\xcf') return strncmp(text, "\u03c0", 2) ? MeasureCharacter(text) : 0; // Not pi.
   const size_t length = strspn(text, LETTERS);
   return length == 1 || FindGreek(text, length) ? length : 0;
 }

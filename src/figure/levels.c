@@ -88,7 +88,7 @@ static void AddAroundPeaks(const Spread *spread, HjTicks *edges) {
   const double lower = spread->least < low - reach ? low : spread->least;
   const double upper = spread->greatest > high + reach ? high : spread->greatest;
   // The bound keeps the noise on a flat background out of sight.
-  const double width = fmax(GetQuantile(spread, 0.75) - GetQuantile(spread, 0.25), (upper - lower) / 200) / 2;
+  const double width = fmax(GetQuantile(spread, 0.75) - GetQuantile(spread, 0.25), (upper - lower) / 400);
   AddGraded(lower, upper, GetQuantile(spread, 0.5), width, edges);
 }
 

@@ -1,0 +1,24 @@
+#include "analysis/plot/sketch.h"
+
+#include "io/text.h"
+
+HjList HjSketchSplit(HjSketch *sketch, const char *text) {
+  HjList list = {0};
+  while (text) {
+    text += strspn(text, " ");
+    const size_t length = HjMeasureItem(text);
+    int kept = (int)length;
+    while (kept > 0 && text[kept - 1] == ' ') kept--;
+    list.items = HjArenaGrow(&sketch->arena, list.items, list.count, sizeof *list.items);
+    list.items[list.count++] = HjArenaPrint(&sketch->arena, "%.*s", kept, text);
+    text = text[length] ? text + length + 1 : NULL;
+  }
+  return list;
+}
+
+void HjSketchAddCurve(HjSketch *sketch, HjCurve curve) {
+  HjChart *chart = &sketch->chart;
+  HjCurve *curves = HjArenaGrow(&sketch->arena, (HjCurve *)chart->curves, chart->num_curves, sizeof curve);
+  curves[chart->num_curves++] = curve;
+  chart->curves = curves;
+}
