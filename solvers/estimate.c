@@ -9,6 +9,12 @@
 // The spacings of two grids differ by less than this factor only where an axis could not be coarsened.
 #define LEAST_RATIO 1.3
 
+static double GetRatio(const HjAxis *coarse, const HjAxis *fine) {
+  return (double)HjAxisCountCells(fine) / HjAxisCountCells(coarse);
+}
+
+bool HjAxisIsCoarser(const HjAxis *coarse, const HjAxis *fine) { return GetRatio(coarse, fine) >= LEAST_RATIO; }
+
 PetscErrorCode HjGapMeasure(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values, HjGap *gap) {
   PetscFunctionBeginUser;
   PetscInt size;
@@ -29,9 +35,10 @@ PetscErrorCode HjGapMeasure(HjGrid coarse, Vec values, HjGrid fine, Vec finer_va
   double product = 1;
   int num_seen = 0;
   for (int a = 0; a < fine->dim; a++) {
-    const double ratio = HjAxisGetSpacing(&coarse->axes[a]) / HjAxisGetSpacing(&fine->axes[a]);
-    if (ratio < LEAST_RATIO) gap->unseen_axes |= 1 << a;
-    else product *= ratio, num_seen++;
+    const bool is_seen = HjAxisIsCoarser(&coarse->axes[a], &fine->axes[a]);
+    if (is_seen) product *= GetRatio(&coarse->axes[a], &fine->axes[a]);
+    else gap->unseen_axes |= 1 << a;
+    num_seen += is_seen;
   }
   gap->ratio = num_seen ? pow(product, 1.0 / num_seen) : 0;
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -62,15 +69,20 @@ static double FindOrder(const HjGap gaps[2], double fall) {
 
 double HjGapsGetOrder(const HjGap gaps[2]) { return FindOrder(gaps, gaps[1].largest / gaps[0].largest); }
 
-double HjGapsEstimate(const HjGap gaps[2], double order, HjEstimate *estimate) {
+static double Extrapolate(double gap, double ratio, double order, HjOrders orders) {
+  return gap / (pow(ratio, isnan(order) ? orders.greatest : fmin(fmax(order, orders.least), orders.greatest)) - 1);
+}
+
+double HjGapsEstimate(const HjGap gaps[2], HjOrders orders, HjEstimate *estimate) {
   const HjGap *gap = &gaps[0];
   if (gap->ratio == 0) return NAN;
   // How a kink lies between the nodes changes from grid to grid, so the order that they show there is chance.
-  const double largest_order = fmin(HjGapsGetOrder(gaps), estimate->has_kinks ? 1 : order);
-  const double mean_order =
-      fmin(FindOrder(gaps, gaps[1].mean / gap->mean), estimate->has_kinks ? fmin(order, 2) : order);
-  const double largest = gap->largest / (pow(gap->ratio, largest_order) - 1);
-  estimate->mean = fmin(largest, gap->mean / (pow(gap->ratio, mean_order) - 1));
+  const HjOrders at_kinks = {0.8, 1}, around_kinks = {1, fmin(orders.greatest, 2)};
+  const double largest =
+      Extrapolate(gap->largest, gap->ratio, HjGapsGetOrder(gaps), estimate->has_kinks ? at_kinks : orders);
+  const double mean = Extrapolate(gap->mean, gap->ratio, FindOrder(gaps, gaps[1].mean / gap->mean),
+                                  estimate->has_kinks ? around_kinks : orders);
+  estimate->mean = fmin(largest, mean);
   estimate->unseen_axes = gap->unseen_axes;
   return largest;
 }

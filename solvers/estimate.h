@@ -18,6 +18,9 @@ typedef struct {
   int unseen_axes;
 } HjGap;
 
+/// Whether an axis is coarser than another by enough for their gap to show the error along it.
+bool HjAxisIsCoarser(const HjAxis *coarse, const HjAxis *fine);
+
 /// Raise `gap` to the difference between two solutions, at the nodes of the coarser. Collective.
 PetscErrorCode HjGapMeasure(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values, HjGap *gap);
 
@@ -28,6 +31,11 @@ PetscErrorCode HjGapArchive(HjGap *gap, HjArchive archive, const char *name);
 /// NaN unless both are there.
 double HjGapsGetOrder(const HjGap gaps[2]);
 
-/// The largest error on the finest grid, or NaN without any gap. `order` is the highest that it is trusted to fall
-/// at. `estimate` must say already whether there are kinks, and gets the rest but for its time.
-double HjGapsEstimate(const HjGap gaps[2], double order, HjEstimate *estimate);
+/// What an error is trusted to fall at, whatever the gaps show. The greatest is taken where they show nothing.
+typedef struct {
+  double least, greatest;
+} HjOrders;
+
+/// The largest error on the finest grid, or NaN without any gap. `estimate` must say already whether there are kinks,
+/// and gets the rest but for its time.
+double HjGapsEstimate(const HjGap gaps[2], HjOrders orders, HjEstimate *estimate);

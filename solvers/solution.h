@@ -39,11 +39,11 @@ typedef struct {
 typedef struct {
   HjGrid grid; ///< Its axes are the coordinates, after t in a space-time solve.
   Vec unknowns;
-  HjAxis times;      ///< Of the snapshots, when stepping in time. Otherwise it has no nodes.
-  HjCaustic caustic; ///< If one is found, the grid and the times stop short of it.
-  bool is_empty;     ///< Nothing valid lies before the caustic. The grid is whole, and is not to be solved on.
-  bool is_stopped;   ///< By the watch, so that the unknowns are not the solution yet.
-  int order;
+  HjAxis times;          ///< Of the snapshots, when stepping in time. Otherwise it has no nodes.
+  HjCaustic caustic;     ///< If one is found, the grid and the times stop short of it.
+  bool is_empty;         ///< Nothing valid lies before the caustic. The grid is whole, and is not to be solved on.
+  bool is_stopped;       ///< By the watch, so that the unknowns are not the solution yet.
+  int order, time_order; ///< The latter is that of the steps.
   int steps;
   int nonlinear_iterations, linear_iterations; ///< On the finest grid, or over all steps.
   double solve_seconds;

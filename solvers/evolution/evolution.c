@@ -2,7 +2,7 @@
 
 #include "base/options.h"
 #include "solvers/boundary.h"
-#include "solvers/evolution/integrator.h"
+#include "solvers/evolution/escort.h"
 #include "solvers/sample.h"
 #include "solvers/validate.h"
 
@@ -17,6 +17,7 @@ struct HjEvolution_ {
   HjSolution solution;
   HjRate rate;
   HjIntegrator integrator;
+  HjEscort escort; // NULL in a study.
   HjWatch watch;
   int num_snapshots; // Given so far.
 
@@ -62,6 +63,7 @@ static PetscErrorCode Archive(void *solver, HjArchive archive) {
   PetscCall(HjArchiveNumbers(archive, "error_linf", 1, &self->solution.error_linf));
   PetscCall(HjArchiveInteger(archive, "snapshots_given", &self->num_snapshots));
   PetscCall(HjIntegratorArchive(self->integrator, archive));
+  PetscCall(HjEscortArchive(self->escort, archive));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -81,9 +83,14 @@ static PetscErrorCode SetUp(MPI_Comm comm, const HjSettings *settings, HjEvoluti
   PetscCall(HjSolutionCreate(comm, self->problem, settings, &self->solution));
   if (!settings->is_rehearsal) PetscCall(HjValidateData(self->problem, self->solution.grid));
   PetscCall(HjRateCreate(self->problem, self->solution.grid, settings->order, &self->rate));
-  PetscCall(HjIntegratorCreate(self->rate, self->solution.unknowns, &self->integrator));
+  Vec state = self->solution.unknowns;
+  PetscCall(settings->study
+                ? HjIntegratorCreateForStudy(self->rate, state, settings->study->longest_step, &self->integrator)
+                : HjIntegratorCreate(self->rate, state, &self->integrator));
+  PetscCall(HjIntegratorGetOrder(self->integrator, &self->solution.time_order));
   if (self->watch) PetscCall(HjIntegratorSetPoll(self->integrator, Poll, self));
   if (self->progress) PetscCall(TSMonitorSet(HjIntegratorGetTS(self->integrator), PrintProgress, self, NULL));
+  if (!settings->study) PetscCall(HjEscortCreate(self->rate, self->integrator, &self->solution, &self->escort));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -103,6 +110,7 @@ PetscErrorCode HjEvolutionCreate(MPI_Comm comm, HjProblem problem, const HjSetti
 PetscErrorCode HjEvolutionDestroy(HjEvolution *evolution) {
   PetscFunctionBeginUser;
   if (!*evolution) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjEscortDestroy(&(*evolution)->escort));
   PetscCall(HjIntegratorDestroy(&(*evolution)->integrator));
   PetscCall(HjRateDestroy(&(*evolution)->rate));
   PetscCall(HjSolutionDestroy(&(*evolution)->solution));
@@ -151,6 +159,7 @@ static PetscErrorCode Start(HjEvolution self) {
   PetscCall(HjIntegratorStart(self->integrator, self->rate->direction * problem->time.lower, &is_finite));
   if (!is_finite) PetscCall(ReportFailure(self, problem->time.lower, "before the first step"));
   if (self->progress) PetscCall(HjIntegratorAdvise(self->integrator, self->progress));
+  if (self->escort) PetscCall(HjEscortStart(self->escort));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -162,6 +171,8 @@ static PetscErrorCode Advance(HjEvolution self, double time) {
   if (reason != TS_CONVERGED_TIME && !self->solution.is_stopped)
     PetscCall(ReportFailure(self, self->rate->direction * HjIntegratorGetPosition(self->integrator)->progress,
                             reason > 0 ? "-ts_max_steps was reached" : "no step succeeds"));
+  if (self->escort && !self->solution.is_stopped)
+    PetscCall(HjEscortCompare(self->escort, self->num_snapshots == self->solution.times.num_nodes - 1));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -175,7 +186,8 @@ static PetscErrorCode Reach(HjEvolution self) {
   PetscCall(PetscLogStagePop());
   UpdateCounts(self);
   PetscCall(status);
-  if (!self->solution.is_stopped) PetscCall(HjSolutionCompareExact(self->problem, time, &self->solution));
+  if (self->escort && !self->solution.is_stopped)
+    PetscCall(HjSolutionCompareExact(self->problem, time, &self->solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -28,6 +28,10 @@ typedef struct {
 // The limit on step times frequency: of monotonicity at first order, and of linear stability above.
 static double GetCourantLimit(HjRate rate) { return rate->scheme.order == 1 ? 2 : 1.72; }
 
+double HjFusedGetStableStep(const HjPace *pace) {
+  return fmin(HjRateGetDuration(pace->rate), pace->slack * SAFETY * GetCourantLimit(pace->rate) / pace->frequency);
+}
+
 PetscErrorCode HjLandStep(TS ts, double *step) {
   PetscFunctionBeginUser;
   PetscReal now, end;
@@ -109,7 +113,7 @@ static PetscErrorCode Step(TS ts) {
   PetscCall(VecGetArray(ts->vec_sol, &state));
   bool is_accepted = false;
   for (int attempt = 0; attempt < MAX_ATTEMPTS && !is_accepted; attempt++) {
-    const double stable = fmin(duration, SAFETY * GetCourantLimit(rate) / pace->frequency);
+    const double stable = HjFusedGetStableStep(pace);
     ts->time_step = fmin(fmin(stable, pace->accurate), pace->longest);
     PetscCall(HjLandStep(ts, &ts->time_step));
     PetscCall(RunStages(rate, ts->ptime, ts->time_step, state, fused->stages));

@@ -16,6 +16,7 @@ typedef struct {
   HjRate rate;
   double longest;       ///< Whatever the state.
   double tolerance;     ///< The user's for the relative error of a step, or 0.
+  double slack;         ///< The factor by which a step may exceed the usual share of the stable one; at most 1.1.
   double frequency;     ///< Of the last step: see HjStageReport.
   double accurate;      ///< The step that the last error estimate allows.
   HjStageReport report; ///< Of the last step.
@@ -23,6 +24,9 @@ typedef struct {
 
 /// Make the type known to PETSc. Its TS needs an HjPace as its application context.
 PetscErrorCode HjFusedRegister(void);
+
+/// The step that stability alone would choose.
+double HjFusedGetStableStep(const HjPace *pace);
 
 /// The longest step up to `step` that reaches the end of the TS's interval in equal steps.
 PetscErrorCode HjLandStep(TS ts, double *step);

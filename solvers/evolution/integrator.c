@@ -5,6 +5,10 @@
 
 // Step times frequency for integrators other than ours: safe for any of order three or more.
 #define COURANT 0.75
+#define FEHLBERG_COURANT 1.0
+
+// A coarser grid sees slightly other speeds, which should not cost it a further step.
+#define FOLLOWER_SLACK 1.1
 
 struct HjIntegrator_ {
   HjPace pace; // First, so that the TS's application context is both.
@@ -18,6 +22,7 @@ struct HjIntegrator_ {
   HjPollFn *poll;
   void *poll_context;
   bool is_stopped;
+  PetscOptions own_options; // Of a follower.
 };
 
 static PetscErrorCode MeasureSize(HjRate rate, Vec state) {
@@ -63,7 +68,7 @@ static PetscErrorCode BeginOtherStep(TS ts) {
   const HjChoice *choice = &self->choice;
   double step = choice->longest;
   if (!choice->implicit || (!choice->is_adaptive && !choice->has_own_step))
-    step = fmin(step, COURANT / self->pace.frequency);
+    step = fmin(step, self->pace.slack * COURANT / self->pace.frequency);
   if (choice->is_adaptive) step = fmin(step, self->position.step);
   PetscCall(HjLandStep(ts, &step));
   PetscCall(TSSetTimeStep(ts, step));
@@ -165,7 +170,7 @@ static PetscErrorCode EndStep(TS ts) {
   if (pace->report.is_not_finite != 0 ||
       (!self->choice.implicit && pace->frequency * HjRateGetDuration(pace->rate) > 1e11))
     PetscFunctionReturn(TSSetConvergedReason(ts, TS_DIVERGED_STEP_REJECTED));
-  PetscCall(HjRateCheckInflow(pace->rate, progress, &pace->report));
+  if (!self->own_options) PetscCall(HjRateCheckInflow(pace->rate, progress, &pace->report));
   for (int a = 0; a < pace->rate->grid->dim; a++)
     for (int side = 0; side < 2; side++)
       if (pace->report.inflow[a][side] > 1e-4 * pace->frequency) self->position.inflow_faces |= HJ_FACE_BIT(a, side);
@@ -176,21 +181,111 @@ static PetscErrorCode EndStep(TS ts) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjIntegratorCreate(HjRate rate, Vec state, HjIntegrator *integrator) {
+static PetscErrorCode Choose(HjRate rate, HjIntegrator *integrator) {
   PetscFunctionBeginUser;
-  HjIntegrator self;
-  PetscCall(PetscNew(&self));
-  *integrator = self;
+  PetscCall(PetscNew(integrator));
+  HjIntegrator self = *integrator;
+  self->pace = (HjPace){.rate = rate, .slack = 1, .accurate = INFINITY};
   PetscCall(HjChoiceCreate(rate, &self->choice));
-  self->pace = (HjPace){.rate = rate, .longest = self->choice.longest, .accurate = INFINITY};
   if (self->choice.is_fused) PetscCall(PetscOptionsGetReal(NULL, NULL, "-ts_rtol", &self->pace.tolerance, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Attach(HjIntegrator self, Vec state) {
+  PetscFunctionBeginUser;
+  self->pace.longest = self->choice.longest;
   self->state = state;
   PetscCall(TSSetSolution(self->choice.ts, state));
   PetscCall(TSSetApplicationContext(self->choice.ts, self));
   PetscCall(TSSetPostStep(self->choice.ts, EndStep));
   if (self->choice.is_fused) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(TSSetPreStep(self->choice.ts, BeginOtherStep));
-  if (rate->problem->scalar.is_tube) PetscCall(VecDuplicate(state, &self->previous));
+  if (self->pace.rate->problem->scalar.is_tube) PetscCall(VecDuplicate(state, &self->previous));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjIntegratorCreate(HjRate rate, Vec state, HjIntegrator *integrator) {
+  PetscFunctionBeginUser;
+  PetscCall(Choose(rate, integrator));
+  PetscCall(Attach(*integrator, state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// From now on only stability shortens a step.
+static PetscErrorCode FixStep(HjIntegrator self, double longest) {
+  PetscFunctionBeginUser;
+  TSAdapt adapt;
+  PetscCall(TSGetAdapt(self->choice.ts, &adapt));
+  PetscCall(TSAdaptSetType(adapt, TSADAPTNONE));
+  self->choice.is_adaptive = false;
+  self->choice.has_own_step = true;
+  self->choice.longest = longest;
+  self->pace.tolerance = INFINITY;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The fused method would need steps that fall as h^(5/3). It stays where the solution relies on its monotone stages.
+static PetscErrorCode RaiseOrder(HjIntegrator self) {
+  PetscFunctionBeginUser;
+  HjRate rate = self->pace.rate;
+  const HjData *bounds = rate->problem->scalar.bounds;
+  bool has_type;
+  PetscCall(HjHasAnyOption(NULL, (const char *[]){"-ts_type", NULL}, &has_type));
+  if (has_type || rate->scheme.order < 5 || rate->scheme.has_inflection || rate->problem->scalar.is_tube ||
+      bounds[HJ_LOWER].values || bounds[HJ_UPPER].values)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(TSSetType(self->choice.ts, TSRK));
+  PetscCall(TSRKSetType(self->choice.ts, TSRK5F));
+  self->choice.is_fused = false;
+  self->pace.slack = FEHLBERG_COURANT / COURANT;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjIntegratorCreateForStudy(HjRate rate, Vec state, double longest, HjIntegrator *integrator) {
+  PetscFunctionBeginUser;
+  PetscCall(Choose(rate, integrator));
+  HjIntegrator self = *integrator;
+  PetscCall(RaiseOrder(self));
+  // Flow that starts from rest would otherwise be left in one step.
+  const double crossing = HjRateGetDuration(rate) / (0.5 * HjGridGetLongestAxis(rate->grid));
+  PetscCall(FixStep(self, fmin(longest, fmin(crossing, self->choice.longest))));
+  PetscCall(Attach(self, state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A database with only those options that name the leader's method.
+static PetscErrorCode CopyMethodOptions(PetscOptions *options) {
+  PetscFunctionBeginUser;
+  static const char *const names[] = {"-ts_type",         "-ts_rk_type",     "-ts_ssp_type",  "-ts_ssp_nstages",
+                                      "-ts_arkimex_type", "-ts_rosw_type",   "-ts_bdf_order", "-ts_theta_endpoint",
+                                      "-ts_theta_theta",  "-ts_alpha_radius"};
+  PetscCall(PetscOptionsCreate(options));
+  for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(names); k++) {
+    const char *value;
+    PetscBool is_given;
+    PetscCall(PetscOptionsFindPair(NULL, NULL, names[k], &value, &is_given));
+    if (is_given) PetscCall(PetscOptionsSetValue(*options, names[k], value));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjIntegratorCreateFollower(HjIntegrator leader, HjRate rate, Vec state, HjIntegrator *integrator) {
+  PetscFunctionBeginUser;
+  PetscOptions options;
+  PetscCall(CopyMethodOptions(&options));
+  PetscCall(PetscOptionsPush(options));
+  const PetscErrorCode status = Choose(rate, integrator);
+  PetscCall(PetscOptionsPop());
+  HjIntegrator self = *integrator;
+  self->own_options = options;
+  PetscCall(status);
+  self->pace.slack = FOLLOWER_SLACK;
+  PetscCall(FixStep(self, HjRateGetDuration(rate)));
+  PetscCall(Attach(self, state));
+  int order;
+  PetscCall(HjIntegratorGetOrder(leader, &order));
+  PetscCall(TSBDFSetOrder(self->choice.ts, order)); // If it is that type at all.
+  if (leader->trail) PetscCall(HjTrailCreate(&self->choice, state, &self->trail));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -200,6 +295,7 @@ PetscErrorCode HjIntegratorDestroy(HjIntegrator *integrator) {
   PetscCall(HjTrailDestroy(&(*integrator)->trail));
   PetscCall(HjChoiceDestroy(&(*integrator)->choice));
   PetscCall(VecDestroy(&(*integrator)->previous));
+  PetscCall(PetscOptionsDestroy(&(*integrator)->own_options));
   PetscCall(PetscFree(*integrator));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -227,7 +323,7 @@ PetscErrorCode HjIntegratorStart(HjIntegrator integrator, double progress, bool 
   PetscCall(Constrain(pace->rate, progress, integrator->state));
   PetscCall(Inspect(pace, progress, integrator->state));
   *is_finite = pace->report.is_not_finite == 0;
-  PetscCall(HjRateCheckInflow(pace->rate, progress, &pace->report));
+  if (!integrator->own_options) PetscCall(HjRateCheckInflow(pace->rate, progress, &pace->report));
   PetscCall(TSSetTime(choice->ts, progress));
   // An adaptive method trusts its first step, which must therefore be short.
   PetscCall(
@@ -280,7 +376,9 @@ PetscErrorCode HjIntegratorResume(HjIntegrator integrator) {
   PetscFunctionBeginUser;
   TS ts = integrator->choice.ts;
   HjRateSetSize(integrator->pace.rate, integrator->pace.rate->size);
+  if (integrator->own_options) PetscCall(PetscOptionsPush(integrator->own_options));
   if (integrator->trail) PetscCall(HjTrailRetrace(integrator->trail, integrator->state));
+  if (integrator->own_options) PetscCall(PetscOptionsPop());
   if (integrator->previous) PetscCall(VecCopy(integrator->state, integrator->previous));
   PetscCall(TSSetTime(ts, integrator->position.progress));
   PetscCall(TSSetTimeStep(ts, integrator->position.step));
@@ -293,7 +391,30 @@ PetscErrorCode HjIntegratorResume(HjIntegrator integrator) {
 PetscErrorCode HjIntegratorAdvance(HjIntegrator integrator, double progress) {
   PetscFunctionBeginUser;
   PetscCall(TSSetMaxTime(integrator->choice.ts, progress));
-  PetscCall(TSSolve(integrator->choice.ts, integrator->state));
+  if (integrator->own_options) PetscCall(PetscOptionsPush(integrator->own_options));
+  const PetscErrorCode status = TSSolve(integrator->choice.ts, integrator->state);
+  if (integrator->own_options) PetscCall(PetscOptionsPop());
+  PetscFunctionReturn(status);
+}
+
+double HjIntegratorForecastSteps(HjIntegrator integrator) {
+  const HjPace *pace = &integrator->pace;
+  const double stable = integrator->choice.is_fused ? HjFusedGetStableStep(pace) : COURANT / pace->frequency;
+  return ceil(HjRateGetDuration(pace->rate) / fmin(stable, pace->longest));
+}
+
+PetscErrorCode HjIntegratorGetOrder(HjIntegrator integrator, int *order) {
+  PetscFunctionBeginUser;
+  TS ts = integrator->choice.ts;
+  PetscBool is_rk, is_bdf, is_first, is_second;
+  PetscCall(PetscObjectTypeCompare((PetscObject)ts, TSRK, &is_rk));
+  PetscCall(PetscObjectTypeCompare((PetscObject)ts, TSBDF, &is_bdf));
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)ts, &is_first, TSEULER, TSBEULER, ""));
+  PetscCall(PetscObjectTypeCompareAny((PetscObject)ts, &is_second, TSCN, TSTHETA, TSALPHA, ""));
+  PetscInt found = is_first ? 1 : is_second ? 2 : 3; // The defaults of the other types have at least that.
+  if (is_rk) PetscCall(TSRKGetOrder(ts, &found));
+  if (is_bdf) PetscCall(TSBDFGetOrder(ts, &found));
+  *order = (int)found;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -25,6 +25,14 @@ typedef PetscErrorCode HjPollFn(void *context, bool has_stepped, bool *must_stop
 PetscErrorCode HjIntegratorCreate(HjRate rate, Vec state, HjIntegrator *integrator);
 PetscErrorCode HjIntegratorDestroy(HjIntegrator *integrator);
 
+/// The same for a convergence study: steps are at most `longest` and under no error control, and unless the user has
+/// chosen a type, it is of the scheme's order where that is safe.
+PetscErrorCode HjIntegratorCreateForStudy(HjRate rate, Vec state, double longest, HjIntegrator *integrator);
+
+/// One of the leader's type that reaches each goal in as few steps as are stable. It prints nothing, whatever the
+/// options, and leaves it to the leader to refuse a problem. It can be archived if the leader can.
+PetscErrorCode HjIntegratorCreateFollower(HjIntegrator leader, HjRate rate, Vec state, HjIntegrator *integrator);
+
 /// Prepare for checkpoints, before starting or loading. Refuses a method that cannot be resumed exactly. Collective.
 PetscErrorCode HjIntegratorSetPoll(HjIntegrator integrator, HjPollFn *poll, void *context);
 
@@ -42,6 +50,12 @@ PetscErrorCode HjIntegratorResume(HjIntegrator integrator);
 
 /// Step to `progress`. Afterwards the TS tells whether it got there. Collective.
 PetscErrorCode HjIntegratorAdvance(HjIntegrator integrator, double progress);
+
+/// After the start: about how many steps the whole range would take at the present speeds.
+double HjIntegratorForecastSteps(HjIntegrator integrator);
+
+/// The order of its steps.
+PetscErrorCode HjIntegratorGetOrder(HjIntegrator integrator, int *order);
 
 TS HjIntegratorGetTS(HjIntegrator integrator);
 const HjPosition *HjIntegratorGetPosition(HjIntegrator integrator);

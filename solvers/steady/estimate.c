@@ -40,7 +40,7 @@ PetscErrorCode HjTrackFinish(HjTrack *track, const HjSolvedGrid *solved, HjSolut
   const double began = MPI_Wtime();
   PetscCall(MeasureGap(track, solved));
   solution->estimate.has_kinks = solved->has_kinks && !(HjGapsGetOrder(track->gaps) > KINKED_ORDER);
-  solution->error_estimate = HjGapsEstimate(track->gaps, solution->order, &solution->estimate);
+  solution->error_estimate = HjGapsEstimate(track->gaps, (HjOrders){0, solution->order}, &solution->estimate);
   solution->estimate.seconds = track->seconds + MPI_Wtime() - began;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

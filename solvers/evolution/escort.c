@@ -1,0 +1,231 @@
+#include "solvers/evolution/escort.h"
+
+#include "solvers/boundary.h"
+#include "solvers/evolution/roughness.h"
+
+enum {
+  NUM_RUNS = 2,
+  STEPS_PER_COMPARISON = 24, // Snapshots that come sooner are passed over, since comparing costs about half a step.
+};
+
+// Fourth differences fall as h^4 where a solution is smooth, and as h at a kink.
+#define KINKED_ORDER 2.5
+
+// On a grid with no more nodes than this along its axes, errors have not begun to fall at their order.
+#define ROUGH_NODES 12
+
+typedef struct {
+  HjGrid grid;
+  Vec state;
+  HjRate rate;
+  HjIntegrator integrator;
+  int stride;
+  int followed; // The leader's step that it has reached.
+} Run;
+
+struct HjEscort_ {
+  HjRate rate;
+  HjIntegrator leader;
+  HjSolution *solution;
+  int num_runs; // That are still going.
+  Run runs[NUM_RUNS];
+  HjGap gaps[NUM_RUNS]; // From each run to the next finer: the greatest so far.
+  int compared;         // The leader's step at the last comparison.
+};
+
+// The coarser, the cheaper, as long as the solution is still resolved. Axes with a few nodes are taken to be dummies.
+static int ChooseStride(HjGrid grid, double steps) {
+  int cells = HjGridGetLongestAxis(grid);
+  for (int a = 0; a < grid->dim; a++)
+    if (grid->axes[a].num_nodes > 2 * HJ_MIN_ROW) cells = PetscMin(cells, HjAxisCountCells(&grid->axes[a]));
+  const int stride = cells >= 300 ? 5 : cells >= 96 ? 4 : cells >= 30 ? 3 : 2;
+  // The coarsest run needs a whole step. A forecast of one step is that of flow which starts from rest.
+  return steps > 1 ? (int)fmax(2, fmin(stride, steps / 2)) : stride;
+}
+
+// Rows stay long enough for the run's own kernel.
+static HjAxis Coarsen(HjGrid grid, int axis, int stride) {
+  const HjAxis *fine = &grid->axes[axis];
+  const int fewest = PetscMin(fine->num_nodes, axis == grid->dim - 1 ? HJ_MIN_ROW : HJ_MIN_BLOCK);
+  const int cells = PetscMax(HjAxisCountCells(fine) / stride, fewest - HjAxisHasFaces(fine));
+  return HjAxisWithCells(fine, cells - (HjAxesIsTurned(grid->dim, grid->axes, axis) ? cells % 2 : 0));
+}
+
+static bool PlanRun(HjEscort self, int stride, HjAxis axes[]) {
+  HjGrid grid = self->rate->grid;
+  bool is_coarser = false;
+  for (int a = 0; a < grid->dim; a++) {
+    const HjAxis *finer = self->num_runs ? &self->runs[0].grid->axes[a] : &grid->axes[a];
+    axes[a] = Coarsen(grid, a, stride);
+    if (HjAxisIsCoarser(&axes[a], finer)) is_coarser = true;
+  }
+  return is_coarser;
+}
+
+static PetscErrorCode AddRun(HjEscort self, int stride, const HjAxis axes[]) {
+  PetscFunctionBeginUser;
+  HjRate rate = self->rate;
+  Run *run = &self->runs[self->num_runs++];
+  run->stride = stride;
+  PetscCall(HjGridCreate(rate->grid->comm, rate->grid->dim, axes, &run->grid));
+  PetscCall(HjGridCreateVector(run->grid, rate->problem->num_unknowns, &run->state));
+  PetscCall(HjRateCreate(rate->problem, run->grid, rate->scheme.order, &run->rate));
+  PetscCall(HjIntegratorCreateFollower(self->leader, run->rate, run->state, &run->integrator));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddRuns(HjEscort self, int stride) {
+  PetscFunctionBeginUser;
+  HjAxis axes[HJ_MAX_AXES];
+  for (; self->num_runs < NUM_RUNS && PlanRun(self, stride, axes); stride *= 2) PetscCall(AddRun(self, stride, axes));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// What a run has shown so far would understate the error, so that goes too.
+static void DropFrom(HjEscort self, int first) {
+  self->num_runs = first;
+  for (int k = first; k < NUM_RUNS; k++) self->gaps[k] = (HjGap){0};
+}
+
+static PetscErrorCode Follow(HjEscort self, bool must_arrive) {
+  PetscFunctionBeginUser;
+  const HjPosition *goal = HjIntegratorGetPosition(self->leader);
+  for (int k = 0; k < self->num_runs; k++) {
+    Run *run = &self->runs[k];
+    if (goal->steps - run->followed < (must_arrive ? 1 : run->stride)) continue;
+    const double began = MPI_Wtime();
+    TSConvergedReason reason;
+    PetscCall(HjIntegratorAdvance(run->integrator, goal->progress));
+    PetscCall(TSGetConvergedReason(HjIntegratorGetTS(run->integrator), &reason));
+    run->followed = goal->steps;
+    if (reason != TS_CONVERGED_TIME) DropFrom(self, k);
+    self->solution->estimate.seconds += MPI_Wtime() - began;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode BeforeStep(TS ts, PetscInt steps, PetscReal progress, Vec state, void *escort) {
+  (void)ts, (void)steps, (void)progress, (void)state;
+  return ((HjEscort)escort)->solution->is_stopped ? PETSC_SUCCESS : Follow(escort, false);
+}
+
+PetscErrorCode HjEscortCreate(HjRate rate, HjIntegrator leader, HjSolution *solution, HjEscort *escort) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscNew(escort));
+  HjEscort self = *escort;
+  *self = (struct HjEscort_){.rate = rate, .leader = leader, .solution = solution};
+  PetscCall(TSMonitorSet(HjIntegratorGetTS(leader), BeforeStep, self, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjEscortDestroy(HjEscort *escort) {
+  PetscFunctionBeginUser;
+  for (int k = 0; *escort && k < NUM_RUNS; k++) {
+    Run *run = &(*escort)->runs[k];
+    PetscCall(HjIntegratorDestroy(&run->integrator));
+    PetscCall(HjRateDestroy(&run->rate));
+    PetscCall(VecDestroy(&run->state));
+    PetscCall(HjGridDestroy(&run->grid));
+  }
+  PetscCall(PetscFree(*escort));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjEscortStart(HjEscort escort) {
+  PetscFunctionBeginUser;
+  const double asked = MPI_Wtime();
+  PetscCall(AddRuns(escort, ChooseStride(escort->rate->grid, HjIntegratorForecastSteps(escort->leader))));
+  const double began = MPI_Wtime();
+  escort->solution->solve_seconds -= began - asked; // Loading kernels is no numerical work.
+  for (int k = 0; k < escort->num_runs; k++) {
+    const Run *run = &escort->runs[k];
+    bool is_finite;
+    PetscCall(HjExtendData(escort->rate->problem, run->grid, run->state));
+    PetscCall(HjIntegratorStart(run->integrator, HjIntegratorGetPosition(escort->leader)->progress, &is_finite));
+    if (!is_finite) DropFrom(escort, k);
+  }
+  escort->solution->estimate.seconds += MPI_Wtime() - began;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ArchiveRun(HjEscort self, int k, HjArchive archive) {
+  PetscFunctionBeginUser;
+  Run *run = &self->runs[k];
+  bool is_going = true;
+  HjArchiveAskFor(archive, "followed", &is_going);
+  if (!is_going) {
+    DropFrom(self, k);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  PetscCall(HjArchiveInteger(archive, "followed", &run->followed));
+  PetscCall(HjGapArchive(&self->gaps[k], archive, "gap"));
+  PetscCall(HjIntegratorArchive(run->integrator, archive));
+  if (HjArchiveIsLoading(archive)) PetscCall(HjIntegratorResume(run->integrator));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjEscortArchive(HjEscort escort, HjArchive archive) {
+  PetscFunctionBeginUser;
+  static const char *const prefixes[NUM_RUNS] = {"coarser/", "coarsest/"};
+  bool is_going = escort->num_runs;
+  HjArchiveAskFor(archive, "coarser_stride", &is_going);
+  if (!is_going) PetscFunctionReturn(PETSC_SUCCESS);
+  int stride = escort->runs[0].stride;
+  PetscCall(HjArchiveInteger(archive, "coarser_stride", &stride));
+  if (HjArchiveIsLoading(archive)) PetscCall(AddRuns(escort, stride));
+  for (int k = 0; k < escort->num_runs; k++) {
+    HjArchiveSetPrefix(archive, prefixes[k]);
+    PetscCall(ArchiveRun(escort, k, archive));
+  }
+  HjArchiveSetPrefix(archive, "");
+  double *seconds = &escort->solution->estimate.seconds;
+  PetscCallMPI(MPI_Bcast(seconds, 1, MPI_DOUBLE, 0, escort->rate->grid->comm));
+  PetscCall(HjArchiveNumbers(archive, "estimate_seconds", 1, seconds));
+  PetscCall(HjArchiveInteger(archive, "compared_step", &escort->compared));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode FindKinks(HjEscort self, bool *has_kinks) {
+  PetscFunctionBeginUser;
+  double fine, coarse;
+  PetscCall(HjRoughnessMeasure(self->rate, self->solution->unknowns, &fine));
+  PetscCall(HjRoughnessMeasure(self->runs[0].rate, self->runs[0].state, &coarse));
+  // A kink's error is a part of its fourth difference, so one that is far below the gap is not the cause of that.
+  *has_kinks = fine > coarse * pow(self->gaps[0].ratio, -KINKED_ORDER) && fine > 0.05 * self->gaps[0].largest &&
+               fine > HJ_LEAST_UNKNOWN * self->rate->size;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode Conclude(HjEscort self) {
+  PetscFunctionBeginUser;
+  HjSolution *solution = self->solution;
+  if (self->rate->problem->equation == HJ_EQUATION_SCALAR) PetscCall(FindKinks(self, &solution->estimate.has_kinks));
+  if (HjIntegratorGetPosition(self->leader)->steps < self->runs[1].stride) DropFrom(self, 1);
+  // The error in space may lead on the coarser grids and that in time on this one, so trust an order between theirs.
+  HjOrders orders = {.greatest = fmin(solution->order, (solution->order + solution->time_order) / 2.0)};
+  if (self->num_runs < NUM_RUNS) orders.greatest = fmin(orders.greatest, 3);
+  else if (HjGridGetLongestAxis(self->runs[1].grid) <= ROUGH_NODES && solution->time_order >= 3)
+    orders.least = (HjGapsGetOrder(self->gaps) + orders.greatest) / 2;
+  solution->error_estimate = HjGapsEstimate(self->gaps, orders, &solution->estimate);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjEscortCompare(HjEscort escort, bool is_last) {
+  PetscFunctionBeginUser;
+  const int steps = HjIntegratorGetPosition(escort->leader)->steps;
+  if (!is_last && steps - escort->compared < STEPS_PER_COMPARISON) PetscFunctionReturn(PETSC_SUCCESS);
+  escort->compared = steps;
+  PetscCall(Follow(escort, true));
+  const double began = MPI_Wtime();
+  HjGrid finer = escort->rate->grid;
+  Vec finer_state = escort->solution->unknowns;
+  for (int k = 0; k < escort->num_runs; k++) {
+    const Run *run = &escort->runs[k];
+    PetscCall(HjGapMeasure(run->grid, run->state, finer, finer_state, &escort->gaps[k]));
+    finer = run->grid;
+    finer_state = run->state;
+  }
+  if (is_last && escort->num_runs) PetscCall(Conclude(escort));
+  escort->solution->estimate.seconds += MPI_Wtime() - began;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
