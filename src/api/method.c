@@ -23,5 +23,5 @@ PetscErrorCode HjMethodDestroy(HjMethod *method) {
 PetscErrorCode HjMethodSolve(const HjMethod *method, HjSnapshotFn *on_snapshot, void *context) {
   if (method->evolution) return HjEvolutionSolve(method->evolution, on_snapshot, context);
   PetscCall(HjSteadySolve(method->steady));
-  return method->solution->is_stopped ? PETSC_SUCCESS : on_snapshot(context, 0);
+  return method->solution->is_stopped || !on_snapshot ? PETSC_SUCCESS : on_snapshot(context, 0);
 }

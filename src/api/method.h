@@ -15,5 +15,6 @@ typedef struct {
 PetscErrorCode HjMethodCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjMethod *method);
 PetscErrorCode HjMethodDestroy(HjMethod *method);
 
-/// A steady or space-time solution is a single snapshot, number 0, unless the solve is stopped. Collective.
+/// A steady or space-time solution is a single snapshot, number 0, unless the solve is stopped. `on_snapshot` may be
+/// NULL. Collective.
 PetscErrorCode HjMethodSolve(const HjMethod *method, HjSnapshotFn *on_snapshot, void *context);

@@ -1,6 +1,4 @@
-// The JSON summary of a solve.
-#include "api/solver.h"
-#include "io/json.h"
+#include "api/summary.h"
 
 // The peak resident memory of this process. getrusage() would count that of the process that started it too.
 static int64_t GetPeakBytes(void) {
@@ -44,7 +42,7 @@ static void AddOutcome(HjJson json, const HjSolution *solution) {
   if (!isnan(solution->error_linf)) HjJsonAddNumber(json, "error_linf", solution->error_linf);
 }
 
-static void AddCaustic(HjJson json, HjProblem problem, const HjCaustic *caustic) {
+void HjSummaryAddCaustic(HjJson json, HjProblem problem, const HjCaustic *caustic) {
   if (!caustic->is_found) return;
   HjJsonBeginObject(json, "caustic");
   if (problem->has_time) HjJsonAddNumber(json, problem->time.name, caustic->time);
@@ -53,29 +51,31 @@ static void AddCaustic(HjJson json, HjProblem problem, const HjCaustic *caustic)
   HjJsonEndObject(json);
 }
 
-static void AddRun(HjJson json, HjSolver solver) {
-  AddParameters(json, solver->problem);
-  const HjSolution *solution = solver->method.solution;
-  if (!solution) return;
-  AddWork(json, solution);
-  if (solver->is_solved) AddOutcome(json, solution);
-  AddCaustic(json, solver->problem, &solution->caustic);
-}
-
-PetscErrorCode HjSolverWriteSummary(HjSolver solver, const char *path) {
+PetscErrorCode HjSummaryOpen(HjSolver solver, const char *status, const char *path, HjJson *json) {
   PetscFunctionBeginUser;
   int ranks;
   PetscCallMPI(MPI_Comm_size(solver->comm, &ranks));
   int64_t peak_bytes = GetPeakBytes();
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &peak_bytes, 1, MPI_INT64_T, MPI_SUM, solver->comm));
+  PetscCall(HjJsonOpen(solver->comm, path, json));
+  HjJsonAddString(*json, "status", status);
+  if (solver->problem) AddParameters(*json, solver->problem);
+  HjJsonAddInteger(*json, "ranks", ranks);
+  HjJsonAddInteger(*json, "peak_bytes", peak_bytes);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
+PetscErrorCode HjSolverWriteSummary(HjSolver solver, const char *path) {
+  PetscFunctionBeginUser;
+  const HjSolution *solution = solver->method.solution;
   HjJson json;
-  PetscCall(HjJsonOpen(solver->comm, path, &json));
-  HjJsonAddString(json, "status", solver->status);
-  if (solver->problem) AddRun(json, solver);
-  HjJsonAddInteger(json, "ranks", ranks);
+  PetscCall(HjSummaryOpen(solver, solver->status, path, &json));
   HjJsonAddNumber(json, "setup_seconds", solver->setup_seconds);
-  HjJsonAddInteger(json, "peak_bytes", peak_bytes);
+  if (solution) {
+    AddWork(json, solution);
+    if (solver->is_solved) AddOutcome(json, solution);
+    HjSummaryAddCaustic(json, solver->problem, &solution->caustic);
+  }
   PetscCall(HjJsonClose(&json));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -70,16 +70,6 @@ static bool Lock(HjDirectory *directory, char message[]) {
   return true;
 }
 
-// Create the directory and those above it. A failure shows when the lock is opened.
-static void MakeDirectories(char path[]) {
-  for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-    *slash = '\0';
-    mkdir(path, 0777);
-    *slash = '/';
-  }
-  mkdir(path, 0777);
-}
-
 PetscErrorCode HjDirectoryOpen(MPI_Comm comm, const char *path, bool may_create, HjDirectory *directory) {
   PetscFunctionBeginUser;
   *directory = (HjDirectory){.comm = comm, .lock = -1};
@@ -98,7 +88,7 @@ PetscErrorCode HjDirectoryOpen(MPI_Comm comm, const char *path, bool may_create,
       path);
   char message[HJ_MESSAGE_SIZE] = "";
   if (directory->rank == 0) {
-    MakeDirectories(directory->path);
+    HjMakeDirectories(directory->path);
     if (Lock(directory, message)) RemoveDrafts(directory);
   }
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));

@@ -82,6 +82,15 @@ void HjRemoveDrafts(const char *path) {
   closedir(listing);
 }
 
+void HjMakeDirectories(const char *path) {
+  char above[PATH_MAX];
+  for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+    snprintf(above, sizeof above, "%.*s", (int)(slash - path), path);
+    mkdir(above, 0777);
+  }
+  mkdir(path, 0777);
+}
+
 bool HjFileWriteAt(int file, size_t offset, size_t size, const void *bytes) {
   for (size_t done = 0; done < size;) {
     const ssize_t count = pwrite(file, (const char *)bytes + done, size - done, (off_t)(offset + done));

@@ -28,6 +28,9 @@ bool HjIsDraftOf(const char *name, const char *destination);
 /// Remove the drafts for `path` that killed runs have left.
 void HjRemoveDrafts(const char *path);
 
+/// Create a folder and those above it. A failure shows when a file is opened in it.
+void HjMakeDirectories(const char *path);
+
 /// Move all of `bytes[size]` to or from a place in an open file, or leave the cause in errno.
 bool HjFileWriteAt(int file, size_t offset, size_t size, const void *bytes);
 bool HjFileReadAt(int file, size_t offset, size_t size, void *bytes);
