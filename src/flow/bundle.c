@@ -16,7 +16,7 @@ typedef struct {
   HjBundle bundle;
   int first, count;
   TS ts;
-  Vec solution, tolerances;
+  Vec solution, accepted, tolerances;
   double *values, **rows; // The solution's array, and its rows.
   const double **stage;   // The rows of a stage, and of its rates.
   double **rates;
@@ -63,6 +63,17 @@ static PetscErrorCode FormRates(TS ts, PetscReal clock, Vec state, Vec rates, vo
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// TSRK takes back a rejected step by subtracting it, which loses the state's digits if that step was wild.
+static PetscErrorCode RestoreState(TS ts, PetscReal stage_time) {
+  PetscFunctionBeginUser;
+  Engine *engine;
+  PetscReal clock;
+  PetscCall(TSGetApplicationContext(ts, &engine));
+  PetscCall(TSGetTime(ts, &clock));
+  if (stage_time == clock) PetscCall(VecCopy(engine->accepted, engine->solution));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // The maximum norm is the default, since in a mean one path's error would hide. Only an option sets it.
 static PetscErrorCode ReadOptions(TS ts, const char *prefix) {
   PetscFunctionBeginUser;
@@ -85,6 +96,8 @@ static PetscErrorCode ConfigureTS(Engine *engine) {
   PetscCall(TSSetType(ts, TSRK));
   PetscCall(TSRKSetType(ts, recipe->is_rough ? TSRK5DP : TSRK8VR));
   PetscCall(TSSetRHSFunction(ts, NULL, FormRates, engine));
+  PetscCall(TSSetApplicationContext(ts, engine));
+  PetscCall(TSSetPreStage(ts, RestoreState));
   PetscCall(TSSetSolution(ts, engine->solution));
   PetscCall(TSSetMaxTime(ts, PETSC_MAX_REAL / 2));
   PetscCall(TSSetTimeStep(ts, PETSC_MAX_REAL));
@@ -108,6 +121,7 @@ static PetscErrorCode EngineDestroy(Engine *engine) {
   PetscFunctionBeginUser;
   PetscCall(TSDestroy(&engine->ts));
   PetscCall(VecDestroy(&engine->solution));
+  PetscCall(VecDestroy(&engine->accepted));
   PetscCall(VecDestroy(&engine->tolerances));
   PetscCall(PetscFree4(engine->values, engine->rows, engine->stage, engine->rates));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -123,6 +137,7 @@ static PetscErrorCode EngineResize(HjBundle bundle, int count, Engine *engine) {
   for (int k = 0; k < size; k++) engine->rows[k] = engine->values + (size_t)k * (size_t)count;
   PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, length, engine->values, &engine->solution));
   PetscCall(VecDuplicate(engine->solution, &engine->tolerances));
+  PetscCall(VecDuplicate(engine->solution, &engine->accepted));
   PetscCall(TSCreate(PETSC_COMM_SELF, &engine->ts));
   PetscCall(ConfigureTS(engine));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -179,6 +194,7 @@ static PetscErrorCode EngineStep(Engine *engine, HjStepLimits limits, double tar
   PetscCall(TSSetTimeStep(engine->ts, (target - *clock) / fmax(num_steps, 1)));
   if (engine->is_changed) PetscCall(TSRestartStep(engine->ts));
   engine->is_changed = false;
+  PetscCall(VecCopy(engine->solution, engine->accepted));
   PetscCall(TSStep(engine->ts));
   PetscCall(TSGetConvergedReason(engine->ts, &reason));
   if (reason < 0) PetscFunctionReturn(PETSC_SUCCESS);

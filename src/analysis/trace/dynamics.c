@@ -2,7 +2,6 @@
 
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
-#include "mechanics/linear.h"
 
 #define POLE_GAP 1e-13 // Formulas are evaluated no closer to a pole, where they may be 0/0.
 #define POLAR_CAP 0.02 // A path that comes this close is said to pass the pole.
@@ -22,14 +21,12 @@ static void AddAction(HjDynamics *self) {
   self->rates[self->action] = rate;
 }
 
-// The rate of H along the motion: the power of forces and moving constraints, and H's own dependence on t.
-static HjFormula GetDissipation(const HjDynamics *self) {
+// The rate of a formula in the phase point.
+static HjFormula GetRate(const HjDynamics *self, const HjFormula rates[], HjFormula formula) {
   HjGraph graph = self->problem->graph;
   HjFormula sum = HJ_ZERO;
-  for (int k = 0; k <= self->action; k++) {
-    const HjFormula partial = HjDerivative(graph, self->problem->mechanics.motion->hamiltonian, self->variables[k]);
-    sum = HjAdd(graph, sum, HjMul(graph, partial, self->rates[k]));
-  }
+  for (int k = 0; k <= self->action; k++)
+    sum = HjAdd(graph, sum, HjMul(graph, HjDerivative(graph, formula, self->variables[k]), rates[k]));
   return sum;
 }
 
@@ -49,68 +46,103 @@ static void ListRates(HjDynamics *self) {
   self->variables[self->action] = problem->mechanics.action;
   if (problem->equation == HJ_EQUATION_SCALAR) AddAction(self);
   self->variables[self->work] = HjVariable(problem->graph);
-  self->rates[self->work] = GetDissipation(self);
+  self->rates[self->work] = GetRate(self, self->rates, motion->hamiltonian);
   for (int i = 0; i < problem->along.num_integrals; i++) {
     self->variables[self->integrals + i] = problem->along.integrals[i].variable;
     self->rates[self->integrals + i] = problem->along.integrals[i].rate;
   }
 }
 
-// The rate of (sin a cos b, sin a sin b, cos a), in place of those of the angles.
-static void EmbedRates(const HjDynamics *self, const HjSphere *sphere, HjFormula rates[]) {
-  HjGraph graph = self->problem->graph;
-  const HjFormula polar = HjSub(graph, self->variables[sphere->polar], HjNumber(graph, sphere->north));
-  const HjFormula sine = HjUnary(graph, HJ_OP_SIN, polar), azimuth = self->variables[sphere->azimuth];
-  const HjFormula x = HjUnary(graph, HJ_OP_COS, azimuth), y = HjUnary(graph, HJ_OP_SIN, azimuth);
-  const HjFormula outward = HjMul(graph, HjUnary(graph, HJ_OP_COS, polar), rates[sphere->polar]);
-  const HjFormula around = HjMul(graph, sine, rates[sphere->azimuth]);
-  rates[sphere->height] = HjNegate(graph, HjMul(graph, sine, rates[sphere->polar]));
-  rates[sphere->polar] = HjSub(graph, HjMul(graph, x, outward), HjMul(graph, y, around));
-  rates[sphere->azimuth] = HjAdd(graph, HjMul(graph, y, outward), HjMul(graph, x, around));
-}
-
-// Whether the embedded rates have a limit at both poles. They have in a global frame, such as a body's axes; the
-// momenta of the angles themselves jump there, and so does the third of Euler's angles.
+// Whether the rates of the state have a limit at both poles. The third of Euler's angles, for one, jumps there.
 static PetscErrorCode IsSmoothAtPoles(const HjDynamics *self, const HjSphere *sphere, bool *is_smooth) {
   PetscFunctionBeginUser;
-  const int size = self->size + 2;
-  HjFormula *rates;
-  double *point, *first, *other;
-  PetscCall(PetscCalloc4(size, &rates, size, &point, size, &first, size, &other));
-  PetscCall(PetscArraycpy(rates, self->rates, self->size));
-  EmbedRates(self, sphere, rates);
-  HjEvaluator evaluator = HjEvaluatorCreate(self->problem->graph, self->num_variables, self->variables, size, rates);
-  for (int k = 0; k < self->num_variables; k++) point[k] = 0.6 + 0.3 * sin(k + 1);
+  double *state, *phase, *first, *other, **rows;
+  const int size = self->size;
+  PetscCall(PetscCalloc5(size, &state, size, &phase, size, &first, size, &other, 2 * size, &rows));
+  for (int k = 0; k < size; k++) {
+    state[k] = 0.6 + 0.3 * sin(k + 1);
+    rows[k] = &state[k];
+    rows[size + k] = &phase[k];
+  }
+  HjEvaluator evaluator =
+      HjEvaluatorCreate(self->problem->graph, self->num_variables, self->variables, size, self->rates);
   *is_smooth = true;
   for (int n = 0; n < 6; n++) {
-    point[sphere->polar] = sphere->north + (n < 3 ? 1e-9 : PETSC_PI - 1e-9);
-    point[sphere->azimuth] = 0.4 + 1.9 * n;
-    HjEvaluatorRunAt(evaluator, point, n % 3 ? other : first);
-    for (int k = 0; k < size && n % 3; k++) *is_smooth &= fabs(other[k] - first[k]) <= 1e-5 * (1 + fabs(first[k]));
+    state[sphere->polar] = 1e-7 * cos(0.4 + 1.9 * n);
+    state[sphere->azimuth] = 1e-7 * sin(0.4 + 1.9 * n);
+    state[sphere->height] = n < 3 ? 1 : -1;
+    HjDynamicsUnpack(self, 1, (const double *const *)rows, rows + size);
+    HjEvaluatorRunAt(evaluator, phase, n % 3 ? other : first);
+    double largest = 0;
+    for (int k = 0; k < size; k++) largest = fmax(largest, fabs(first[k]));
+    for (int k = 0; k < size && n % 3; k++) *is_smooth &= fabs(other[k] - first[k]) <= 1e-4 * largest;
   }
   HjEvaluatorDestroy(&evaluator);
-  PetscCall(PetscFree4(rates, point, first, other));
+  PetscCall(PetscFree5(state, phase, first, other, rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The row of the momentum whose direction is that of a coordinate, if no other direction moves it; else 0.
+static int FindOwnMomentum(const HjDynamics *self, int row) {
+  const HjMotion *motion = self->problem->mechanics.motion;
+  int found = 0;
+  for (int a = 0; a < self->num_momenta; a++) {
+    HjFormula anchor[HJ_MAX_RANK];
+    HjAnchor(&self->problem->mechanics.system->algebroid, &motion->basis[a], anchor);
+    if (anchor[row - HJ_ROW_COORDINATES] == HJ_ZERO) continue;
+    if (found || anchor[row - HJ_ROW_COORDINATES] != HJ_ONE) return 0;
+    found = self->momenta + a;
+  }
+  return found;
+}
+
+// Give the sphere its rows, with the rates of the vectors that HjDynamicsPlace() and HjDynamicsLaunch() put there.
+static void Embed(HjDynamics *self, const HjFormula rates[], HjSphere *sphere) {
+  HjGraph graph = self->problem->graph;
+  const HjFormula polar = HjSub(graph, self->variables[sphere->polar], HjNumber(graph, sphere->north));
+  const HjFormula sine = HjUnary(graph, HJ_OP_SIN, polar), cosine = HjUnary(graph, HJ_OP_COS, polar);
+  const HjFormula x = HjUnary(graph, HJ_OP_COS, self->variables[sphere->azimuth]);
+  const HjFormula y = HjUnary(graph, HJ_OP_SIN, self->variables[sphere->azimuth]);
+  sphere->height = self->size++;
+  sphere->winding = self->size++;
+  self->rates[sphere->polar] = GetRate(self, rates, HjMul(graph, sine, x));
+  self->rates[sphere->azimuth] = GetRate(self, rates, HjMul(graph, sine, y));
+  self->rates[sphere->height] = GetRate(self, rates, cosine);
+
+  const int southward = FindOwnMomentum(self, sphere->polar), eastward = FindOwnMomentum(self, sphere->azimuth);
+  if (!southward || !eastward || southward == eastward) return;
+  const HjFormula outward = HjMul(graph, self->variables[southward], cosine);
+  const HjFormula around = HjDiv(graph, self->variables[eastward], sine);
+  const HjFormula vector[] = {HjSub(graph, HjMul(graph, outward, x), HjMul(graph, around, y)),
+                              HjAdd(graph, HjMul(graph, outward, y), HjMul(graph, around, x)),
+                              HjNegate(graph, HjMul(graph, self->variables[southward], sine))};
+  sphere->momenta[0] = southward;
+  sphere->momenta[1] = eastward;
+  sphere->momenta[2] = self->size++;
+  for (int k = 0; k < 3; k++) self->rates[sphere->momenta[k]] = GetRate(self, rates, vector[k]);
+}
+
+// With a result only the coordinates need be smooth, and its axes tell whether they are.
 static PetscErrorCode AddSphere(HjDynamics *self, const HjStored *stored, int polar) {
   PetscFunctionBeginUser;
   const HjCoordinate *coordinate = &self->problem->coordinates[polar];
+  const HjSphere plain = {.polar = HJ_ROW_COORDINATES + polar,
+                          .azimuth = HJ_ROW_COORDINATES + coordinate->azimuth,
+                          .north = coordinate->has_range ? coordinate->lower : 0};
   HjSphere *sphere = &self->spheres[self->num_spheres++];
-  *sphere = (HjSphere){.polar = HJ_ROW_COORDINATES + polar,
-                       .azimuth = HJ_ROW_COORDINATES + coordinate->azimuth,
-                       .height = self->size,
-                       .winding = self->size + 1,
-                       .north = coordinate->has_range ? coordinate->lower : 0};
-  bool is_embedded = false;
-  if (stored) // Then only the coordinates need be smooth.
-    is_embedded =
-        stored->layout.axes[stored->layout.has_time + polar].turned == HJ_AXIS_BIT(self->dim, coordinate->azimuth);
-  else PetscCall(IsSmoothAtPoles(self, sphere, &is_embedded));
-  if (is_embedded) {
-    EmbedRates(self, sphere, self->rates);
-    self->size += 2;
-  } else sphere->height = sphere->winding = 0;
+  HjFormula rates[2 * HJ_MAX_RANK + 2];
+  const int size = self->size;
+  PetscCall(PetscArraycpy(rates, self->rates, self->action + 1));
+  *sphere = plain;
+  Embed(self, rates, sphere);
+  const HjAxis *axis = stored ? &stored->layout.axes[stored->layout.has_time + polar] : NULL;
+  bool is_smooth = axis && axis->turned == HJ_AXIS_BIT(self->dim, coordinate->azimuth);
+  if (!stored) PetscCall(IsSmoothAtPoles(self, sphere, &is_smooth));
+  if (is_smooth) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(PetscArraycpy(self->rates, rates, self->action + 1));
+  PetscCall(PetscArrayzero(self->rates + size, self->size - size));
+  self->size = size;
+  *sphere = plain;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -126,7 +158,7 @@ PetscErrorCode HjDynamicsCreate(HjProblem problem, const HjStored *stored, HjDyn
   self->size = self->num_variables = self->integrals + problem->along.num_integrals;
   const HjOrigin *origin = stored ? HjReaderGetOrigin(stored->reader) : NULL;
   self->energy = origin && origin->has_energy ? HjParameter(problem->graph, origin->energy) : problem->scalar.energy;
-  PetscCall(PetscCalloc2(self->size, &self->variables, self->size + self->dim, &self->rates));
+  PetscCall(PetscCalloc2(self->size, &self->variables, self->size + 2 * self->dim, &self->rates));
   ListRates(self);
   for (int i = 0; i < self->dim; i++)
     if (problem->coordinates[i].has_poles) PetscCall(AddSphere(self, stored, i));
@@ -142,6 +174,13 @@ static double GetAzimuth(double x, double y, double before) {
   return azimuth + turn * rint((before - azimuth) / turn);
 }
 
+static void UnpackMomenta(const HjSphere *sphere, int i, const double *const state[], double *const phase[]) {
+  const double polar = phase[sphere->polar][i] - sphere->north, azimuth = phase[sphere->azimuth][i];
+  const double x = state[sphere->momenta[0]][i], y = state[sphere->momenta[1]][i], z = state[sphere->momenta[2]][i];
+  phase[sphere->momenta[0]][i] = cos(polar) * (x * cos(azimuth) + y * sin(azimuth)) - sin(polar) * z;
+  phase[sphere->momenta[1]][i] = sin(polar) * (y * cos(azimuth) - x * sin(azimuth));
+}
+
 void HjDynamicsUnpack(const HjDynamics *dynamics, int count, const double *const state[], double *const phase[]) {
   for (int k = 0; k < dynamics->num_variables; k++) memcpy(phase[k], state[k], (size_t)count * sizeof(double));
   for (const HjSphere *sphere = dynamics->spheres; sphere < dynamics->spheres + dynamics->num_spheres; sphere++)
@@ -149,6 +188,7 @@ void HjDynamicsUnpack(const HjDynamics *dynamics, int count, const double *const
       const double x = state[sphere->polar][i], y = state[sphere->azimuth][i];
       phase[sphere->polar][i] = sphere->north + KeepOffPoles(atan2(sqrt(x * x + y * y), state[sphere->height][i]));
       phase[sphere->azimuth][i] = GetAzimuth(x, y, state[sphere->winding][i]);
+      if (sphere->momenta[0]) UnpackMomenta(sphere, i, state, phase);
     }
 }
 
@@ -162,6 +202,19 @@ void HjDynamicsPlace(const HjDynamics *dynamics, const double coordinates[], dou
     state[sphere->polar] = sin(polar) * cos(azimuth);
     state[sphere->azimuth] = sin(polar) * sin(azimuth);
     state[sphere->height] = cos(polar);
+  }
+}
+
+void HjDynamicsLaunch(const HjDynamics *dynamics, const double phase[], double state[]) {
+  for (int k = dynamics->momenta; k <= dynamics->action; k++) state[k] = phase[k];
+  for (const HjSphere *sphere = dynamics->spheres; sphere < dynamics->spheres + dynamics->num_spheres; sphere++) {
+    if (!sphere->momenta[0]) continue;
+    const double given = phase[sphere->polar] - sphere->north, polar = given == 0 ? POLE_GAP : given;
+    const double azimuth = phase[sphere->azimuth], southward = phase[sphere->momenta[0]];
+    const double outward = southward * cos(polar), around = phase[sphere->momenta[1]] / sin(polar);
+    state[sphere->momenta[0]] = outward * cos(azimuth) - around * sin(azimuth);
+    state[sphere->momenta[1]] = outward * sin(azimuth) + around * cos(azimuth);
+    state[sphere->momenta[2]] = -southward * sin(polar);
   }
 }
 

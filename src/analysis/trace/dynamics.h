@@ -12,9 +12,10 @@ enum { HJ_ROW_TIME, HJ_ROW_COORDINATES };
 /// Rows of a state. The angles' own rows hold the vector's first two components.
 typedef struct {
   int polar, azimuth;
-  int height;   ///< The third component; 0 if the angles are integrated as they are.
-  int winding;  ///< The azimuth after the last step, which keeps it continuous.
-  double north; ///< The lower end of the polar angle.
+  int height;     ///< The third component; 0 if the angles are integrated as they are.
+  int winding;    ///< The azimuth after the last step, which keeps it continuous.
+  int momenta[3]; ///< Those of the angles, and one more, hold a vector too. 0 in another frame, such as a body's axes.
+  double north;   ///< The lower end of the polar angle.
 } HjSphere;
 
 typedef struct {
@@ -38,6 +39,9 @@ void HjDynamicsUnpack(const HjDynamics *dynamics, int count, const double *const
 
 /// Set the coordinates of one `state[size]`.
 void HjDynamicsPlace(const HjDynamics *dynamics, const double coordinates[], double state[]);
+
+/// Set the momenta and S of one `state[size]` to those of a phase point.
+void HjDynamicsLaunch(const HjDynamics *dynamics, const double phase[], double state[]);
 
 /// Note the azimuths of an accepted `state[size]`. Returns a sphere at whose pole it is or has just been, or NULL.
 const HjSphere *HjDynamicsWind(const HjDynamics *dynamics, double state[]);

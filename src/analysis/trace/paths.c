@@ -21,9 +21,9 @@ struct HjPathTracer_ {
   HjPath *paths;
   double first_times[HJ_FREE_PATHS], last_times[HJ_FREE_PATHS];
   bool is_finished[HJ_FREE_PATHS];
-  double *values, **state, **scales, **cells; // Rows of `values`.
-  double **phase;                             // The inputs of `rates`.
-  double *column, *rate_column;               // Of one path.
+  double *values, **state, **scales, **carried, **cells; // Rows of `values`.
+  double **phase;                                        // The inputs of `rates`.
+  double *column, *other_column;                         // Of one path.
 };
 
 static void Gather(const double *const rows[], int num_rows, int path, double column[]) {
@@ -60,8 +60,8 @@ static void GetMargins(void *context, int first, int count, const double *const 
   for (int i = 0; i < count; i++) {
     if (!IsMoving(self, first + i)) continue;
     Gather(phase, dynamics->num_variables, i, self->column);
-    for (int k = 0; k < dynamics->size; k++) self->rate_column[k] = rates[k * HJ_BATCH + i];
-    margins[i] = HjPilotGetMargin(self->pilot, first + i, places[i], self->column, self->rate_column);
+    for (int k = 0; k < dynamics->size; k++) self->other_column[k] = rates[k * HJ_BATCH + i];
+    margins[i] = HjPilotGetMargin(self->pilot, first + i, places[i], self->column, self->other_column);
   }
 }
 
@@ -75,12 +75,13 @@ static void Review(void *context, int path, double state[], HjStepLimits *limits
 
 static PetscErrorCode AllocateRows(HjPathTracer self) {
   PetscFunctionBeginUser;
-  const int size = self->dynamics->size, num_rows = 2 * size + self->recipe.columns->count;
+  const int size = self->dynamics->size, num_rows = 3 * size + self->recipe.columns->count;
   PetscCall(PetscCalloc5((size_t)num_rows * HJ_FREE_PATHS, &self->values, num_rows, &self->state, size, &self->phase,
-                         size, &self->column, size, &self->rate_column));
+                         size, &self->column, size, &self->other_column));
   for (size_t k = 0; k < (size_t)num_rows; k++) self->state[k] = self->values + k * HJ_FREE_PATHS;
   self->scales = self->state + size;
-  self->cells = self->scales + size;
+  self->carried = self->scales + size;
+  self->cells = self->carried + size;
   for (int k = 0; k < self->dynamics->num_variables; k++) self->phase[k] = HjBatchGetInput(self->rates, k);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -138,7 +139,7 @@ PetscErrorCode HjPathTracerDestroy(HjPathTracer *tracer) {
   PetscCall(HjBatchDestroy(&self->rates));
   HjEvaluatorDestroy(&self->columns);
   HjEvaluatorDestroy(&self->integrals);
-  PetscCall(PetscFree5(self->values, self->state, self->phase, self->column, self->rate_column));
+  PetscCall(PetscFree5(self->values, self->state, self->phase, self->column, self->other_column));
   PetscCall(PetscFree(*tracer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -163,6 +164,10 @@ static void SetScales(HjPathTracer self, int path, const double start[]) {
   }
   for (int k = dynamics->momenta; k < dynamics->action; k++)
     self->scales[k][path] = self->pilot ? INFINITY : 0.1 * fmax(momentum, dynamics->dim > 0 || momentum == 0);
+  for (int n = 0; n < dynamics->num_spheres; n++) {
+    const int *momenta = dynamics->spheres[n].momenta;
+    if (momenta[0]) self->scales[momenta[2]][path] = self->scales[momenta[0]][path];
+  }
   self->scales[HJ_ROW_TIME][path] = self->scales[dynamics->work][path] = INFINITY;
   self->scales[dynamics->action][path] = self->pilot ? INFINITY : fmax(1, momentum * reach);
 }
@@ -182,7 +187,7 @@ static void LiftStart(HjPathTracer self, int path, double duration, double start
 static PetscErrorCode Start(HjPathTracer self) {
   PetscFunctionBeginUser;
   const HjDynamics *dynamics = self->dynamics;
-  double durations[HJ_FREE_PATHS], *start = self->column;
+  double durations[HJ_FREE_PATHS], *start = self->column, *state = self->other_column;
   for (int path = 0; path < self->count; path++) {
     PetscCall(PetscArrayzero(start, dynamics->size));
     HjStartsGet(self->recipe.starts, self->paths[path].index, start);
@@ -194,10 +199,11 @@ static PetscErrorCode Start(HjPathTracer self) {
     self->first_times[path] = start[HJ_ROW_TIME];
     HjEvaluatorRunAt(self->integrals, start, start + dynamics->integrals);
     SetScales(self, path, start);
-    memcpy(self->rate_column, start + HJ_ROW_COORDINATES, (size_t)dynamics->dim * sizeof *start);
-    HjDynamicsPlace(dynamics, self->rate_column, start);
-    if (self->paths[path].fortune.end.kind) start[dynamics->work] = NAN; // The bundle then leaves it alone.
-    for (int k = 0; k < dynamics->size; k++) self->state[k][path] = start[k];
+    PetscCall(PetscArraycpy(state, start, dynamics->size));
+    HjDynamicsPlace(dynamics, start + HJ_ROW_COORDINATES, state);
+    HjDynamicsLaunch(dynamics, start, state);
+    if (self->paths[path].fortune.end.kind) state[dynamics->work] = NAN; // The bundle then leaves it alone.
+    for (int k = 0; k < dynamics->size; k++) self->state[k][path] = state[k];
   }
   PetscCall(HjBundleStart(self->bundle, self->count, self->state, (const double *const *)self->scales, durations));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -235,7 +241,7 @@ static double MeasureDrift(HjPathTracer self, int path) {
   const bool is_scalar = dynamics->problem->equation == HJ_EQUATION_SCALAR;
   double drift = 0;
   for (int k = is_scalar ? dynamics->action : dynamics->momenta; k < dynamics->action + is_scalar; k++)
-    drift = fmax(drift, fabs(self->state[k][path] - self->phase[k][path]));
+    drift = fmax(drift, fabs(self->carried[k][path] - self->phase[k][path]));
   return drift;
 }
 
@@ -247,14 +253,17 @@ static void Record(HjPathTracer self, int sample) {
     if (!self->is_finished[path]) Settle(self, path, sample);
     is_free[path] = !self->pilot || self->is_finished[path] || HjPilotIsHoming(self->pilot, path);
   }
-  if (self->pilot) HjGuideLift(self->recipe.guide, self->count, is_free, false, self->phase);
+  if (self->pilot) {
+    HjDynamicsUnpack(self->dynamics, self->count, (const double *const *)self->state, self->carried);
+    HjGuideLift(self->recipe.guide, self->count, is_free, false, self->phase);
+  }
   HjEvaluatorRun(self->columns, (size_t)self->count, (const double *const *)self->phase, self->cells);
   for (int path = 0; path < self->count; path++) {
     if (self->is_finished[path]) continue;
     const HjEventKind end = self->paths[path].fortune.end.kind;
     const bool has_values = end != HJ_EVENT_OUTSIDE && end != HJ_EVENT_UNREACHED;
     double *row = GetRow(self, path, self->paths[path].num_rows++);
-    self->cells[columns->drift][path] = MeasureDrift(self, path);
+    if (self->pilot) self->cells[columns->drift][path] = MeasureDrift(self, path);
     for (int c = self->dynamics->momenta; c < columns->count; c++) row[c] = has_values ? self->cells[c][path] : NAN;
     self->is_finished[path] = end != HJ_EVENT_NONE;
   }

@@ -10,8 +10,8 @@
 typedef struct {
   HjFortune *fortune;
   double start_time, duration;
-  bool is_on_face[HJ_MAX_AXES];
-  bool is_returning; // Toward the sources of a steady scalar problem.
+  bool is_on_face[HJ_MAX_AXES]; // Ever since its start.
+  bool is_returning;            // Toward the sources of a steady scalar problem.
   bool is_homing, is_resting;
   int target; // The landmark that it homes in on.
 
@@ -63,10 +63,7 @@ bool HjPilotBegin(HjPilot pilot, int path, double start[], double duration, HjFo
   course->is_returning = pilot->landmarks && duration < 0 && HjProblemHasOrigin(pilot->dynamics->problem);
   if (!is_inside) return false;
   HjGuideConfine(pilot->guide, start);
-  for (int row = HJ_ROW_COORDINATES; row < pilot->dynamics->momenta; row++) {
-    const HjAxis *axis = HjGuideGetAxis(pilot->guide, row);
-    course->is_on_face[row] = start[row] == axis->lower || start[row] == axis->upper;
-  }
+  for (int row = HJ_ROW_COORDINATES; row < pilot->dynamics->momenta; row++) course->is_on_face[row] = true;
   return true;
 }
 
@@ -142,14 +139,13 @@ double HjPilotGetMargin(HjPilot pilot, int path, const double place[], const dou
 
 // S is a cone around a source, so it is there that a path has come from if S falls to its value at the present rate.
 static void TryHoming(HjPilot self, Course *course, const HjLandmark marks[], int count, double state[]) {
-  const HjDynamics *dynamics = self->dynamics;
   for (int n = 0; n < count && !course->is_homing; n++) {
     if (marks[n].event.kind != HJ_EVENT_SOURCE || marks[n].distance > HOMING_CELLS) continue;
     const double height = GetHeight(self, course, &marks[n]);
     if (!(height > -0.5 && height < 2 * marks[n].distance + 0.5)) continue;
     course->is_homing = true;
     course->target = n;
-    for (int row = dynamics->momenta; row <= dynamics->action; row++) state[row] = course->phase[row];
+    HjDynamicsLaunch(self->dynamics, course->phase, state);
   }
 }
 
@@ -206,6 +202,11 @@ static void WatchForKink(HjPilot self, Course *course) {
 void HjPilotReview(HjPilot pilot, int path, double state[], HjStepLimits *limits) {
   Course *course = &pilot->courses[path];
   limits->longest = LONGEST_STEP / course->speed;
+  for (int row = HJ_ROW_COORDINATES; row < pilot->dynamics->momenta; row++) {
+    const HjAxis *axis = HjGuideGetAxis(pilot->guide, row);
+    const double depth = fmin(course->place[row] - axis->lower, axis->upper - course->place[row]);
+    course->is_on_face[row] &= depth < GRAZING * (axis->upper - axis->lower);
+  }
   if (pilot->dynamics->problem->equation == HJ_EQUATION_SECTION) return;
 
   // The second bound is for a path that has hardly begun to move.
