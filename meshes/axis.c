@@ -63,9 +63,9 @@ double HjAxisGetCoordinate(const HjAxis *axis, int node) {
     const int inside = HjAxisWrap(axis, node), periods = (node - inside) / n;
     return HjAxisGetCoordinate(axis, inside) + periods * (axis->upper - axis->lower);
   }
-  const int end = node < 0 ? 0 : n - 1, outward = node < 0 ? -1 : 1;
-  const int image = 2 * end - node + (HjAxisHasPoles(axis) ? outward : 0);
-  return 2 * (node < 0 ? axis->lower : axis->upper) - HjAxisGetCoordinate(axis, image);
+  const double end = node < 0 ? axis->lower : axis->upper;
+  if (HjAxisHasPoles(axis)) return 2 * end - HjAxisGetCoordinate(axis, (node < 0 ? -1 : 2 * n - 1) - node);
+  return end + (node < 0 ? -node : node - (n - 1)) * (end - HjAxisGetCoordinate(axis, node < 0 ? 1 : n - 2));
 }
 
 void HjAxisGetCoordinates(const HjAxis *axis, double positions[]) {
@@ -89,6 +89,11 @@ double HjAxisLocate(const HjAxis *axis, double x) {
   return periods * axis->num_nodes + below + (x - from) / (to - from);
 }
 
+double HjAxisGetGap(const HjAxis *axis, int node, HjSide side) {
+  if (!HjAxisIsStretched(axis)) return HjAxisGetSpacing(axis);
+  return HjAxisGetCoordinate(axis, node + (side == HJ_UPPER)) - HjAxisGetCoordinate(axis, node - (side == HJ_LOWER));
+}
+
 double HjAxisGetWidth(const HjAxis *axis, int node) {
   const bool is_on_face = HjAxisHasFaces(axis) && (node == 0 || node == axis->num_nodes - 1);
   return fabs(HjAxisGetCoordinate(axis, node + 1) - HjAxisGetCoordinate(axis, node - 1)) / (is_on_face ? 4 : 2);
@@ -107,25 +112,7 @@ static double Lagrange(int width, const double nodes[], int j, int skipped, doub
   return numerator / denominator;
 }
 
-static double LagrangeSlope(int width, const double nodes[], int j, double x) {
-  double slope = 0;
-  for (int k = 0; k < width; k++)
-    if (k != j) slope += Lagrange(width, nodes, j, k, x);
-  return slope;
-}
-
-double HjAxisGetLocalSpacing(const HjAxis *axis, int node, HjSide side, int order) {
-  if (!HjAxisIsStretched(axis)) return HjAxisGetSpacing(axis);
-  static const double numbers[HJ_MAX_STENCIL_WIDTH] = {0, 1, 2, 3, 4, 5, 6, 7};
-  int first = node - order / 2 - (side == HJ_LOWER);
-  // Beside a face the ghost nodes are extrapolated, which comes to the same as moving the stencil inward.
-  if (HjAxisHasFaces(axis)) first = (int)fmax(0, fmin(first, axis->num_nodes - 1 - order));
-  const double here = HjAxisGetCoordinate(axis, node);
-  double spacing = 0;
-  for (int j = 0; j <= order; j++)
-    spacing += LagrangeSlope(order + 1, numbers, j, node - first) * (HjAxisGetCoordinate(axis, first + j) - here);
-  return spacing;
-}
+double HjLagrange(int width, const double nodes[], int j, double x) { return Lagrange(width, nodes, j, j, x); }
 
 // Choose the nodes, and give them and `x` in mean spacings from the first.
 static HjStencil Place(const HjAxis *axis, int width, double *x, double nodes[]) {
@@ -149,7 +136,7 @@ static HjStencil Place(const HjAxis *axis, int width, double *x, double nodes[])
 HjStencil HjAxisGetValueStencil(const HjAxis *axis, double x, int width) {
   double nodes[HJ_MAX_STENCIL_WIDTH];
   HjStencil stencil = Place(axis, width, &x, nodes);
-  for (int j = 0; j < stencil.width; j++) stencil.weights[j] = Lagrange(stencil.width, nodes, j, j, x);
+  for (int j = 0; j < stencil.width; j++) stencil.weights[j] = HjLagrange(stencil.width, nodes, j, x);
   return stencil;
 }
 
@@ -157,7 +144,8 @@ HjStencil HjAxisGetSlopeStencil(const HjAxis *axis, double x, int width) {
   double nodes[HJ_MAX_STENCIL_WIDTH];
   HjStencil stencil = Place(axis, width, &x, nodes);
   for (int j = 0; j < stencil.width; j++)
-    stencil.weights[j] = LagrangeSlope(stencil.width, nodes, j, x) / HjAxisGetSpacing(axis);
+    for (int k = 0; k < stencil.width; k++)
+      if (k != j) stencil.weights[j] += Lagrange(stencil.width, nodes, j, k, x) / HjAxisGetSpacing(axis);
   return stencil;
 }
 

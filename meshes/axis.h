@@ -59,6 +59,7 @@ HjAxis HjAxisGetPart(const HjAxis *axis, double first, double last, int num_node
 double HjAxisGetSpacing(const HjAxis *axis);
 
 /// A node beyond a periodic end lies whole periods away from one inside, and one beyond a pole is its mirror image.
+/// Beyond a face, the last spacing repeats.
 double HjAxisGetCoordinate(const HjAxis *axis, int node);
 
 /// The positions of all nodes, shape [num_nodes].
@@ -70,12 +71,14 @@ double HjAxisLocate(const HjAxis *axis, double x);
 /// The length that a node stands for in an integral: from midway to one neighbour to midway to the other, or to a face.
 double HjAxisGetWidth(const HjAxis *axis, int node);
 
-/// What turns an undivided difference of `order` (1, 3 or 5) that leans toward `side` into a slope: the same difference
-/// of the positions. It is the spacing on a uniform axis, and may vanish where the slope of a stretch does.
-double HjAxisGetLocalSpacing(const HjAxis *axis, int node, HjSide side, int order);
+/// The spacing between a node and its neighbour on one side.
+double HjAxisGetGap(const HjAxis *axis, int node, HjSide side);
 
 /// The node of a periodic axis that any integer stands for.
 int HjAxisWrap(const HjAxis *axis, int node);
+
+/// The polynomial that is 1 at `nodes[j]` and 0 at the others of `nodes[width]`.
+double HjLagrange(int width, const double nodes[], int j, double x);
 
 /// Weights for the value at `x` from the nearest `width` nodes, or from all of a shorter axis. They stay on one side of
 /// a pole, and so hold up to it for any field in any frame.

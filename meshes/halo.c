@@ -8,10 +8,10 @@ enum { NUM_GHOSTS = 2, MAX_CLOSURE_NODES = 6 };
 // to that. A third node is reached only by the difference that looks outward from the face, which no scheme uses.
 typedef double Weights[NUM_GHOSTS][MAX_CLOSURE_NODES];
 
-// Polynomials of degree 3 and 5: through the nodes alone, and with the slope in place of the farthest node.
-static const Weights cubic[] = {{{0, -6, 4, -1}, {0, -20, 15, -4}}, {{-3, 3, -0.5}, {-12, 16, -3}}};
-static const Weights quintic[] = {{{0, -15, 20, -15, 6, -1}, {0, -70, 105, -84, 35, -6}},
-                                  {{-5, 10, -5, 5. / 3, -0.25}, {-30, 80, -45, 16, -2.5}}};
+// Polynomials of one degree: through the nodes alone, and with the slope in place of the farthest node.
+typedef struct {
+  Weights plain, sloped;
+} Closure;
 
 struct HjHalo_ {
   HjGrid grid;
@@ -19,6 +19,7 @@ struct HjHalo_ {
   double *planes[HJ_MAX_AXES][2]; // NULL where the block wraps around to itself.
   MPI_Datatype edge[HJ_MAX_AXES]; // `width` planes within the block, on the axes that are cut.
   unsigned odd[HJ_MAX_AXES][2];
+  Closure cubic[HJ_MAX_AXES][2], quintic[HJ_MAX_AXES][2];
 };
 
 static bool IsCut(HjGrid grid, int axis) { return grid->num_local && grid->num_blocks[axis] > 1; }
@@ -27,12 +28,30 @@ static size_t GetSideSize(HjHalo halo, int axis) {
   return halo->grid->num_local / (size_t)halo->grid->block.count[axis] * (size_t)(halo->num_components * halo->width);
 }
 
+static Closure FormClosure(const HjAxis *axis, HjSide side, int degree) {
+  const int face = side == HJ_LOWER ? 0 : axis->num_nodes - 1, inward = side == HJ_LOWER ? 1 : -1;
+  double depths[MAX_CLOSURE_NODES] = {0};
+  for (int k = 0; k < degree; k++)
+    depths[k + 1] = depths[k] + HjAxisGetGap(axis, face + k * inward, !side) / HjAxisGetGap(axis, face, side);
+  Closure closure = {0};
+  for (int g = 0; g < NUM_GHOSTS; g++) {
+    const double x = -1 - g;
+    for (int k = 1; k <= degree; k++) closure.plain[g][k] = HjLagrange(degree + 1, depths, k, x);
+    for (int k = 0; k < degree; k++) closure.sloped[g][k] = HjLagrange(degree, depths, k, x) * x / (k ? depths[k] : 1);
+  }
+  return closure;
+}
+
 PetscErrorCode HjHaloCreate(HjGrid grid, int num_components, int width, HjHalo *halo) {
   PetscFunctionBeginUser;
   HjHalo self;
   PetscCall(PetscNew(&self));
   *self = (struct HjHalo_){.grid = grid, .num_components = num_components, .width = width};
   for (int d = 0; d < grid->dim && grid->num_local; d++) {
+    for (int side = 0; side < 2 && HjAxisHasFaces(&grid->axes[d]); side++) {
+      self->cubic[d][side] = FormClosure(&grid->axes[d], side, 3);
+      self->quintic[d][side] = FormClosure(&grid->axes[d], side, 5);
+    }
     if (grid->axes[d].is_periodic && !IsCut(grid, d)) continue;
     for (int side = 0; side < 2; side++)
       PetscCall(HjLargeAllocate(GetSideSize(self, d) * sizeof(double), &self->planes[d][side]));
@@ -143,7 +162,7 @@ PetscErrorCode HjHaloClear(HjHalo halo) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// `inward` is the distance from one plane to the next, away from the face. With constant weights this vectorises.
+// `inward` is the distance from one plane to the next, away from the face. With a constant order this vectorises.
 static inline __attribute__((always_inline)) void Extrapolate(int order, const Weights *weights, size_t count,
                                                               const double *restrict face, ptrdiff_t inward,
                                                               double slope, double *restrict first,
@@ -157,14 +176,15 @@ static inline __attribute__((always_inline)) void Extrapolate(int order, const W
   }
 }
 
-static inline __attribute__((always_inline)) void ExtrapolateRun(int order, size_t count, const double *face,
-                                                                 ptrdiff_t inward, const double slopes[],
-                                                                 double slope_factor, double *ghosts) {
-  const Weights *weights = order == 5 ? quintic : cubic;
-  Extrapolate(order, &weights[0], count, face, inward, 0, ghosts, ghosts - inward);
+static inline __attribute__((always_inline)) void ExtrapolateRun(int order, const Closure *closure, size_t count,
+                                                                 const double *face, ptrdiff_t inward,
+                                                                 const double slopes[], double slope_factor,
+                                                                 double *ghosts) {
+  Extrapolate(order, &closure->plain, count, face, inward, 0, ghosts, ghosts - inward);
   for (size_t i = 0; slopes && i < count; i++)
     if (!isnan(slopes[i]))
-      Extrapolate(order, &weights[1], 1, face + i, inward, slope_factor * slopes[i], ghosts + i, ghosts + i - inward);
+      Extrapolate(order, &closure->sloped, 1, face + i, inward, slope_factor * slopes[i], ghosts + i,
+                  ghosts + i - inward);
 }
 
 void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, HjSide side, const double slopes[],
@@ -173,13 +193,14 @@ void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, 
   if (order == 1 || !HjGridHasFace(grid, axis, side)) return;
   const size_t outer = HjBoxGetOuterSize(&grid->block, axis) * (size_t)halo->num_components;
   const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, axis), count = (size_t)grid->block.count[axis];
+  const Closure closure = (order == 5 ? halo->quintic : halo->cubic)[axis][side]; // A copy, which no store changes.
   const ptrdiff_t inward = side == HJ_LOWER ? (ptrdiff_t)inner : -(ptrdiff_t)inner;
   for (size_t o = 0; o < outer; o++) {
     const double *face = values + (o * count + (side == HJ_LOWER ? 0 : count - 1)) * inner;
     const size_t nearest = o * (size_t)halo->width + (side == HJ_LOWER ? (size_t)halo->width - 1 : 0);
     double *ghosts = halo->planes[axis][side] + nearest * inner;
     const double *run = slopes ? slopes + o * inner : NULL;
-    if (order == 5) ExtrapolateRun(5, inner, face, inward, run, slope_factor, ghosts);
-    else ExtrapolateRun(3, inner, face, inward, run, slope_factor, ghosts);
+    if (order == 5) ExtrapolateRun(5, &closure, inner, face, inward, run, slope_factor, ghosts);
+    else ExtrapolateRun(3, &closure, inner, face, inward, run, slope_factor, ghosts);
   }
 }

@@ -28,6 +28,6 @@ PetscErrorCode HjHaloClear(HjHalo halo);
 
 /// Fill the planes beyond one face of the grid, if the block has it, from polynomials of the scheme's order. `slopes`
 /// is NULL, or has the shape [component][node of the face]. Where it is not NaN, the polynomial's slope at the face is
-/// `slope_factor` times that, per spacing inward.
+/// `slope_factor` times that, per first spacing inward.
 void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, HjSide side, const double slopes[],
                        double slope_factor);

@@ -1,27 +1,47 @@
 #include "meshes/spacings.h"
 
-// Where the slope of a stretch vanishes, so do the differences of any smooth field, and their quotient is all error.
-// From this share of the distance to the neighbour on, the difference to that neighbour serves instead. It is so near
-// that this costs little.
-#define LEAST_SHARE 0.25
+enum { CENTRE = HJ_HALO_WIDTH, NUM_NODES = 2 * HJ_HALO_WIDTH + 1 };
 
-static void FillSide(const HjAxis *axis, int start, int count, HjSide side, int order, HjSpacings *spacings) {
-  const int face = !HjAxisHasFaces(axis) ? -1 : side == HJ_LOWER ? 0 : axis->num_nodes - 1;
-  for (int i = 0; i < count; i++) {
-    const double near = HjAxisGetLocalSpacing(axis, start + i, side, 1);
-    const double full = HjAxisGetLocalSpacing(axis, start + i, side, order);
-    spacings->near[side][i] = HjAxisGetSpacing(axis) / near;
-    spacings->full[side][i] = start + i == face || full < LEAST_SHARE * near ? 0 : HjAxisGetSpacing(axis) / full;
+// The entries for one side, given the distances to the nodes `behind` on that side and to those `ahead` on the other.
+static void FillSide(const double behind[], const double ahead[], int order, double entries[]) {
+  entries[HJ_SIDE_GAP] = behind[1];
+  // Newton's form: each term has the distances to the nodes before it, here over those of an even stencil.
+  const double factors[] = {behind[1], behind[2] / 2, ahead[1], behind[3] / 3};
+  for (int k = 0; k < 4; k++) entries[HJ_SIDE_WEIGHTS + k] = factors[k] * (k ? entries[HJ_SIDE_WEIGHTS + k - 1] : 1);
+  double *ideal = entries + HJ_SIDE_IDEAL;
+  if (order == 5) {
+    ideal[0] = ahead[1] / (behind[3] + ahead[1]) * ahead[2] / (behind[3] + ahead[2]);
+    ideal[2] = behind[2] / (behind[2] + ahead[2]) * behind[3] / (behind[3] + ahead[2]);
+  } else ideal[0] = ahead[1] / (behind[2] + ahead[1]);
+  ideal[1] = 1 - ideal[0] - ideal[2];
+}
+
+static void FillNode(const HjAxis *axis, int node, int order, double entries[HJ_NUM_SPACINGS]) {
+  double x[NUM_NODES], distances[2][CENTRE + 1];
+  for (int k = 0; k < NUM_NODES; k++) x[k] = HjAxisGetCoordinate(axis, node + k - CENTRE);
+  const double unit = (x[CENTRE + 1] - x[CENTRE - 1]) / 2;
+  for (int n = 1; n < NUM_NODES - 1; n++)
+    for (int k = 0; k + n < NUM_NODES; k++) entries[HJ_SPACING_DIVISOR(n, k)] = n * unit / (x[k + n] - x[k]);
+  for (int k = 1; k <= CENTRE; k++) {
+    distances[HJ_LOWER][k] = (x[CENTRE] - x[CENTRE - k]) / unit;
+    distances[HJ_UPPER][k] = (x[CENTRE + k] - x[CENTRE]) / unit;
+  }
+  for (int side = 0; side < 2; side++) {
+    FillSide(distances[side], distances[!side], order, entries + HJ_SPACING_SIDE(side, 0));
+    entries[HJ_SPACING_SIDE(side, HJ_SIDE_DENSITY)] = HjAxisGetSpacing(axis) / HjAxisGetGap(axis, node, side);
   }
 }
 
 PetscErrorCode HjSpacingsCreate(HjGrid grid, int order, HjSpacings spacings[]) {
   PetscFunctionBeginUser;
   for (int a = 0; a < grid->dim; a++) {
-    const int count = grid->block.count[a];
-    for (int side = 0; side < 2 && HjAxisIsStretched(&grid->axes[a]); side++) {
-      PetscCall(PetscMalloc2(count, &spacings[a].near[side], count, &spacings[a].full[side]));
-      FillSide(&grid->axes[a], grid->block.start[a], count, side, order, &spacings[a]);
+    if (!HjAxisIsStretched(&grid->axes[a])) continue;
+    const size_t count = spacings[a].count = (size_t)grid->block.count[a];
+    PetscCall(PetscMalloc1(HJ_NUM_SPACINGS * count, &spacings[a].entries));
+    for (size_t i = 0; i < count; i++) {
+      double entries[HJ_NUM_SPACINGS] = {0};
+      FillNode(&grid->axes[a], grid->block.start[a] + (int)i, order, entries);
+      for (size_t k = 0; k < HJ_NUM_SPACINGS; k++) spacings[a].entries[k * count + i] = entries[k];
     }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -29,8 +49,7 @@ PetscErrorCode HjSpacingsCreate(HjGrid grid, int order, HjSpacings spacings[]) {
 
 PetscErrorCode HjSpacingsDestroy(HjSpacings spacings[HJ_MAX_AXES]) {
   PetscFunctionBeginUser;
-  for (int a = 0; a < HJ_MAX_AXES; a++)
-    for (int side = 0; side < 2; side++) PetscCall(PetscFree2(spacings[a].near[side], spacings[a].full[side]));
+  for (int a = 0; a < HJ_MAX_AXES; a++) PetscCall(PetscFree(spacings[a].entries));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,4 +1,5 @@
-// Tables of the spacing from node to node, for the kernels' differences on stretched axes and around poles.
+// What the kernels need to know of stretched axes. Their differences are those of polynomials through the nodes' true
+// positions, so that the order does not depend on how smooth a stretch is.
 #pragma once
 
 #include "meshes/grid.h"

@@ -21,11 +21,26 @@ typedef struct {
   HjPlanes beyond[HJ_MAX_AXES][2];
 } HjView;
 
-/// Along a stretched axis of a block: the mean spacing over the local one, by HjSide and node.
+/// The stencil of each node of a block along a stretched axis. Lengths are in units of the node's mean distance to its
+/// two neighbours, so that on even nodes all entries but the ideal weights are 1.
 typedef struct {
-  double *near[2]; ///< For the difference to the neighbour.
-  double *full[2]; ///< For a difference of the scheme's order. Where it is 0, that to the neighbour takes its place.
+  double *entries; ///< Shape [HJ_NUM_SPACINGS][count].
+  size_t count;
 } HjSpacings;
+
+enum {
+  HJ_SIDE_GAP,                         ///< The distance to the neighbour.
+  HJ_SIDE_DENSITY,                     ///< The axis's mean spacing over that distance.
+  HJ_SIDE_WEIGHTS,                     ///< Four factors for the weights of the second to the fifth difference.
+  HJ_SIDE_IDEAL = HJ_SIDE_WEIGHTS + 4, ///< WENO's three ideal weights, from this side on.
+  HJ_SIDE_SIZE = HJ_SIDE_IDEAL + 3
+};
+
+#define HJ_SPACING_SIDE(side, entry) ((side)*HJ_SIDE_SIZE + (entry))
+
+/// One over the mean spacing under the n-th difference from node k of the stencil on, for n from 1 to 5.
+#define HJ_SPACING_DIVISOR(n, k) (2 * HJ_SIDE_SIZE + ((n)-1) * 2 * HJ_HALO_WIDTH + (k))
+#define HJ_NUM_SPACINGS HJ_SPACING_DIVISOR(6, 0)
 
 /// The address of the value `step` nodes along an axis from the node at `offset`, whose index there is `index`.
 static inline const double *HjViewLocate(const HjView *view, int component, size_t offset, int axis, int index,

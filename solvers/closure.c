@@ -104,13 +104,13 @@ static HjFormula IsEnteringRoot(const Face *face, HjFormula slope, HjFormula las
                Less(face, HJ_ZERO, GetInwardSpeed(face, slope)));
 }
 
-void HjFormClosure(HjProblem problem, HjGrid grid, int order, int axis, HjSide side, const HjMeasured *measured,
+void HjFormClosure(HjProblem problem, HjGrid grid, int axis, HjSide side, const HjMeasured *measured,
                    HjFormula outputs[]) {
   HjGraph graph = problem->graph;
   const int m = problem->num_unknowns;
   const HjAxis *normal = &grid->axes[axis];
-  const int sign = side == HJ_LOWER ? 1 : -1, node = side == HJ_LOWER ? 0 : normal->num_nodes - 1;
-  const double spacing = sign * HjAxisGetLocalSpacing(normal, node, side, 1);
+  const double spacing =
+      side == HJ_LOWER ? HjAxisGetGap(normal, 0, side) : -HjAxisGetGap(normal, normal->num_nodes - 1, side);
   const Face face = {problem,  graph,
                      grid,     axis,
                      side,     HjFaceGetData(problem, grid, axis, side),
@@ -128,11 +128,10 @@ void HjFormClosure(HjProblem problem, HjGrid grid, int order, int axis, HjSide s
     if (has_roots) is_sound = HjMul(graph, is_sound, IsEnteringRoot(&face, outputs[c], last_step));
   }
   const HjFormula none = HjNumber(graph, NAN);
-  const HjFormula local_spacing = HjParameter(graph, sign * HjAxisGetLocalSpacing(normal, node, side, order));
   for (int c = 0; c < m; c++) {
     const HjFormula rate =
         HjAlongIntegration(problem, HjDerivative(graph, face.data->values[c], problem->time.variable));
-    outputs[c] = HjIf(graph, is_sound, HjMul(graph, outputs[c], local_spacing), none);
+    outputs[c] = HjIf(graph, is_sound, HjMul(graph, outputs[c], face.spacing), none);
     outputs[m + c] = face.data->values[c];
     if (problem->scalar.is_tube)
       outputs[m + c] = HjBinary(graph, HJ_OP_MIN, outputs[m + c], problem->unknowns[c].formula);

@@ -13,5 +13,5 @@ typedef struct {
 
 /// Give `outputs[3][num_unknowns]`: the slopes, values and residuals of a face with data, as formulas in t, q, the
 /// unknowns and what is measured.
-void HjFormClosure(HjProblem problem, HjGrid grid, int order, int axis, HjSide side, const HjMeasured *measured,
+void HjFormClosure(HjProblem problem, HjGrid grid, int axis, HjSide side, const HjMeasured *measured,
                    HjFormula outputs[]);

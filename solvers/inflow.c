@@ -44,7 +44,7 @@ static PetscErrorCode CreateBatch(HjInflow inflow) {
   for (int a = 0; a < grid->dim; a++)
     for (int side = 0; side < 2; side++) {
       if (!HjFaceGetData(problem, grid, a, side)) continue;
-      HjFormClosure(problem, grid, inflow->order, a, side, &(HjMeasured){slopes, inputs[NEAR_SLOPE], inputs[SIZE]},
+      HjFormClosure(problem, grid, a, side, &(HjMeasured){slopes, inputs[NEAR_SLOPE], inputs[SIZE]},
                     outputs + (size_t)recipe.num_sets * (size_t)recipe.num_outputs);
       inflow->faces[a][side].set = recipe.num_sets++;
     }
@@ -63,7 +63,7 @@ static PetscErrorCode CreateFace(HjInflow inflow, int axis, HjSide side, Face *f
   const int sign = side == HJ_LOWER ? 1 : -1;
   *face = (Face){.size = size,
                  .inward = sign * (ptrdiff_t)HjBoxGetInnerSize(grid->dim, &grid->block, axis),
-                 .spacing = sign * HjAxisGetLocalSpacing(normal, box.start[axis], side, 1)};
+                 .spacing = sign * HjAxisGetGap(normal, box.start[axis], side)};
   const HjStencil stencil =
       HjAxisGetSlopeStencil(normal, side == HJ_LOWER ? normal->lower : normal->upper, inflow->order + 1);
   for (int k = 0; k <= inflow->order; k++) face->weights[k] = stencil.weights[side == HJ_LOWER ? k : inflow->order - k];

@@ -133,18 +133,19 @@ HJ_INLINE Lanes LoadAlong(const double table[], const Row *row, int axis) {
 
 HJ_INLINE bool IsStretched(int axis) { return HJ_IS_STRETCHED >> axis & 1; }
 
-/// What turns the undivided difference toward one side into a slope. Of the row it needs only `index`.
-HJ_INLINE Lanes GetInverseSpacing(const HjBlock *block, const Row *row, int axis, int side) {
-  if (!IsStretched(axis)) return Broadcast(block->inverse_spacing[axis]);
-  const Lanes near = LoadAlong(block->spacings[axis].near[side], row, axis);
-  const Lanes full = block->order > 1 ? LoadAlong(block->spacings[axis].full[side], row, axis) : near;
-  return block->inverse_spacing[axis] * Select(full > Broadcast(0), full, near);
+HJ_INLINE Lanes LoadSpacing(const HjSpacings spacings[], const Row *row, int axis, int entry) {
+  return LoadAlong(spacings[axis].entries + (size_t)entry * spacings[axis].count, row, axis);
 }
 
-/// A difference of high order, or that to the neighbour where HjSpacings calls for it.
-HJ_INLINE Lanes ChooseDifference(const Row *row, int axis, int side, Lanes full, Lanes near) {
-  if (!IsStretched(axis)) return full;
-  return Select(LoadAlong(row->spacings[axis].full[side], row, axis) > Broadcast(0), full, near);
+/// One over the distance to the neighbour on one side. Of the row it needs only `index`.
+HJ_INLINE Lanes GetInverseSpacing(const HjBlock *block, const Row *row, int axis, int side) {
+  if (!IsStretched(axis)) return Broadcast(block->inverse_spacing[axis]);
+  return block->inverse_spacing[axis] * LoadSpacing(block->spacings, row, axis, HJ_SPACING_SIDE(side, HJ_SIDE_DENSITY));
+}
+
+/// An entry of the axis's HjSpacings, or 1 if it is not stretched.
+HJ_INLINE Lanes GetStretch(const Row *row, int axis, int entry) {
+  return IsStretched(axis) ? LoadSpacing(row->spacings, row, axis, entry) : Broadcast(1);
 }
 
 /// A face's data at the lanes that lie on it, or NaN.

@@ -5,13 +5,16 @@
 
 enum { MAX_ORDER = 5 };
 
-/// The n-th differences over a stencil, by their first node.
+/// The n-th differences over a stencil, by their first node. On a stretched axis they are n! times the divided ones,
+/// in the units of HjSpacings.
 typedef Lanes Table[MAX_ORDER + 1][STENCIL];
 
 HJ_INLINE void FillTable(const Row *row, int axis, int unknown, Table d) {
   HJ_UNROLL for (int k = 0; k < STENCIL; k++) d[0][k] = Load(row->around[axis][unknown][k] + row->index[LAST]);
   HJ_UNROLL for (int n = 1; n <= MAX_ORDER; n++) {
-    HJ_UNROLL for (int k = 0; k < STENCIL - n; k++) d[n][k] = d[n - 1][k + 1] - d[n - 1][k];
+    HJ_UNROLL for (int k = 0; k < STENCIL - n; k++) {
+      d[n][k] = (d[n - 1][k + 1] - d[n - 1][k]) * GetStretch(row, axis, HJ_SPACING_DIVISOR(n, k));
+    }
   }
 }
 
@@ -24,19 +27,21 @@ HJ_INLINE void GetWeights(Lanes order, Lanes weights[MAX_ORDER - 1]) {
   }
 }
 
-/// One unknown's value, and its undivided differences toward each side along one axis.
+/// One unknown's value, and its slopes toward each side along one axis, times the distance to the neighbour there.
 HJ_INLINE void GetLinearDifferences(const Row *row, int axis, int unknown, const Lanes lower[], const Lanes upper[],
                                     Point *point) {
   Table d;
   FillTable(row, axis, unknown, d);
   point->value[unknown] = d[0][HJ_HALO_WIDTH];
-  point->slope[axis][HJ_LOWER][unknown] =
-      d[1][2] + lower[0] * d[2][1] + lower[1] * d[3][1] + lower[2] * d[4][0] + lower[3] * d[5][0];
-  point->slope[axis][HJ_UPPER][unknown] =
-      d[1][3] - upper[0] * d[2][3] + upper[1] * d[3][2] - upper[2] * d[4][2] + upper[3] * d[5][1];
+  Lanes w[2][MAX_ORDER - 1];
+  HJ_UNROLL for (int k = 0; k < MAX_ORDER - 1; k++) {
+    w[HJ_LOWER][k] = lower[k] * GetStretch(row, axis, HJ_SPACING_SIDE(HJ_LOWER, HJ_SIDE_WEIGHTS + k));
+    w[HJ_UPPER][k] = upper[k] * GetStretch(row, axis, HJ_SPACING_SIDE(HJ_UPPER, HJ_SIDE_WEIGHTS + k));
+  }
+  const Lanes slopes[] = {d[1][2] + w[0][0] * d[2][1] + w[0][1] * d[3][1] + w[0][2] * d[4][0] + w[0][3] * d[5][0],
+                          d[1][3] - w[1][0] * d[2][3] + w[1][1] * d[3][2] - w[1][2] * d[4][2] + w[1][3] * d[5][1]};
   HJ_UNROLL for (int side = 0; side < 2; side++) {
-    point->slope[axis][side][unknown] =
-        ChooseDifference(row, axis, side, point->slope[axis][side][unknown], d[1][2 + side]);
+    point->slope[axis][side][unknown] = slopes[side] * GetStretch(row, axis, HJ_SPACING_SIDE(side, HJ_SIDE_GAP));
   }
 }
 

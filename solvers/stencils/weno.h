@@ -3,27 +3,55 @@
 
 #include "solvers/stencils/slopes.h"
 
-// The weights, ideal * (1 + (gap / roughness)^2), are put over a common denominator, which leaves one division.
-// The second differences a, b, c, d come from the upwind side. `floor` is a roughness that still counts as smooth.
-HJ_INLINE Lanes Weno5(Lanes a, Lanes b, Lanes c, Lanes d, double scale, Lanes floor) {
-  const Lanes ab = a - b, bc = b - c, cd = c - d;
+// The weights are ideal * (1 + (gap / roughness)^2). Give the second factors over a common denominator, which leaves
+// one division. The second differences come from the upwind side. `floor` is a roughness that still counts as smooth.
+HJ_INLINE void GetTrust5(const Lanes second[4], double scale, Lanes floor, Lanes trust[3]) {
+  const Lanes b = second[1], c = second[2], ab = second[0] - b, bc = b - c, cd = c - second[3];
   const Lanes slope0 = ab - 2 * b, slope1 = b + c, slope2 = cd + 2 * c;
   const Lanes rough0 = (slope0 * slope0 + 13. / 3 * ab * ab) * scale + floor;
   const Lanes rough1 = (slope1 * slope1 + 13. / 3 * bc * bc) * scale + floor;
   const Lanes rough2 = (slope2 * slope2 + 13. / 3 * cd * cd) * scale + floor;
   const Lanes gap = rough0 - rough2, square0 = rough0 * rough0, square1 = rough1 * rough1, square2 = rough2 * rough2;
-  const Lanes weight0 = (square0 + gap * gap) * (square1 * square2);
-  const Lanes weight1 = (square1 + gap * gap) * (square0 * square2);
-  const Lanes weight2 = (square2 + gap * gap) * (square0 * square1);
-  const Lanes mixed = (weight0 * (ab - bc) + 1.5 * weight2 * (bc - cd)) / (weight0 + 6 * weight1 + 3 * weight2);
-  return 1. / 3 * (c + 0.5 * b - mixed);
+  trust[0] = (square0 + gap * gap) * (square1 * square2);
+  trust[1] = (square1 + gap * gap) * (square0 * square2);
+  trust[2] = (square2 + gap * gap) * (square0 * square1);
 }
 
-HJ_INLINE Lanes Weno3(Lanes b, Lanes c, double scale, Lanes floor) {
+// What raises the first difference toward one side to the scheme's order, with the sign that it has on the lower side.
+HJ_INLINE Lanes Weno5(const Row *row, int axis, int side, const Lanes second[4], double scale, Lanes floor) {
+  Lanes weights[3], third[3];
+  GetTrust5(second, scale, floor, weights);
+  const Lanes b = second[1], c = second[2];
+  if (!IsStretched(axis)) {
+    const Lanes ab = second[0] - b, bc = b - c, cd = c - second[3];
+    const Lanes mixed =
+        (weights[0] * (ab - bc) + 1.5 * weights[2] * (bc - cd)) / (weights[0] + 6 * weights[1] + 3 * weights[2]);
+    return 1. / 3 * (c + 0.5 * b - mixed);
+  }
+  HJ_UNROLL for (int k = 0; k < 3; k++) {
+    weights[k] *= GetStretch(row, axis, HJ_SPACING_SIDE(side, HJ_SIDE_IDEAL + k));
+    third[k] = (second[k + 1] - second[k]) * GetStretch(row, axis, HJ_SPACING_DIVISOR(3, side == HJ_LOWER ? k : 3 - k));
+  }
+  const Lanes behind = GetStretch(row, axis, HJ_SPACING_SIDE(side, HJ_SIDE_GAP));
+  const Lanes ahead = GetStretch(row, axis, HJ_SPACING_SIDE(!side, HJ_SIDE_GAP));
+  const Lanes far = 1. / 3 * GetStretch(row, axis, HJ_SPACING_SIDE(side, HJ_SIDE_WEIGHTS + 1));
+  const Lanes cubics[] = {0.5 * behind * b + far * third[0], 0.5 * behind * b + far * third[1],
+                          behind * (0.5 * c - 1. / 6 * ahead * third[2])};
+  return (weights[0] * cubics[0] + weights[1] * cubics[1] + weights[2] * cubics[2]) /
+         (weights[0] + weights[1] + weights[2]);
+}
+
+HJ_INLINE Lanes Weno3(const Row *row, int axis, int side, const Lanes second[4], double scale, Lanes floor) {
+  const Lanes b = second[1], c = second[2];
   const Lanes rough0 = b * b * scale + floor, rough1 = c * c * scale + floor, gap = (b - c) * (b - c) * scale;
-  const Lanes weight0 = (rough0 * rough0 + gap * gap) * (rough1 * rough1);
-  const Lanes weight1 = 2 * (rough1 * rough1 + gap * gap) * (rough0 * rough0);
-  return 0.5 * (weight0 * b + weight1 * c) / (weight0 + weight1);
+  Lanes weights[] = {(rough0 * rough0 + gap * gap) * (rough1 * rough1),
+                     (rough1 * rough1 + gap * gap) * (rough0 * rough0)};
+  HJ_UNROLL for (int k = 0; k < 2; k++) {
+    weights[k] *=
+        IsStretched(axis) ? GetStretch(row, axis, HJ_SPACING_SIDE(side, HJ_SIDE_IDEAL + k)) : Broadcast(k + 1);
+  }
+  return 0.5 * GetStretch(row, axis, HJ_SPACING_SIDE(side, HJ_SIDE_GAP)) * (weights[0] * b + weights[1] * c) /
+         (weights[0] + weights[1]);
 }
 
 // 1 where the solution is smooth, and 0 around a kink. Fourth differences fall as h^4 in the one case and as h in the
@@ -36,7 +64,7 @@ HJ_INLINE Lanes GetSmoothness(const HjBlock *block, int axis, Lanes fourth) {
 // The value nearest to zero between two others.
 HJ_INLINE Lanes Flattest(Lanes least, Lanes greatest) { return Max(least, Min(greatest, Broadcast(0))); }
 
-/// The undivided differences of a scalar along one axis, toward each side.
+/// The slopes of a scalar toward each side along one axis, times the distance to the neighbour there.
 HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, const Row *row, int axis, Point *point) {
   Table d;
   FillTable(row, axis, 0, d);
@@ -70,15 +98,15 @@ HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, cons
       second[0] = Select(depth > Broadcast(2), second[0], Broadcast(0));
     }
 
-    Lanes correction = HJ_ORDER == 5   ? Weno5(second[0], second[1], second[2], second[3], scale, floor)
-                       : HJ_ORDER == 3 ? Weno3(second[1], second[2], scale, floor)
+    const Lanes gap = GetStretch(row, axis, HJ_SPACING_SIDE(side, HJ_SIDE_GAP));
+    Lanes correction = HJ_ORDER == 5   ? Weno5(row, axis, side, second, scale, floor)
+                       : HJ_ORDER == 3 ? Weno3(row, axis, side, second, scale, floor)
                                        : Broadcast(0);
     // Where H has an inflection, even the whole minmod correction can keep a kink from splitting as it must.
     if (HJ_HAS_INFLECTION && HJ_ORDER > 1) {
-      const Lanes minmod = 0.25 * Flattest(Min(second[1], second[2]), Max(second[1], second[2]));
+      const Lanes minmod = 0.25 * gap * Flattest(Min(second[1], second[2]), Max(second[1], second[2]));
       correction = minmod + GetSmoothness(block, axis, fourth) * (correction - minmod);
     }
-    const Lanes full = side == HJ_LOWER ? first + share * correction : first - share * correction;
-    point->slope[axis][side][0] = ChooseDifference(row, axis, side, full, first);
+    point->slope[axis][side][0] = gap * (side == HJ_LOWER ? first + share * correction : first - share * correction);
   }
 }
