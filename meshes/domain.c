@@ -51,9 +51,9 @@ static PetscErrorCode ValidateTurns(MPI_Comm comm, HjProblem problem, const HjAx
     if (!is_turned && twists[i] == 0) continue;
     PetscCheck(is_turned && fabs(GetTurn(problem, twists, i) - 0.5) < TURN_TOLERANCE && !other->is_stretched, comm,
                HJ_ERROR_INPUT,
-               "%s:%d: %s jumps where a path crosses a pole of %s, so it must be periodic and unstretched, and jump by "
+               "%s: %s jumps where a path crosses a pole of %s, so it must be periodic and unstretched, and jump by "
                "half its range at both poles, as an Euler angle with the range [0, 2*pi] does; use such angles",
-               problem->path, other->line, other->name, name);
+               HjProblemLocate(problem, other->line), other->name, name);
     PetscCheck(axes[i].num_nodes % 2 == 0, comm, HJ_ERROR_INPUT,
                "%s has %d points, but needs an even number so that its nodes face each other across the poles of %s; "
                "use %d in %s or in -points",
@@ -67,10 +67,10 @@ static PetscErrorCode ValidateData(MPI_Comm comm, HjProblem problem, const HjAxi
   PetscFunctionBeginUser;
   const HjCoordinate *coordinate = &problem->coordinates[polar];
   PetscCheck(!data->values || HjPoleIsRegular(problem, polar, side, &axes[polar], data), comm, HJ_ERROR_INPUT,
-             "%s:%d: this data or its velocity has no single value at the pole %s = %g, where no section then exists; "
+             "%s: this data or its velocity has no single value at the pole %s = %.4f, where no section then exists; "
              "give a field that is smooth on the sphere, or end the range of %s short of the poles and remove 'poles'",
-             problem->path, data->line, coordinate->name, side == HJ_LOWER ? coordinate->lower : coordinate->upper,
-             coordinate->name);
+             HjProblemLocate(problem, data->line), coordinate->name,
+             side == HJ_LOWER ? coordinate->lower : coordinate->upper, coordinate->name);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -140,7 +140,8 @@ bool HjPoleIsRegular(HjProblem problem, int polar, HjSide side, const HjAxis *ax
     Sample(&pole, sample, NEAREST, 0, 0, here);
     Sample(&pole, sample, NEAREST, axis->turned, 0, opposite);
     Sample(&pole, sample, M_PI * (sample + 0.5) / NUM_SAMPLES, 0, 0, far);
-    swirl = fmax(swirl, NEAREST * fabs(here[azimuth]));
+    // The speed along the ring points the other way beyond the pole.
+    swirl = fmax(swirl, NEAREST * fabs(here[azimuth] + opposite[azimuth]));
     for (int k = 0; k < pole.num_outputs; k++) {
       jumps[k] = fmax(jumps[k], fabs(here[k] - GetSign(&pole, axis->odd[side], k) * opposite[k]));
       sizes[k] = fmax(sizes[k], fabs(far[k]));
@@ -151,7 +152,60 @@ bool HjPoleIsRegular(HjProblem problem, int polar, HjSide side, const HjAxis *ax
   const double speed = sizes[polar] + sizes[azimuth];
   double largest = 0;
   for (int k = n + m; k < n + 2 * m; k++) largest = fmax(largest, sizes[k]);
-  bool is_regular = swirl <= UNBOUNDED * speed && jumps[polar] <= LEAST_JUMP * speed;
+  bool is_regular = fmax(swirl, jumps[polar]) <= LEAST_JUMP * speed;
   for (int k = n + m; k < n + 2 * m; k++) is_regular &= jumps[k] <= LEAST_JUMP * fmax(sizes[k], SAME * largest);
   return is_regular;
+}
+
+static HjFormula FormOfPolarAngle(HjProblem problem, HjOp function, int polar) {
+  HjGraph graph = problem->graph;
+  const HjCoordinate *coordinate = &problem->coordinates[polar];
+  return HjUnary(graph, function, HjSub(graph, coordinate->variable, HjNumber(graph, coordinate->lower)));
+}
+
+// Add a Christoffel symbol Gamma^i_jk = Gamma^i_kj.
+static void AddSymbol(HjProblem problem, int i, int j, int k, double factor, HjFormula symbol,
+                      HjFormula terms[][HJ_MAX_COORDINATES]) {
+  HjGraph graph = problem->graph;
+  symbol = HjMul(graph, HjNumber(graph, factor), symbol);
+  terms[i][j] = HjAdd(graph, terms[i][j], HjMul(graph, symbol, problem->section.flow[k]));
+  if (j != k) terms[i][k] = HjAdd(graph, terms[i][k], HjMul(graph, symbol, problem->section.flow[j]));
+}
+
+static void AddConnection(HjProblem problem, int theta, HjFormula terms[][HJ_MAX_COORDINATES]) {
+  HjGraph graph = problem->graph;
+  const HjFormula sine = FormOfPolarAngle(problem, HJ_OP_SIN, theta),
+                  cosine = FormOfPolarAngle(problem, HJ_OP_COS, theta);
+  const HjFormula cotangent = HjDiv(graph, cosine, sine);
+  const int psi = problem->coordinates[theta].azimuth;
+  double twists[HJ_MAX_RANK];
+  HjPoleFindTwists(problem, theta, HJ_LOWER, twists);
+  int phi = 0;
+  while (phi < problem->num_coordinates && (phi == psi || twists[phi] == 0)) phi++;
+  if (phi == problem->num_coordinates) {
+    AddSymbol(problem, theta, psi, psi, -1, HjMul(graph, sine, cosine), terms);
+    AddSymbol(problem, psi, theta, psi, 1, cotangent, terms);
+    return;
+  }
+  // On SO(3) the metric is dtheta^2 + dpsi^2 + dphi^2 - 2 twist cos(theta) dpsi dphi.
+  const double half = copysign(0.5, twists[phi]);
+  AddSymbol(problem, theta, psi, phi, -half, sine, terms);
+  for (int k = 0; k < 2; k++) {
+    AddSymbol(problem, k ? psi : phi, theta, k ? psi : phi, 0.5, cotangent, terms);
+    AddSymbol(problem, k ? psi : phi, theta, k ? phi : psi, half, HjDiv(graph, HJ_ONE, sine), terms);
+  }
+}
+
+void HjPolesFormConnection(HjProblem problem, HjFormula terms[HJ_MAX_COORDINATES][HJ_MAX_COORDINATES]) {
+  memset(terms, 0, HJ_MAX_COORDINATES * sizeof *terms);
+  for (int i = 0; i < problem->num_coordinates; i++)
+    if (problem->coordinates[i].has_poles) AddConnection(problem, i, terms);
+}
+
+HjFormula HjPolesFormRadius(HjProblem problem) {
+  HjFormula radius = HJ_ONE;
+  for (int i = 0; i < problem->num_coordinates; i++)
+    if (problem->coordinates[i].has_poles)
+      radius = HjMul(problem->graph, radius, FormOfPolarAngle(problem, HJ_OP_SIN, i));
+  return radius;
 }

@@ -14,3 +14,9 @@ unsigned HjPoleFindOdd(HjProblem problem, int polar, HjSide side, unsigned turne
 
 /// Whether a section's data and its velocity are continuous across the pole.
 bool HjPoleIsRegular(HjProblem problem, int polar, HjSide side, const HjAxis *axis, const HjData *data);
+
+/// What the round metric adds to dV^i/dq^j of a section's flow, which makes it bounded at the poles: Gamma^i_jk V^k.
+void HjPolesFormConnection(HjProblem problem, HjFormula terms[HJ_MAX_COORDINATES][HJ_MAX_COORDINATES]);
+
+/// The product of the sines of the polar angles.
+HjFormula HjPolesFormRadius(HjProblem problem);

@@ -37,12 +37,12 @@ static PetscErrorCode SetPoints(MPI_Comm comm, HjProblem problem, const HjCoordi
   const char *option = coordinate == &problem->time ? "-time_points" : "-points";
   axis->num_nodes = points ? points : coordinate->num_points;
   const int fewest = CountFewestNodes(order);
-  PetscCheck(axis->num_nodes, comm, HJ_ERROR_INPUT,
-             "%s gives no number of points for %s; add points: N to it, or use %s N", problem->path, coordinate->name,
-             option);
+  PetscCheck(axis->num_nodes, comm, HJ_ERROR_INPUT, "%s: %s has no number of points; add points: N to it, or use %s N",
+             HjProblemLocate(problem, coordinate->line), coordinate->name, option);
   PetscCheck(axis->num_nodes >= fewest, comm, HJ_ERROR_INPUT,
-             "%s has too few points: %d, where order %d needs at least %d; raise its points in %s, or use %s",
-             coordinate->name, axis->num_nodes, order, fewest, problem->path, option);
+             "%s%s%s has too few points: %d, where order %d needs at least %d; raise its points in %s, or use %s",
+             points ? "" : HjProblemLocate(problem, coordinate->line), points ? "" : ": ", coordinate->name,
+             axis->num_nodes, order, fewest, problem->path, option);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

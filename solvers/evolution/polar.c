@@ -3,9 +3,6 @@
 #include "meshes/fourier.h"
 #include "meshes/poles.h"
 
-// A step that suits the frequency speed / spacing also suits any mode whose rate of change is this many times that.
-#define FASTEST_MODE 1.25
-
 // The rings around the poles of one axis that need the filter, on this rank. Their values are laid out as
 // [node of the turned axes][line], where a line has one unknown on one ring at one node of the other axes. The filter
 // is real and even, so that two lines of a ring can be the two parts of one complex line.
@@ -94,10 +91,14 @@ static size_t SetPace(HjPolarFilter self, Caps *caps, const double twists[]) {
   double frequency = 0;
   for (int k = 0; k < caps->num_turned; k++)
     frequency += fabs(twists[caps->turned[k]]) / HjAxisGetSpacing(&grid->axes[caps->turned[k]]);
+  // A step that suits the frequency speed / spacing also suits any mode whose rate of change is this many times that.
+  const double fastest = (self->order == 1 ? 1.05 : 1.25) * frequency;
+  // A frame that turns with the azimuth adds one to the wavenumber.
+  const HjAxis *axis = &grid->axes[caps->polar];
+  const double frame = axis->odd[HJ_LOWER] || axis->odd[HJ_UPPER];
   size_t num_rings = 0;
   for (int i = 0; i < grid->block.count[caps->polar]; i++) {
-    const double limit = GetLimit(self, &grid->axes[caps->polar], grid->block.start[caps->polar] + i);
-    caps->pace[i] = fmin(1, limit / FASTEST_MODE / frequency);
+    caps->pace[i] = fmin(1, (GetLimit(self, axis, grid->block.start[caps->polar] + i) + frame) / fastest);
     num_rings += caps->pace[i] < 1;
   }
   return num_rings;
@@ -207,7 +208,23 @@ static void FilterCaps(Caps *caps, bool is_tube, const double state[], const HjS
   }
 }
 
-void HjPolarFilterApply(HjPolarFilter filter, const double state[], const HjStage *stage) {
+static void ReportError(HjGrid grid, const Caps *caps, const double state[], const HjStage *stage,
+                        HjStageReport *report) {
+  for (size_t line = 0; line < caps->num_lines; line++)
+    for (int part = 0; part <= (caps->lines[line][0] != caps->lines[line][1]); part++) {
+      double *greatest = &report->error[caps->lines[line][part] / grid->num_local];
+      for (size_t node = 0; node < caps->num_modes; node++) {
+        const size_t place = caps->nodes[node] + caps->lines[line][part];
+        const double error = fabs(HJ_EMBEDDED_ERROR(stage->base[place], state[place], stage->out[place]));
+        *greatest = PetscMax(*greatest, error);
+        report->summed_error += error;
+      }
+    }
+}
+
+void HjPolarFilterApply(HjPolarFilter filter, const double state[], const HjStage *stage, HjStageReport *report) {
   for (int a = 0; a < filter->grid->dim; a++)
     if (filter->caps[a].num_lines) FilterCaps(&filter->caps[a], filter->problem->scalar.is_tube, state, stage);
+  for (int a = 0; a < filter->grid->dim && stage->is_last; a++)
+    ReportError(filter->grid, &filter->caps[a], state, stage, report);
 }

@@ -19,5 +19,5 @@ PetscErrorCode HjPolarFilterDestroy(HjPolarFilter *filter);
 /// The `pace` of an axis for HjBlock, or NULL if no pole turns it. The filter owns it.
 const double *HjPolarFilterGetPace(HjPolarFilter filter, int axis);
 
-/// Filter the part of a finished stage's `out` that comes from the rate of change.
-void HjPolarFilterApply(HjPolarFilter filter, const double state[], const HjStage *stage);
+/// Filter the part of a finished stage's `out` that comes from the rate of change, and add its error to the report.
+void HjPolarFilterApply(HjPolarFilter filter, const double state[], const HjStage *stage, HjStageReport *report);

@@ -58,7 +58,7 @@ PetscErrorCode HjRateRunStage(HjRate rate, double progress, const double state[]
   const HjView view = HjHaloGetView(rate->halo, state);
   HjStageReport report;
   rate->scheme.calls.evolution->stage(&rate->block, &view, stage, &report);
-  if (rate->filter) HjPolarFilterApply(rate->filter, state, stage);
+  if (rate->filter) HjPolarFilterApply(rate->filter, state, stage, &report);
   double *sofar = (double *)&rate->report;
   for (int k = 0; k < NUM_GREATEST; k++) sofar[k] = fmax(sofar[k], ((const double *)&report)[k]);
   rate->report.summed_error += report.summed_error;

@@ -67,14 +67,19 @@ HJ_INLINE void FollowData(const HjBlock *block, const HjView *view, const Row *r
   }
 }
 
-HJ_INLINE void TallyFrequency(const HjBlock *block, const Row *row, const Rates *rates, Tally *tally) {
+// Below 1 where the polar filter will slow what the flow along an axis does.
+HJ_INLINE Lanes GetPace(const HjBlock *block, const Row *row, int axis) {
   static const int polar_axes[] = HJ_POLAR_AXES;
+  return polar_axes[axis] >= 0 && block->pace[axis] ? LoadAlong(block->pace[axis], row, polar_axes[axis])
+                                                    : Broadcast(1);
+}
+
+HJ_INLINE void TallyFrequency(const HjBlock *block, const Row *row, const Rates *rates, Tally *tally) {
   // The step's stability region reaches three times as far along the real axis as it lets speeds go.
   Lanes frequency = 1. / 3 * rates->friction, even_frequency = frequency;
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     const Lanes *speed = rates->speed[a];
-    Lanes even = Max(speed[HJ_LOWER], speed[HJ_UPPER]) * block->inverse_spacing[a];
-    if (polar_axes[a] >= 0 && block->pace[a]) even *= LoadAlong(block->pace[a], row, polar_axes[a]);
+    const Lanes even = Max(speed[HJ_LOWER], speed[HJ_UPPER]) * block->inverse_spacing[a] * GetPace(block, row, a);
     even_frequency += even;
     frequency += !IsStretched(a) ? even
                                  : Max(speed[HJ_LOWER] * GetInverseSpacing(block, row, a, HJ_LOWER),
@@ -95,8 +100,9 @@ HJ_INLINE void Combine(const HjBlock *block, const Row *row, const HjStage *stag
   Store(stage->out + place, out);
   tally->zero += 0 * out;
   if (!stage->is_last) return;
-  // Half the difference from the embedded second-order solution, which is 2 state - base.
-  const Lanes error = 0.5 * Abs((out - value) - (value - base));
+  Lanes error = Abs(HJ_EMBEDDED_ERROR(base, value, out));
+  // The polar filter has yet to change `out`, and then reports the error itself.
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) error = Select(GetPace(block, row, a) < Broadcast(1), Broadcast(0), error);
   tally->greatest = Max(out, tally->greatest);
   tally->least = Min(out, tally->least);
   tally->error[unknown] = Max(error, tally->error[unknown]);

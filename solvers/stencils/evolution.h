@@ -11,6 +11,9 @@ typedef struct {
   bool is_last; ///< Of a step: then `base` must be the state at its start.
 } HjStage;
 
+/// In a last stage: half the difference from the embedded second-order solution, which is 2 state - base.
+#define HJ_EMBEDDED_ERROR(base, state, out) (0.5 * (((out) - (state)) - ((state) - (base))))
+
 /// What a stage saw on this rank.
 typedef struct {
   // Greatest values.

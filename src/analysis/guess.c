@@ -64,7 +64,7 @@ static PetscErrorCode Open(Guess *guess, HjProblem problem) {
   PetscCall(HjErrorShare(guess->comm, HJ_ERROR_FILE, message));
   const HjOrigin *origin = HjReaderGetOrigin(guess->reader);
   const char *parameters = origin->parameters[0] ? origin->parameters : NULL;
-  PetscCall(HjProblemParse(guess->comm, guess->path, origin->problem, parameters, &guess->problem));
+  PetscCall(HjProblemParseStored(guess->comm, guess->path, origin->problem, parameters, guess->path, &guess->problem));
   PetscCall(RequireSame(guess, problem, "coordinates", ListAxes));
   PetscCall(RequireSame(guess, problem, "unknowns", ListUnknowns));
 
