@@ -99,6 +99,13 @@ double HjAxisGetWidth(const HjAxis *axis, int node) {
   return fabs(HjAxisGetCoordinate(axis, node + 1) - HjAxisGetCoordinate(axis, node - 1)) / (is_on_face ? 4 : 2);
 }
 
+double HjAxisGetSecondDifference(const HjAxis *axis, int node, int like, const double values[]) {
+  if (!HjAxisIsStretched(axis)) return values[0] - 2 * values[1] + values[2];
+  const double lower = HjAxisGetGap(axis, node, HJ_LOWER), upper = HjAxisGetGap(axis, node, HJ_UPPER);
+  const double unit = (HjAxisGetGap(axis, like, HJ_LOWER) + HjAxisGetGap(axis, like, HJ_UPPER)) / 2;
+  return ((values[2] - values[1]) / upper - (values[1] - values[0]) / lower) * 2 / (lower + upper) * unit * unit;
+}
+
 int HjAxisWrap(const HjAxis *axis, int node) { return (node % axis->num_nodes + axis->num_nodes) % axis->num_nodes; }
 
 // The Lagrange polynomial of node `j`, without the factor of node `skipped`.

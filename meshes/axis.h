@@ -74,6 +74,9 @@ double HjAxisGetWidth(const HjAxis *axis, int node);
 /// The spacing between a node and its neighbour on one side.
 double HjAxisGetGap(const HjAxis *axis, int node, HjSide side);
 
+/// The second difference of `values[3]` around `node`, as it would be on even nodes as far apart as those at `like`.
+double HjAxisGetSecondDifference(const HjAxis *axis, int node, int like, const double values[]);
+
 /// The node of a periodic axis that any integer stands for.
 int HjAxisWrap(const HjAxis *axis, int node);
 
