@@ -98,7 +98,7 @@ static const struct {
   const char *label;
 } styles[] = {{HJ_SERIES_MAIN, HJ_NORM_LINF, "largest"},
               {HJ_SERIES_MAIN, HJ_NORM_L1, "mean"},
-              {HJ_SERIES_TRACED, HJ_NORM_LINF, "largest on characteristics"}};
+              {HJ_SERIES_TRACED, HJ_NORM_LINF, "traced"}};
 
 enum { NUM_STYLES = sizeof styles / sizeof *styles, MAX_CURVES = NUM_STYLES * HJ_MAX_STUDY_FIELDS };
 
@@ -143,7 +143,7 @@ static bool SaveFigure(const char *path, const HjStudyTable *table, char message
     if (coarsest.cause == HJ_CAUSE_ROUND_OFF && (curves.count || f < table->num_fields - 1)) continue;
     for (int style = 0; style < NUM_STYLES; style++) {
       const double last = AddCurve(table, f, style, &curves);
-      if (last < lowest) lowest = last, guide.curve = curves.count - 1;
+      if (last < lowest && styles[style].series == HJ_SERIES_MAIN) lowest = last, guide.curve = curves.count - 1;
     }
   }
   (void)snprintf(title, sizeof title, "Errors at order %d, %s", table->order, HjSeriesDescribe(table, HJ_SERIES_MAIN));
@@ -154,7 +154,7 @@ static bool SaveFigure(const char *path, const HjStudyTable *table, char message
                          .num_curves = curves.count,
                          .curves = curves.curves,
                          .num_guides = curves.count > 0,
-                         .guides = &guide};
+                         .guides = &guide, .pixels = 1500};
   return HjChartSave(&chart, path, message);
 }
 
