@@ -65,6 +65,7 @@ PetscErrorCode HjStoredOpen(MPI_Comm comm, const char *path, HjStored *stored) {
   stored->layout.has_time = stored->layout.dim > 0;
   for (int i = 0; i < problem->num_coordinates; i++) AddAxis(stored, &problem->coordinates[i]);
   PetscCall(ListFields(stored));
+  if (!stored->layout.num_fields) HjFail(message, "%s holds no fields; give a file that 'hamjac solve' wrote", path);
   HjReaderGetAxes(stored->reader, &stored->layout, message);
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
   PetscCall(CreateInterpolant(stored));

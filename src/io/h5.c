@@ -12,6 +12,30 @@ hid_t HjH5CreateAccess(void) {
   return access;
 }
 
+hid_t HjH5CreateInMemory(void) {
+  const size_t growth = 1 << 16;
+  const hid_t access = HjH5CreateAccess(), creation = H5Pcreate(H5P_FILE_CREATE);
+  H5Pset_fapl_core(access, growth, false);
+  H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED); // Viewers list in this order.
+  H5Pset_obj_track_times(creation, false);
+  // HDF5 would first load any file of the given name, and none can have this one.
+  const hid_t file = H5Fcreate("/", H5F_ACC_TRUNC, creation, access);
+  H5Pclose(creation);
+  H5Pclose(access);
+  return file;
+}
+
+// H5Fget_file_image() gives only the size here: in HDF5 1.10 its copy has a wrong superblock checksum.
+void *HjH5CopyImage(hid_t file, size_t *size) {
+  void *memory_address;
+  if (H5Fflush(file, H5F_SCOPE_LOCAL) < 0 || H5Fget_vfd_handle(file, H5P_DEFAULT, &memory_address) < 0) return NULL;
+  const ssize_t used = H5Fget_file_image(file, NULL, 0);
+  void *image = used > 0 ? malloc(used) : NULL;
+  if (!image) return NULL;
+  *size = used;
+  return memcpy(image, *(void **)memory_address, *size);
+}
+
 bool HjH5WriteNumbers(hid_t object, const char *name, hid_t type, size_t count, const void *values) {
   const hid_t space = count == 1 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, (hsize_t[]){count}, NULL);
   const hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);

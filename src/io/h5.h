@@ -9,6 +9,12 @@
 /// attributes above 64 KB. Also turns off HDF5's tracebacks. Release with H5Pclose().
 hid_t HjH5CreateAccess(void);
 
+/// A file in memory, where HDF5 cannot meet a full disk. Release with H5Fclose().
+hid_t HjH5CreateInMemory(void);
+
+/// The bytes of such a file, or NULL. Release with free().
+void *HjH5CopyImage(hid_t file, size_t *size);
+
 /// A single number is stored as a scalar.
 bool HjH5WriteNumbers(hid_t object, const char *name, hid_t type, size_t count, const void *values);
 

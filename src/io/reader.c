@@ -91,7 +91,7 @@ static herr_t ListField(hid_t file, const char *name, const H5L_info_t *link, vo
 static bool ListFields(HjReader reader, char message[]) {
   if (H5Literate(reader->file, H5_INDEX_CRT_ORDER, H5_ITER_INC, NULL, ListField, reader) < 0 && !reader->num_fields)
     H5Literate(reader->file, H5_INDEX_NAME, H5_ITER_INC, NULL, ListField, reader);
-  return (reader->num_fields && reader->fields[reader->num_fields - 1].name) || FailAsDamaged(reader, "/", message);
+  return (!reader->num_fields || reader->fields[reader->num_fields - 1].name) || FailAsDamaged(reader, "/", message);
 }
 
 bool HjReaderOpen(const char *path, HjReader *reader, char message[]) {

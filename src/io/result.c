@@ -8,6 +8,7 @@
 #include "io/checksum.h"
 #include "io/h5.h"
 #include "io/joint.h"
+#include "io/nodes.h"
 #include "io/reader.h"
 #include "io/skeleton.h"
 #include "io/xdmf.h"
@@ -25,7 +26,7 @@ struct HjResult_ {
   const HjLayout *layout;
   int num_measured;
   const HjField *measured;
-  char xdmf_path[PATH_MAX];
+  char xdmf_path[PATH_MAX], nodes_path[PATH_MAX];
   HjJointDraft joint;
   HjDraft xdmf_draft; // Rank 0 owns it.
   hid_t file;
@@ -85,6 +86,7 @@ PetscErrorCode HjResultCreate(MPI_Comm comm, const char *path, const HjLayout *l
   self->file = H5I_INVALID_HID;
   self->num_pages = HjCountPages(HjLayoutCountNodes(layout));
   HjXdmfGetPath(path, self->xdmf_path, sizeof self->xdmf_path);
+  HjXdmfGetNodesPath(path, self->nodes_path, sizeof self->nodes_path);
   PetscCallMPI(MPI_Comm_rank(comm, &self->rank));
   PetscCallMPI(MPI_Comm_size(comm, &self->num_ranks));
 
@@ -154,9 +156,25 @@ static PetscErrorCode ReadBack(HjResult self, bool *is_sound) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool PublishNodes(HjResult self, char message[]) {
+  size_t size;
+  void *image = HjNodesCreateImage(self->layout, &size);
+  if (!image) return HjFailToWrite(message, self->nodes_path, ENOMEM);
+  HjDraft draft;
+  FILE *file = HjDraftOpen(self->nodes_path, &draft, message);
+  if (file) (void)fwrite(image, 1, size, file);
+  const bool is_published = file && HjFileClose(file, self->nodes_path, message) && HjDraftPublish(&draft, message);
+  HjDraftDiscard(&draft);
+  free(image);
+  return is_published;
+}
+
+// The files of an earlier result would misdescribe this one.
 static void PublishXdmf(HjResult self, char message[]) {
-  if (HjXdmfCanDescribe(self->layout)) HjDraftPublish(&self->xdmf_draft, message);
-  else unlink(self->xdmf_path); // That of an earlier result would misdescribe this one.
+  const bool needs_nodes = HjXdmfNeedsNodes(self->layout), has_nodes = needs_nodes && PublishNodes(self, message);
+  if (!has_nodes) unlink(self->nodes_path);
+  if (HjXdmfCanDescribe(self->layout) && has_nodes == needs_nodes) HjDraftPublish(&self->xdmf_draft, message);
+  else unlink(self->xdmf_path);
 }
 
 PetscErrorCode HjResultPublish(HjResult result, const char *status) {
@@ -196,5 +214,7 @@ void HjResultRemoveDrafts(const char *path) {
   char xdmf_path[PATH_MAX];
   HjXdmfGetPath(path, xdmf_path, sizeof xdmf_path);
   HjRemoveDrafts(path);
+  HjRemoveDrafts(xdmf_path);
+  HjXdmfGetNodesPath(path, xdmf_path, sizeof xdmf_path);
   HjRemoveDrafts(xdmf_path);
 }

@@ -2,7 +2,6 @@
 
 #include <hdf5_hl.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "io/checksum.h"
 #include "io/h5.h"
@@ -65,37 +64,13 @@ static bool CreateField(hid_t file, const char *name, const HjLayout *layout) {
   return is_attached;
 }
 
-static hid_t CreateFileInMemory(void) {
-  const size_t growth = 1 << 16;
-  const hid_t access = HjH5CreateAccess(), creation = H5Pcreate(H5P_FILE_CREATE);
-  H5Pset_fapl_core(access, growth, false);
-  H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED); // Viewers list in this order.
-  H5Pset_obj_track_times(creation, false);
-  // HDF5 would first load any file of the given name, and none can have this one.
-  const hid_t file = H5Fcreate("/", H5F_ACC_TRUNC, creation, access);
-  H5Pclose(creation);
-  H5Pclose(access);
-  return file;
-}
-
-// H5Fget_file_image() gives only the size here: in HDF5 1.10 its copy has a wrong superblock checksum.
-static void *CopyImage(hid_t file, size_t *size) {
-  void *memory_address;
-  if (H5Fflush(file, H5F_SCOPE_LOCAL) < 0 || H5Fget_vfd_handle(file, H5P_DEFAULT, &memory_address) < 0) return NULL;
-  const ssize_t used = H5Fget_file_image(file, NULL, 0);
-  void *image = used > 0 ? malloc(used) : NULL;
-  if (!image) return NULL;
-  *size = used;
-  return memcpy(image, *(void **)memory_address, *size);
-}
-
 void *HjSkeletonCreate(const HjLayout *layout, const HjOrigin *origin, size_t *size) {
-  const hid_t file = CreateFileInMemory();
+  const hid_t file = HjH5CreateInMemory();
   bool is_built = WriteOrigin(file, origin);
   for (int d = 0; d < layout->dim && is_built; d++)
     is_built = WriteScale(file, layout->axis_names[d], &layout->axes[d]);
   for (int f = 0; f < layout->num_fields && is_built; f++) is_built = CreateField(file, layout->field_names[f], layout);
-  void *image = is_built ? CopyImage(file, size) : NULL;
+  void *image = is_built ? HjH5CopyImage(file, size) : NULL;
   H5Fclose(file);
   return image;
 }

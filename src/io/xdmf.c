@@ -1,15 +1,17 @@
 #include "io/xdmf.h"
 
+#include <limits.h>
 #include <string.h>
 
+#include "io/nodes.h"
 #include "io/text.h"
 
-#define NUM_MESH_AXES 3
-#define DOUBLES "numberType=\"Float\" Precision=\"8\""
+#define DOUBLES "NumberType=\"Float\" Precision=\"8\""
 
 typedef struct {
   FILE *file;
   const char *result_name;
+  char nodes_name[PATH_MAX];
   const HjLayout *layout;
   int first_coordinate; // The axis after time.
 } Writer;
@@ -20,7 +22,16 @@ void HjXdmfGetPath(const char *result_path, char path[], size_t size) {
   snprintf(path, size, "%.*s.xdmf", (int)length, result_path);
 }
 
-bool HjXdmfCanDescribe(const HjLayout *layout) { return layout->dim - layout->has_time <= NUM_MESH_AXES; }
+void HjXdmfGetNodesPath(const char *result_path, char path[], size_t size) {
+  HjXdmfGetPath(result_path, path, size);
+  snprintf(path + strlen(path), size - strlen(path), ".nodes");
+}
+
+bool HjXdmfCanDescribe(const HjLayout *layout) {
+  return layout->num_fields > 0 && layout->dim - layout->has_time <= HJ_NUM_MESH_AXES;
+}
+
+bool HjXdmfNeedsNodes(const HjLayout *layout) { return HjXdmfCanDescribe(layout) && layout->dim - layout->has_time > 1; }
 
 static void WriteEscaped(FILE *file, const char *text) {
   for (const char *c = text; *c; c++) {
@@ -36,30 +47,32 @@ static void WriteShape(const Writer *writer, int first, int end, int rank) {
 }
 
 static void WriteMeshShape(const Writer *writer) {
-  WriteShape(writer, writer->first_coordinate, writer->layout->dim, NUM_MESH_AXES);
+  WriteShape(writer, writer->first_coordinate, writer->layout->dim, HJ_NUM_MESH_AXES);
 }
 
 // A dataset that has the axes from `first` up to `end`, presented with `rank` axes.
-static void WriteDataset(const Writer *writer, const char *name, int first, int end, int rank) {
+static void WriteDataset(const Writer *writer, const char *file_name, const char *name, int first, int end, int rank) {
   FILE *file = writer->file;
   fputs("      <DataItem Format=\"HDF\" " DOUBLES " Dimensions=\"", file);
   WriteShape(writer, first, end, rank);
   fputs("\">", file);
-  WriteEscaped(file, writer->result_name);
+  WriteEscaped(file, file_name);
   fputs(":/", file);
   WriteEscaped(file, name);
   fputs("</DataItem>\n", file);
 }
 
-// XDMF lists a shape from Z to X and the nodes from X to Z: X is the contiguous axis, which is our last.
 static void WriteMesh(const Writer *writer) {
   const HjLayout *layout = writer->layout;
+  const bool has_nodes = HjXdmfNeedsNodes(layout);
   FILE *file = writer->file;
-  fputs("    <Topology TopologyType=\"3DRectMesh\" Dimensions=\"", file);
+  fprintf(file, "    <Topology TopologyType=\"%s\" Dimensions=\"", has_nodes ? "3DSMesh" : "3DRectMesh");
   WriteMeshShape(writer);
-  fputs("\"/>\n    <Geometry GeometryType=\"VXVYVZ\">\n", file);
-  for (int d = layout->dim - 1; d >= layout->dim - NUM_MESH_AXES; d--) {
-    if (d >= writer->first_coordinate) WriteDataset(writer, layout->axis_names[d], d, d + 1, 1);
+  fprintf(file, "\"/>\n    <Geometry GeometryType=\"%s\">\n", has_nodes ? "X_Y_Z" : "VXVYVZ");
+  for (int c = 0; c < HJ_NUM_MESH_AXES; c++) {
+    const int first = writer->first_coordinate;
+    if (has_nodes) WriteDataset(writer, writer->nodes_name, (char[]){"XYZ"[c], '\0'}, first, layout->dim, HJ_NUM_MESH_AXES);
+    else if (c == 0) WriteDataset(writer, writer->result_name, layout->axis_names[first], first, layout->dim, 1);
     else fputs("      <DataItem Format=\"XML\" " DOUBLES " Dimensions=\"1\">0</DataItem>\n", file);
   }
   fputs("    </Geometry>\n", file);
@@ -76,7 +89,7 @@ static void WriteTimeSlice(const Writer *writer, const char *name, int time_node
   for (int d = 0; d < dim; d++) fputs("1 ", file);
   WriteShape(writer, 1, dim, dim);
   fputs("</DataItem>\n", file);
-  WriteDataset(writer, name, 0, dim, dim);
+  WriteDataset(writer, writer->result_name, name, 0, dim, dim);
   fputs("     </DataItem>\n", file);
 }
 
@@ -94,7 +107,7 @@ static void WriteGrid(const Writer *writer, int time_node) {
     WriteEscaped(file, layout->field_names[f]);
     fputs("\" AttributeType=\"Scalar\" Center=\"Node\">\n", file);
     if (layout->has_time) WriteTimeSlice(writer, layout->field_names[f], time_node);
-    else WriteDataset(writer, layout->field_names[f], 0, layout->dim, NUM_MESH_AXES);
+    else WriteDataset(writer, writer->result_name, layout->field_names[f], 0, layout->dim, HJ_NUM_MESH_AXES);
     fputs("    </Attribute>\n", file);
   }
   fputs("   </Grid>\n", file);
@@ -110,10 +123,11 @@ static void WriteSeries(const Writer *writer) {
 
 void HjXdmfWrite(FILE *file, const char *result_path, const HjLayout *layout) {
   const char *slash = strrchr(result_path, '/');
-  const Writer writer = {.file = file,
+  Writer writer = {.file = file,
                          .result_name = slash ? slash + 1 : result_path,
                          .layout = layout,
                          .first_coordinate = layout->has_time ? 1 : 0};
+  HjXdmfGetNodesPath(writer.result_name, writer.nodes_name, sizeof writer.nodes_name);
   fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n <Domain>\n", file);
   if (layout->has_time) WriteSeries(&writer);
   else WriteGrid(&writer, 0);

@@ -86,7 +86,7 @@ static void AssertHoldsSeries(const HjOrigin *from) {
     }
   }
   HjReaderClose(&reader);
-  assert_int_equal(CountFiles(), 2);
+  assert_int_equal(CountFiles(), 3);
 }
 
 static void SnapshotsReadBackExactly(void **state) {
