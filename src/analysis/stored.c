@@ -10,6 +10,25 @@
 // the error falls only as fast as the spacing.
 static const double time_tolerances[] = {[HJ_EQUATION_SECTION] = 1e-5, [HJ_EQUATION_SCALAR] = 1e-4};
 
+static bool LooksLikeResult(const char *path) {
+  char start[4] = "";
+  FILE *file = fopen(path, "rb");
+  const bool is_read = file && fread(start, sizeof start, 1, file) == 1;
+  if (file) (void)fclose(file);
+  const char *ending = strrchr(path, '.');
+  return (is_read && memcmp(start, "\211HDF", sizeof start) == 0) || (ending && strcmp(ending, ".h5") == 0);
+}
+
+PetscErrorCode HjIsResultFile(MPI_Comm comm, const char *path, bool *is_result) {
+  PetscFunctionBeginUser;
+  int rank;
+  PetscCallMPI(MPI_Comm_rank(comm, &rank));
+  int verdict = rank == 0 && LooksLikeResult(path);
+  PetscCallMPI(MPI_Bcast(&verdict, 1, MPI_INT, 0, comm));
+  *is_result = verdict;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // Auxiliary fields may lack some of the problem's axes.
 static void AddAxis(HjStored *stored, const HjCoordinate *coordinate) {
   HjLayout *layout = &stored->layout;

@@ -17,6 +17,9 @@ typedef struct {
   HjInterpolant interpolant;
 } HjStored;
 
+/// Whether a path names a result, sound or not, and not a problem file. Collective.
+PetscErrorCode HjIsResultFile(MPI_Comm comm, const char *path, bool *is_result);
+
 /// `stored` must stay where it is, and `path` outlive it. Collective. Release with HjStoredClose(), also after a failure.
 PetscErrorCode HjStoredOpen(MPI_Comm comm, const char *path, HjStored *stored);
 PetscErrorCode HjStoredClose(HjStored *stored);

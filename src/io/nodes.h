@@ -7,7 +7,8 @@
 #include "io/layout.h"
 
 #define HJ_NUM_MESH_AXES 3
+#define HJ_NODES_DATASET "nodes"
 
-/// The bytes of a file with the datasets X, Y and Z, each with three axes. Where there are two coordinates, the first
-/// axis has one node, and Z is zero. Returns NULL if memory runs out. Release with free().
+/// The bytes of a file whose dataset has three axes of nodes, and one of X, Y and Z. Where there are two coordinates,
+/// the first axis has one node, and Z is zero. Returns NULL if memory runs out. Release with free().
 void *HjNodesCreateImage(const HjLayout *layout, size_t *size);

@@ -51,30 +51,40 @@ static void WriteMeshShape(const Writer *writer) {
 }
 
 // A dataset that has the axes from `first` up to `end`, presented with `rank` axes.
-static void WriteDataset(const Writer *writer, const char *file_name, const char *name, int first, int end, int rank) {
+static void WriteDataset(const Writer *writer, const char *name, int first, int end, int rank) {
   FILE *file = writer->file;
   fputs("      <DataItem Format=\"HDF\" " DOUBLES " Dimensions=\"", file);
   WriteShape(writer, first, end, rank);
   fputs("\">", file);
-  WriteEscaped(file, file_name);
+  WriteEscaped(file, writer->result_name);
   fputs(":/", file);
   WriteEscaped(file, name);
   fputs("</DataItem>\n", file);
 }
 
+static void WriteNodes(const Writer *writer) {
+  fputs("      <DataItem Format=\"HDF\" " DOUBLES " Dimensions=\"", writer->file);
+  WriteMeshShape(writer);
+  fputs(" 3\">", writer->file);
+  WriteEscaped(writer->file, writer->nodes_name);
+  fputs(":/" HJ_NODES_DATASET "</DataItem>\n", writer->file);
+}
+
+static void WriteLine(const Writer *writer) {
+  const int d = writer->first_coordinate;
+  WriteDataset(writer, writer->layout->axis_names[d], d, d + 1, 1);
+  for (int i = 1; i < HJ_NUM_MESH_AXES; i++)
+    fputs("      <DataItem Format=\"XML\" " DOUBLES " Dimensions=\"1\">0</DataItem>\n", writer->file);
+}
+
 static void WriteMesh(const Writer *writer) {
-  const HjLayout *layout = writer->layout;
-  const bool has_nodes = HjXdmfNeedsNodes(layout);
+  const bool has_nodes = HjXdmfNeedsNodes(writer->layout);
   FILE *file = writer->file;
   fprintf(file, "    <Topology TopologyType=\"%s\" Dimensions=\"", has_nodes ? "3DSMesh" : "3DRectMesh");
   WriteMeshShape(writer);
-  fprintf(file, "\"/>\n    <Geometry GeometryType=\"%s\">\n", has_nodes ? "X_Y_Z" : "VXVYVZ");
-  for (int c = 0; c < HJ_NUM_MESH_AXES; c++) {
-    const int first = writer->first_coordinate;
-    if (has_nodes) WriteDataset(writer, writer->nodes_name, (char[]){"XYZ"[c], '\0'}, first, layout->dim, HJ_NUM_MESH_AXES);
-    else if (c == 0) WriteDataset(writer, writer->result_name, layout->axis_names[first], first, layout->dim, 1);
-    else fputs("      <DataItem Format=\"XML\" " DOUBLES " Dimensions=\"1\">0</DataItem>\n", file);
-  }
+  fprintf(file, "\"/>\n    <Geometry GeometryType=\"%s\">\n", has_nodes ? "XYZ" : "VXVYVZ");
+  if (has_nodes) WriteNodes(writer);
+  else WriteLine(writer);
   fputs("    </Geometry>\n", file);
 }
 
@@ -89,7 +99,7 @@ static void WriteTimeSlice(const Writer *writer, const char *name, int time_node
   for (int d = 0; d < dim; d++) fputs("1 ", file);
   WriteShape(writer, 1, dim, dim);
   fputs("</DataItem>\n", file);
-  WriteDataset(writer, writer->result_name, name, 0, dim, dim);
+  WriteDataset(writer, name, 0, dim, dim);
   fputs("     </DataItem>\n", file);
 }
 
@@ -107,7 +117,7 @@ static void WriteGrid(const Writer *writer, int time_node) {
     WriteEscaped(file, layout->field_names[f]);
     fputs("\" AttributeType=\"Scalar\" Center=\"Node\">\n", file);
     if (layout->has_time) WriteTimeSlice(writer, layout->field_names[f], time_node);
-    else WriteDataset(writer, writer->result_name, layout->field_names[f], 0, layout->dim, HJ_NUM_MESH_AXES);
+    else WriteDataset(writer, layout->field_names[f], 0, layout->dim, HJ_NUM_MESH_AXES);
     fputs("    </Attribute>\n", file);
   }
   fputs("   </Grid>\n", file);
