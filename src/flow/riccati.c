@@ -1,14 +1,15 @@
 #include "flow/riccati.h"
 
 #include "formula/calculus.h"
+#include "meshes/poles.h"
 
 enum { UNITS_PER_RANGE = 8 };
 
 typedef HjFormula Matrix[HJ_MAX_AXES][HJ_MAX_AXES]; // From 1 on.
 
-// The velocity gradient and its invariants.
+// The velocity gradient and its invariants. On a sphere it is the covariant one, which does not grow toward the poles.
 typedef struct {
-  Matrix entries;
+  Matrix entries, partials;
   HjFormula trace, trace_of_square;
 } Gradient;
 
@@ -23,10 +24,19 @@ static HjFormula FormTraceOfProduct(const HjFlow *flow, Matrix a, Matrix b) {
 }
 
 static Gradient FormGradient(const HjFlow *flow) {
+  HjGraph graph = flow->graph;
   Gradient gradient = {0};
+  HjFormula connection[HJ_MAX_COORDINATES][HJ_MAX_COORDINATES], ranges[HJ_MAX_AXES];
+  HjPolesFormConnection(flow->problem, connection);
+  for (int a = 0; a < flow->dim; a++) ranges[a] = HjDerivative(graph, flow->scaled[a], flow->state[a]);
   for (int i = 1; i < flow->dim; i++) {
-    for (int j = 1; j < flow->dim; j++) gradient.entries[i][j] = HjFlowDifferentiate(flow, flow->motion[i], j);
-    gradient.trace = HjAdd(flow->graph, gradient.trace, gradient.entries[i][i]);
+    for (int j = 1; j < flow->dim; j++) {
+      const HjFormula unit = HjMul(graph, ranges[0], HjDiv(graph, ranges[j], ranges[i]));
+      gradient.partials[i][j] = HjFlowDifferentiate(flow, flow->motion[i], j);
+      gradient.entries[i][j] =
+          HjAdd(graph, gradient.partials[i][j], HjMul(graph, unit, HjFlowScale(flow, connection[i - 1][j - 1])));
+    }
+    gradient.trace = HjAdd(graph, gradient.trace, gradient.entries[i][i]);
   }
   gradient.trace_of_square = FormTraceOfProduct(flow, gradient.entries, gradient.entries);
   return gradient;
@@ -55,7 +65,7 @@ static void FormRates(const HjFlow *flow, const Gradient *gradient, HjFormula pa
     for (int j = 1; j < flow->dim; j++) {
       HjFormula rate = HjFlowDifferentiate(flow, flow->motion[flow->dim + c], j);
       for (int i = 1; i < flow->dim; i++)
-        rate = HjSub(graph, rate, HjMul(graph, flow->state[HjFlowGetSlopeIndex(flow, c, i)], gradient->entries[i][j]));
+        rate = HjSub(graph, rate, HjMul(graph, flow->state[HjFlowGetSlopeIndex(flow, c, i)], gradient->partials[i][j]));
       rates[HjFlowGetSlopeIndex(flow, c, j)] = HjMul(graph, pace, rate);
     }
 }
@@ -121,7 +131,8 @@ PetscErrorCode HjRiccatiCreate(const HjFlow *flow, HjRiccati *riccati) {
   HjFormula gauges[HJ_GAUGE_VELOCITY + HJ_MAX_AXES], *formulas;
   gauges[HJ_GAUGE_CONVERGENCE] = HjNegate(flow->graph, gradient.trace);
   gauges[HJ_GAUGE_SQUEEZE] = FormSqueeze(flow, &gradient);
-  gauges[HJ_GAUGE_BACKGROUND] = FormJacobianRate(flow, 1);
+  gauges[HJ_GAUGE_BACKGROUND] =
+      HjMul(flow->graph, HjFlowScale(flow, HjPolesFormRadius(flow->problem)), FormJacobianRate(flow, 1));
   gauges[HJ_GAUGE_STIFFNESS] = HjMul(flow->graph, pace, FormJacobianRate(flow, flow->dim));
   PetscCall(PetscArraycpy(gauges + HJ_GAUGE_VELOCITY, flow->motion, flow->dim));
   PetscCall(HjBatchMapCreate(flow, flow->size, HJ_GAUGE_VELOCITY + flow->dim, gauges, &riccati->gauges));
