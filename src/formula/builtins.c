@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "formula/spelling.h"
+
 static const HjFunction functions[] = {
     {"sin", HJ_OP_SIN, HJ_CALL_PLAIN, "x"},
     {"cos", HJ_OP_COS, HJ_CALL_PLAIN, "x"},
@@ -52,12 +54,30 @@ static const struct {
     {"maximum", "max(a, b)"},
     {"where", "if(condition, a, b)"},
     {"heaviside", "(x > 0)"},
+    {"step", "(x > 0)"},
+    {"sqr", "sqrt(x) for a root, or x^2 for a square"},
+    {"square", "x^2"},
+    {"cbrt", "sign(x)*abs(x)^(1/3)"},
+    {"norm", "hypot(a, b, ...)"},
+    {"clip", "min(max(x, a), b)"},
+    {"fmin", "min(a, b)"},
+    {"fmax", "max(a, b)"},
+    {"ifelse", "if(condition, a, b)"},
+    {"piecewise", "if(condition, a, b)"},
+    {"productlog", "lambertw(x)"},
+    {"derivative", "diff(f, name)"},
     {0},
 };
 
 const HjFunction *HjFunctionFind(const char *name) {
   for (const HjFunction *function = functions; function->name; function++)
     if (strcmp(name, function->name) == 0) return function;
+  return NULL;
+}
+
+const char *HjFunctionGetName(HjOp op) {
+  for (const HjFunction *function = functions; function->name; function++)
+    if (function->op == op && function->kind != HJ_CALL_DERIVATIVE) return function->name;
   return NULL;
 }
 
@@ -73,6 +93,13 @@ void HjDescribeUnknownFunction(const char *name, size_t size, char message[]) {
   int length = snprintf(remedy, sizeof remedy, "'*' before the bracket to multiply, or one of");
   for (const HjFunction *function = functions; function->name; function++)
     length += snprintf(remedy + length, sizeof remedy - length, " %s", function->name);
+  const char *names[sizeof functions / sizeof *functions];
+  int count = 0;
+  for (; functions[count].name; count++) names[count] = functions[count].name;
+  const int meant = strlen(name) > 2 ? HjFindNearMiss(name, count, names) : -1; // A short one is rather a factor.
+  if (meant >= 0)
+    (void)snprintf(remedy, sizeof remedy, "%s(%s), or '*' before the bracket to multiply", names[meant],
+                   functions[meant].arguments);
   for (const HjFunction *function = functions; function->name; function++)
     if (IsVariantOf(name, function))
       (void)snprintf(remedy, sizeof remedy, "%s(%s)", function->name, function->arguments);

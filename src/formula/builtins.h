@@ -22,5 +22,8 @@ typedef struct {
 /// NULL if no function has the name.
 const HjFunction *HjFunctionFind(const char *name);
 
+/// The name of the function for an operation; NULL if it has none.
+const char *HjFunctionGetName(HjOp op);
+
 /// Say that no function has the name, and what was probably meant.
 void HjDescribeUnknownFunction(const char *name, size_t size, char message[]);

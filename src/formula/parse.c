@@ -3,7 +3,7 @@
 //     comparison = sum [("<" | "<=" | ">" | ">=" | "==" | "!=") sum]
 //     sum        = product {("+" | "-") product}
 //     product    = signed {("*" | "/") signed}
-//     signed     = ("+" | "-") signed | operand [("^" | "**") signed]
+//     signed     = ("+" | "-") signed | operand [superscript | ("^" | "**") signed]
 //     operand    = number | name | function "(" comparison {"," comparison} ")" | "(" comparison ")"
 #include "formula/parse.h"
 
@@ -56,9 +56,9 @@ static bool FailAtStrayCharacter(Parser *parser) {
 static void Advance(Parser *parser, size_t length) { parser->next += length + HjScanSpace(parser->next + length); }
 
 static bool Accept(Parser *parser, const char *symbol) {
-  if (strncmp(parser->next, symbol, strlen(symbol)) != 0) return false;
-  Advance(parser, strlen(symbol));
-  return true;
+  const int length = HjScanSymbol(parser->next, symbol);
+  if (length > 0) Advance(parser, length);
+  return length > 0;
 }
 
 /// Explain what follows a complete formula and is neither an operator nor the end that was due.
@@ -174,6 +174,13 @@ static bool ParseSigned(Parser *parser, HjFormula *formula);
 
 static bool ParsePower(Parser *parser, HjFormula *formula) {
   if (!ParseOperand(parser, formula)) return false;
+  double power;
+  const int length = HjScanSuperscript(parser->next, &power);
+  if (length > 0) {
+    Advance(parser, length);
+    *formula = HjBinary(parser->graph, HJ_OP_POWER, *formula, HjNumber(parser->graph, power));
+    return true;
+  }
   if (!Accept(parser, "^") && !Accept(parser, "**")) return true;
   HjFormula exponent;
   if (!ParseSigned(parser, &exponent)) return false;

@@ -15,7 +15,8 @@ typedef struct {
 } Range;
 
 /// Including the no-break and thin spaces that come with text pasted from a page.
-static const Range spaces[] = {{'\t', '\r'}, {' ', ' '}, {0xA0, 0xA0}, {0x2000, 0x200B}, {0x202F, 0x202F}};
+static const Range spaces[] = {{'\t', '\r'},     {' ', ' '},       {0xA0, 0xA0},     {0x2000, 0x200B},
+                               {0x202F, 0x202F}, {0x205F, 0x2060}, {0x3000, 0x3000}, {0xFEFF, 0xFEFF}};
 
 static const Range letters[] = {
     {'A', 'Z'},         {'a', 'z'},     {'_', '_'},
@@ -35,12 +36,14 @@ static const Range name_marks[] = {{'0', '9'}, {0x300, 0x36F}, {0x2080, 0x2089},
 static const struct {
   const char *characters, *remedy;
 } remedies[] = {
-    {"−–—‐‑", "type the ASCII minus sign '-'"},
-    {"×·⋅∗", "type '*' to multiply"},
-    {"÷∕⁄", "type '/' to divide"},
+    {"—", "type the ASCII minus sign '-'"},
+    {"“”‘’\"", "quote a whole formula or nothing, with straight quotes"},
+    {"#", "put a space before a comment"},
+    {";", "separate arguments with ',', and end a formula without ';'"},
+    {"$", "write the formula as plain text, not as LaTeX"},
     {"⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "write a power as x^2"},
     {"√", "write sqrt(x)"},
-    {"≤≥≠=!", "the comparisons are < <= > >= == !="},
+    {"=!", "the comparisons are < <= > >= == !="},
     {"[]{}", "use round brackets"},
     {"|", "write abs(x) for an absolute value, and max(a, b) for 'a or b'"},
     {"&", "write a*b for 'a and b'"},
@@ -48,8 +51,13 @@ static const struct {
     {"'′∂", "write diff(f, x) for a derivative"},
     {"\\", "write names and functions without a backslash"},
     {"°", "angles are in radians, so multiply degrees by pi/180"},
-    {".", "a decimal point belongs inside a number"},
+    {".", "a decimal point belongs inside a number; write sin for np.sin, and * for .*"},
 };
+
+/// Operators as they come when pasted from a PDF or a word processor.
+static const struct {
+  const char *symbol, *characters;
+} typeset[] = {{"-", "−–‐‑"}, {"*", "×·⋅∗∙"}, {"/", "÷∕⁄"}, {"^", "ˆ"}, {"<=", "≤⩽"}, {">=", "≥⩾"}, {"!=", "≠"}};
 
 /// Give the code point that the text starts with and return its length in bytes, or 0 if it is not UTF-8.
 static int Decode(const char *text, unsigned *code) {
@@ -90,10 +98,41 @@ int HjScanName(const char *text) {
   return length;
 }
 
+/// The length of the first character if it is one of `characters`, which are not ASCII; else 0.
+static int ScanAmong(const char *text, const char *characters) {
+  unsigned code;
+  const int length = Decode(text, &code);
+  if (length < 2) return 0;
+  char character[5] = {0};
+  return strstr(characters, memcpy(character, text, length)) ? length : 0;
+}
+
+int HjScanSymbol(const char *text, const char *symbol) {
+  if (strncmp(text, symbol, strlen(symbol)) == 0) return (int)strlen(symbol);
+  for (size_t i = 0; (unsigned char)*text >= 0x80 && i < LENGTH(typeset); i++)
+    if (strcmp(symbol, typeset[i].symbol) == 0) return ScanAmong(text, typeset[i].characters);
+  return 0;
+}
+
+int HjScanSuperscript(const char *text, double *value) {
+  static const char *const digits[] = {"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+  const int sign_length = ScanAmong(text, "⁻");
+  int length = sign_length;
+  *value = 0;
+  for (int digit = 0; digit < 10;) {
+    const int step = ScanAmong(text + length, digits[digit]);
+    if (step) *value = 10 * *value + (sign_length ? -digit : digit);
+    length += step;
+    digit = step ? 0 : digit + 1;
+  }
+  return length > sign_length ? length : 0;
+}
+
 /// Where the parts of a number such as 12.5e-3 lie.
 typedef struct {
   int num_whole, num_fraction; ///< Digits before and after the point.
-  int exponent_start, length;  ///< Equal if there is no exponent.
+  int exponent_start, length;  ///< Equal if there is no exponent. It starts after its sign.
+  bool has_negative_exponent;
 } Decimal;
 
 static Decimal ScanDecimal(const char *text) {
@@ -106,10 +145,12 @@ static Decimal ScanDecimal(const char *text) {
   if (decimal.num_whole + decimal.num_fraction == 0) return (Decimal){0};
   decimal.exponent_start = decimal.length = (int)(end - text);
   if (*end != 'e' && *end != 'E') return decimal;
-  const int num_signs = end[1] == '+' || end[1] == '-', num_digits = (int)strspn(end + 1 + num_signs, DIGITS);
+  const int minus_length = HjScanSymbol(end + 1, "-"), sign_length = minus_length + (end[1] == '+');
+  const int num_digits = (int)strspn(end + 1 + sign_length, DIGITS);
   if (num_digits == 0) return decimal;
-  decimal.exponent_start++;
-  decimal.length += 1 + num_signs + num_digits;
+  decimal.has_negative_exponent = minus_length > 0;
+  decimal.exponent_start += 1 + sign_length;
+  decimal.length = decimal.exponent_start + num_digits;
   return decimal;
 }
 
@@ -123,7 +164,8 @@ double HjReadNumber(const char *text) {
   const size_t size = (size_t)decimal.length + 32;
   char *pointless = HjAllocateOrAbort(size, 1);
   (void)snprintf(pointless, size, "%.*s%.*se%.0f", decimal.num_whole, text, decimal.num_fraction,
-                 text + decimal.num_whole + 1, exponent - decimal.num_fraction);
+                 text + decimal.num_whole + 1,
+                 (decimal.has_negative_exponent ? -exponent : exponent) - decimal.num_fraction);
   const double value = strtod(pointless, NULL);
   free(pointless);
   return value;

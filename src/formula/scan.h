@@ -8,6 +8,12 @@ int HjScanSpace(const char *text);
 int HjScanName(const char *text);
 int HjScanNumber(const char *text);
 
+/// The length of `symbol`, an operator in ASCII, or of a typeset form of it, that the text starts with; 0 if neither.
+int HjScanSymbol(const char *text, const char *symbol);
+
+/// The length of the whole number in superscript, such as ² or ⁻¹, that the text starts with; 0 if none.
+int HjScanSuperscript(const char *text, double *value);
+
 /// The value of the number that the text starts with.
 double HjReadNumber(const char *text);
 

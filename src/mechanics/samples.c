@@ -3,9 +3,11 @@
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
+#include "formula/memory.h"
 
 enum { NUM_POINTS = 512 };
 
@@ -28,12 +30,41 @@ static double Uniform(uint64_t counter) {
   return ((double)(bits >> 12) + 0.5) * 0x1p-52;
 }
 
-static void GetPoint(const HjSamples *samples, int index, double point[]) {
-  for (int i = 0; i < samples->count; i++) {
-    const double uniform = Uniform((uint64_t)index * HJ_MAX_SAMPLED + i), centred = 2 * uniform - 1;
-    const double start = samples->ranges[i][0], end = samples->ranges[i][1];
-    point[i] = start == end ? copysign(0.01 * pow(1e4, fabs(centred)), centred) : start + uniform * (end - start);
+static double GetSample(const HjSamples *samples, int index, int variable) {
+  const double uniform = Uniform((uint64_t)index * HJ_MAX_SAMPLED + variable), centred = 2 * uniform - 1;
+  const double start = samples->ranges[variable][0], end = samples->ranges[variable][1];
+  return start == end ? copysign(0.01 * pow(1e4, fabs(centred)), centred) : start + uniform * (end - start);
+}
+
+// Evaluate `formulas[count]` at every point. Only the variables that they use are drawn.
+static void Evaluate(const HjSamples *samples, int count, const HjFormula formulas[], double *const values[]) {
+  HjFormula *nodes, variables[HJ_MAX_SAMPLED];
+  const int num_nodes = HjGraphSchedule(samples->graph, count, formulas, NULL, &nodes);
+  double(*points)[NUM_POINTS] = HjResizeOrAbort(NULL, samples->count + 1, sizeof *points);
+  const double *inputs[HJ_MAX_SAMPLED];
+  int num_used = 0;
+  for (int n = 0; n < num_nodes; n++) {
+    if (HjGraphGetNode(samples->graph, nodes[n]).op != HJ_OP_VARIABLE) continue;
+    int i = 0;
+    while (i < samples->count && samples->variables[i] != nodes[n]) i++;
+    if (i == samples->count) continue;
+    for (int index = 0; index < NUM_POINTS; index++) points[num_used][index] = GetSample(samples, index, i);
+    inputs[num_used] = points[num_used];
+    variables[num_used++] = nodes[n];
   }
+  HjEvaluator evaluator = HjEvaluatorCreate(samples->graph, num_used, variables, count, formulas);
+  HjEvaluatorRun(evaluator, NUM_POINTS, inputs, values);
+  HjEvaluatorDestroy(&evaluator);
+  free(points);
+  free(nodes);
+}
+
+double HjSamplesGetGreatest(const HjSamples *samples, HjFormula formula) {
+  double values[NUM_POINTS], greatest = NAN;
+  Evaluate(samples, 1, &formula, (double *[]){values});
+  for (int index = 0; index < NUM_POINTS; index++)
+    if (isfinite(values[index])) greatest = fmax(greatest, fabs(values[index]));
+  return greatest;
 }
 
 // The rounding error of a node in units of the machine precision, given that of its operands. It is the scale against
@@ -64,18 +95,15 @@ int HjSamplesGetSigns(const HjSamples *samples, HjFormula formula) {
   if (formula == HJ_ZERO) return HJ_SIGN_ZERO;
   HjFormula outputs[2] = {formula};
   HjRewrite(samples->graph, RoundingError, NULL, 1, &formula, &outputs[1]);
-  HjEvaluator evaluator = HjEvaluatorCreate(samples->graph, samples->count, samples->variables, 2, outputs);
+  double values[NUM_POINTS], errors[NUM_POINTS];
+  Evaluate(samples, 2, outputs, (double *[]){values, errors});
   int signs = 0;
   for (int index = 0; index < NUM_POINTS; index++) {
-    double point[HJ_MAX_SAMPLED], results[2];
-    GetPoint(samples, index, point);
-    HjEvaluatorRunAt(evaluator, point, results);
-    const double value = results[0], error = results[1];
+    const double value = values[index], error = errors[index];
     if (!isfinite(value) || !isfinite(error)) continue;
     if (fabs(value) <= HJ_ROUNDING * error) signs |= HJ_SIGN_ZERO;
     else signs |= value > 0 ? HJ_SIGN_POSITIVE : HJ_SIGN_NEGATIVE;
   }
-  HjEvaluatorDestroy(&evaluator);
   return signs;
 }
 
@@ -90,16 +118,13 @@ bool HjSumVanishes(const HjSamples *samples, int count, const HjFormula terms[])
 }
 
 HjFormula HjSamplesFreeze(const HjSamples *samples, HjFormula formula) {
-  HjEvaluator evaluator = HjEvaluatorCreate(samples->graph, samples->count, samples->variables, 1, &formula);
-  double point[HJ_MAX_SAMPLED] = {0}, value = NAN;
-  for (int index = 0; index < NUM_POINTS && !isfinite(value); index++) {
-    GetPoint(samples, index, point);
-    HjEvaluatorRunAt(evaluator, point, &value);
-  }
-  HjEvaluatorDestroy(&evaluator);
+  double values[NUM_POINTS];
+  Evaluate(samples, 1, &formula, (double *[]){values});
+  int index = 0;
+  while (index < NUM_POINTS - 1 && !isfinite(values[index])) index++;
 
   HjFormula numbers[HJ_MAX_SAMPLED];
-  for (int i = 0; i < samples->count; i++) numbers[i] = HjNumber(samples->graph, point[i]);
+  for (int i = 0; i < samples->count; i++) numbers[i] = HjNumber(samples->graph, GetSample(samples, index, i));
   return HjSubstitute(samples->graph, formula, samples->count, samples->variables, numbers);
 }
 

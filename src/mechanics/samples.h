@@ -24,6 +24,9 @@ void HjSamplesAdd(HjSamples *samples, HjFormula variable, double start, double e
 /// Sample a coordinate, or the time, whose range is not known.
 void HjSamplesAddUnbounded(HjSamples *samples, HjFormula variable);
 
+/// The greatest finite magnitude of a formula; NaN if it has none.
+double HjSamplesGetGreatest(const HjSamples *samples, HjFormula formula);
+
 /// The signs that a formula takes, as a set of bits. A value that is lost in its own rounding error counts as zero.
 enum { HJ_SIGN_NEGATIVE = 1, HJ_SIGN_ZERO = 2, HJ_SIGN_POSITIVE = 4 };
 int HjSamplesGetSigns(const HjSamples *samples, HjFormula formula);

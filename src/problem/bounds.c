@@ -17,6 +17,7 @@ static PetscErrorCode ReadBounds(HjReader *reader, HjEntry bounds) {
     HjData *bound = &problem->scalar.bounds[side];
     *bound = (HjData){.values = HjReaderAllocate(reader, 1, sizeof(HjFormula)), .line = entry.key->line};
     PetscCall(HjNamesReadFormula(&reader->names, entry.value, "a bound", HJ_POSITION, bound->values));
+    PetscCall(HjRequirePeriodic(reader, entry.value, "the bound", 1, bound->values));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,4 +1,5 @@
 // Values of the unknowns: at the start, on the faces of the box, and of an exact solution.
+#include "formula/calculus.h"
 #include "problem/reader.h"
 
 // The names of the unknowns, followed in a section by those of their velocities. Returns how many there are.
@@ -64,6 +65,18 @@ static PetscErrorCode ReadValues(HjReader *reader, HjEntry entry, HjData *data) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The data of a face need be periodic only there, and those of `initial` only at the start.
+static PetscErrorCode RequirePeriodicAt(const HjReader *reader, HjEntry entry, const HjData *data, HjFormula variable,
+                                        double place) {
+  PetscFunctionBeginUser;
+  HjGraph graph = reader->problem->graph;
+  for (int a = 0; data->values && a < reader->problem->num_unknowns; a++) {
+    const HjFormula there = HjSubstitute(graph, data->values[a], 1, &variable, (HjFormula[]){HjNumber(graph, place)});
+    PetscCall(HjRequirePeriodic(reader, entry.key, "the data", 1, &there));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode ReadBoundary(HjReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
@@ -92,6 +105,8 @@ static PetscErrorCode ReadBoundary(HjReader *reader) {
     HjData *data = &problem->boundary[face / 2][face % 2];
     if (!coordinate->is_periodic && !coordinate->has_poles) *data = all;
     PetscCall(ReadValues(reader, named, data));
+    PetscCall(RequirePeriodicAt(reader, named.key ? named : HjItemFind(boundary.value, "all"), data,
+                                coordinate->variable, face % 2 == HJ_LOWER ? coordinate->lower : coordinate->upper));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -99,10 +114,15 @@ static PetscErrorCode ReadBoundary(HjReader *reader) {
 PetscErrorCode HjReadData(HjReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
-  PetscCall(ReadValues(reader, HjItemFind(reader->root, "initial"), &problem->initial));
+  const HjEntry initial = HjItemFind(reader->root, "initial"), exact = HjItemFind(reader->root, "exact");
+  PetscCall(ReadValues(reader, initial, &problem->initial));
+  if (problem->has_time)
+    PetscCall(RequirePeriodicAt(reader, initial, &problem->initial, problem->time.variable, problem->time.lower));
   HjRequire(problem->initial.values || !problem->has_time || !reader->needs_grid, HjItemFind(reader->root, "time").key,
             "a problem with 'time' needs values at its start; add 'initial'");
   PetscCall(ReadBoundary(reader));
-  PetscCall(ReadValues(reader, HjItemFind(reader->root, "exact"), &problem->exact));
+  PetscCall(ReadValues(reader, exact, &problem->exact));
+  if (exact.key)
+    PetscCall(HjRequirePeriodic(reader, exact.key, "the exact solution", problem->num_unknowns, problem->exact.values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <strings.h>
 
-#include "problem/spelling.h"
+#include "formula/spelling.h"
 
 const char *HjItemDescribe(const HjItem *item, const char *format, ...) {
   char message[HJ_MESSAGE_SIZE];
@@ -160,5 +160,14 @@ PetscErrorCode HjItemChoose(const HjItem *item, const char *noun, int count, con
 PetscErrorCode HjItemRequireKeys(const HjItem *mapping, int count, const char *const keys[]) {
   PetscFunctionBeginUser;
   for (int i = 0; i < mapping->count; i++) PetscCall(HjItemChoose(mapping->entries[i].key, "key", count, keys, NULL));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjItemRefuseMisplaced(const HjItem *mapping, int count, const char *const keys[], const char *remedy) {
+  PetscFunctionBeginUser;
+  for (int i = 0; i < count; i++) {
+    const HjItem *key = HjItemFind(mapping, keys[i]).key;
+    HjRequire(!key, key, "'%s' does not belong here; %s", keys[i], remedy);
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

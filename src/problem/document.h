@@ -77,4 +77,7 @@ PetscErrorCode HjItemChoose(const HjItem *item, const char *noun, int count, con
 /// Refuse any key of a mapping that is not among `keys[count]`.
 PetscErrorCode HjItemRequireKeys(const HjItem *mapping, int count, const char *const keys[]);
 
+/// Refuse any key of a mapping that is among `keys[count]`, which belong elsewhere. `remedy` says where.
+PetscErrorCode HjItemRefuseMisplaced(const HjItem *mapping, int count, const char *const keys[], const char *remedy);
+
 #define HJ_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))

@@ -3,5 +3,7 @@
 
 #include "problem/document.h"
 
-/// Read `document->text`, which is moved past a byte-order mark. The items live in the document's arena.
+#define HJ_MAX_FILE_BYTES (4 << 20)
+
+/// Read `document->text`, which is replaced by a cleaned copy. The items live in the document's arena.
 PetscErrorCode HjDocumentLoad(HjDocument *document, const HjItem **root);

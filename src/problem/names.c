@@ -1,12 +1,27 @@
 #include "problem/names.h"
 
+#include <strings.h>
+
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
 #include "formula/parse.h"
-#include "problem/spelling.h"
+#include "formula/spelling.h"
+
+// Bring `marks` up to date with the graph.
+static void MarkNewNodes(HjNames *names) {
+  for (const int size = HjGraphGetSize(names->graph); names->num_marked < size; names->num_marked++) {
+    const HjNode node = HjGraphGetNode(names->graph, names->num_marked);
+    names->marks = HjArenaGrow(&names->document->arena, names->marks, names->num_marked, 1);
+    for (int i = 0; i < HjOpGetArity(node.op); i++) names->marks[names->num_marked] |= names->marks[node.operands[i]];
+  }
+}
 
 static HjFormula Add(HjNames *names, HjName name) {
-  if (name.kind & HJ_ANY_VARIABLE) name.formula = HjVariable(names->graph);
+  if (name.kind & HJ_ANY_VARIABLE) {
+    name.formula = HjVariable(names->graph);
+    MarkNewNodes(names);
+    names->marks[name.formula] = (unsigned char)name.kind;
+  }
   names->names = HjArenaGrow(&names->document->arena, names->names, names->count, sizeof name);
   names->names[names->count++] = name;
   return name.formula;
@@ -80,15 +95,28 @@ static void Push(Agenda *agenda, HjName *name) {
   agenda->top = waiting;
 }
 
+// Where a name splits into two known ones, as mg does; 0 if nowhere.
+static int FindFactors(const HjNames *names, const char *text) {
+  for (int length = 1; length <= HJ_MAX_WORD && text[length]; length++)
+    if (HjNamesFind(names, text + length) &&
+        HjNamesFind(names, HjArenaPrint(&names->document->arena, "%.*s", length, text)))
+      return length;
+  return 0;
+}
+
 static const char *ExplainUnknown(const HjNames *names, const char *text) {
   HjArena *arena = &names->document->arena;
-  const char **known = (const char **)HjArenaAllocate(arena, names->count + names->num_locals, sizeof(char *));
+  const char **known = (const char **)HjArenaAllocate(arena, names->count + names->num_locals + 1, sizeof(char *));
   int count = 0;
   for (int i = 0; i < names->num_locals; i++) known[count++] = names->locals[i].text;
   for (int i = 0; i < names->count; i++)
     if (!names->names[i].objection) known[count++] = names->names[i].text;
-  const int meant = HjFindNearMiss(text, count, known);
+  known[count++] = "pi";
+  const int meant = HjFindNearMiss(text, count, known), split = FindFactors(names, text);
   if (meant >= 0) return HjArenaPrint(arena, "unknown name '%s'; did you mean '%s'?", text, known[meant]);
+  if (split) return HjArenaPrint(arena, "unknown name '%s'; did you mean '%.*s*%s'?", text, split, text, text + split);
+  if (strcasecmp(text, "e") == 0)
+    return HjArenaPrint(arena, "unknown name '%s'; define it, or write exp(x) for e^x", text);
   return HjArenaPrint(arena, "unknown name '%s'; add it under parameters or definitions", text);
 }
 
@@ -111,6 +139,7 @@ static bool Resolve(void *context, const char *text, HjFormula *formula, HjParse
   HjName *name = HjNamesFind(names, text);
   for (int i = 0; i < names->num_locals && agenda->current == agenda->first; i++)
     if (strcmp(names->locals[i].text, text) == 0) name = &names->locals[i];
+  if (!name && strcmp(text, "π") == 0) return HjParse(names->graph, "pi", NULL, NULL, formula, error);
   if (!name) return Object(error, ExplainUnknown(names, text));
   if (name->objection) return Object(error, name->objection);
   if (name->is_being_read) return Object(error, ExplainCycle(agenda, name));
@@ -126,10 +155,11 @@ static const char *DescribeAllowed(const HjNames *names, int allowed) {
                       allowed & HJ_NAME_MOMENTUM ? ", momenta" : "", allowed & HJ_NAME_VELOCITY ? ", velocities" : "");
 }
 
-static PetscErrorCode RequireAllowed(const HjNames *names, const HjItem *item, const char *what, int allowed,
+static PetscErrorCode RequireAllowed(HjNames *names, const HjItem *item, const char *what, int allowed,
                                      HjFormula formula) {
   PetscFunctionBeginUser;
-  if (HjGraphGetNode(names->graph, formula).op == HJ_OP_NUMBER) PetscFunctionReturn(PETSC_SUCCESS);
+  MarkNewNodes(names);
+  if (!(names->marks[formula] & ~allowed)) PetscFunctionReturn(PETSC_SUCCESS);
   for (int i = 0; i < names->count; i++) {
     const HjName *name = &names->names[i];
     if (!(name->kind & HJ_ANY_VARIABLE & ~allowed)) continue;
@@ -139,11 +169,12 @@ static PetscErrorCode RequireAllowed(const HjNames *names, const HjItem *item, c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Evaluate(const HjNames *names, const HjItem *item, const char *what, HjFormula formula,
-                               double *value) {
+static PetscErrorCode Evaluate(HjNames *names, const HjItem *item, const char *what, HjFormula formula, double *value) {
   PetscFunctionBeginUser;
   PetscCall(RequireAllowed(names, item, what, HJ_CONSTANT, formula));
-  *value = HjEvaluateConstant(names->graph, formula);
+  const HjNode node = HjGraphGetNode(names->graph, formula);
+  *value =
+      node.op == HJ_OP_NUMBER || node.op == HJ_OP_PARAMETER ? node.value : HjEvaluateConstant(names->graph, formula);
   HjRequire(isfinite(*value), item,
             "%s is not finite; look for a division by zero, or a root or log of a negative number", what);
   PetscFunctionReturn(PETSC_SUCCESS);

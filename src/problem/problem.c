@@ -6,20 +6,34 @@
 #include "problem/load.h"
 #include "problem/reader.h"
 
-enum { MAX_MEGABYTES = 4, MAX_BYTES = MAX_MEGABYTES << 20 };
+// A wrong indentation moves a key into `system` or out of it.
+static PetscErrorCode RequireKnownKeys(const HjItem *root) {
+  PetscFunctionBeginUser;
+  static const char *const top[] = {"description", "parameters", "definitions", "coordinates", "time",    "system",
+                                    "equation",    "energy",     "initial",     "boundary",    "exact",   "outputs",
+                                    "conserved",   "bounds",     "tube",        "fields",      "sources", "obstacles",
+                                    "gauge",       "reduction",  "along"};
+  static const char *const inner[] = {"frame",      "brackets",    "drift", "hamiltonian",
+                                      "lagrangian", "constraints", "forces"};
+  static const char *const options[] = {"order", "snapshots", "spacetime", "checkpoint"};
+  PetscCall(HjItemRefuseMisplaced(root, HJ_COUNT(inner), inner, "indent it under 'system:'"));
+  PetscCall(HjItemRefuseMisplaced(root, HJ_COUNT(options), options, "give it on the command line, after a '-'"));
+  PetscCall(HjItemRequireKeys(root, HJ_COUNT(top), top));
+  const HjEntry system = HjItemFind(root, "system");
+  PetscCall(HjEntryRequireMapping(system, "{hamiltonian: p_x^2/2}"));
+  PetscCall(HjItemRefuseMisplaced(system.value, HJ_COUNT(top), top, "move it out of 'system', to the left margin"));
+  PetscCall(HjItemRequireKeys(system.value, HJ_COUNT(inner), inner));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
 
 // The top level, as far as it decides how the rest is read.
 static PetscErrorCode ReadOutline(HjReader *reader) {
   PetscFunctionBeginUser;
-  static const char *const keys[] = {"description", "parameters", "definitions", "coordinates", "time",    "system",
-                                     "equation",    "energy",     "initial",     "boundary",    "exact",   "outputs",
-                                     "conserved",   "bounds",     "tube",        "fields",      "sources", "obstacles",
-                                     "gauge",       "reduction",  "along"};
   static const char *const equations[] = {[HJ_EQUATION_SECTION] = "section", [HJ_EQUATION_SCALAR] = "scalar"};
   const HjItem *root = reader->root;
   HjRequire(root->kind == HJ_ITEM_MAPPING, root,
             "the file holds no problem; write the keys 'coordinates:', 'system:' and 'equation:', each on a new line");
-  PetscCall(HjItemRequireKeys(root, HJ_COUNT(keys), keys));
+  PetscCall(RequireKnownKeys(root));
 
   HjProblem problem = reader->problem;
   const HjItem *description = HjItemFind(root, "description").value;
@@ -29,7 +43,6 @@ static PetscErrorCode ReadOutline(HjReader *reader) {
 
   reader->system_entry = HjItemFind(root, "system");
   HjRequire(reader->system_entry.key, root, "'system' is missing; add it with a 'hamiltonian' or a 'lagrangian'");
-  PetscCall(HjEntryRequireMapping(reader->system_entry, "{hamiltonian: p_x^2/2}"));
   problem->system_line = reader->system_entry.key->line;
 
   const HjEntry equation = HjItemFind(root, "equation");
@@ -54,6 +67,7 @@ static PetscErrorCode ReadDocument(HjReader *reader, const char *settings) {
   PetscCall(HjReadFields(reader));
   PetscCall(HjReadSystem(reader));
   PetscCall(HjReadEquation(reader));
+  PetscCall(HjRequirePeriodicMotion(reader));
   PetscCall(HjReadData(reader));
   PetscCall(HjReadBounds(reader));
   PetscCall(HjReadSources(reader));
@@ -84,19 +98,16 @@ static PetscErrorCode Parse(MPI_Comm comm, const char *path, const char *text, c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Fill `text[MAX_BYTES + 1]`, which is zeroed, and return its length; or say in `message` why not.
+// Fill `text[HJ_MAX_FILE_BYTES + 2]`, which is zeroed, and return its length; or say in `message` why not.
 static int ReadFile(const char *path, char text[], char message[HJ_MESSAGE_SIZE]) {
   FILE *file = fopen(path, "rb");
-  const size_t length = file ? fread(text, 1, MAX_BYTES + 1, file) : 0;
+  const size_t length = file ? fread(text, 1, HJ_MAX_FILE_BYTES + 1, file) : 0;
   if (!file || ferror(file))
     (void)snprintf(message, HJ_MESSAGE_SIZE, "%s: cannot read the problem file (%s); check the path", path,
                    strerror(errno));
   else if (memchr(text, 0, length))
-    (void)snprintf(message, HJ_MESSAGE_SIZE, "%s: the file is binary or in UTF-16; give a problem as text in UTF-8",
+    (void)snprintf(message, HJ_MESSAGE_SIZE, "%s:1:1: the file is binary or in UTF-16; give a problem as text in UTF-8",
                    path);
-  else if (length > MAX_BYTES)
-    (void)snprintf(message, HJ_MESSAGE_SIZE, "%s: the file is larger than %d MB; move repeated parts into definitions",
-                   path, MAX_MEGABYTES);
   if (file) (void)fclose(file);
   return (int)length;
 }
@@ -117,7 +128,7 @@ static PetscErrorCode Read(MPI_Comm comm, const char *path, const char *settings
   PetscFunctionBeginUser;
   *problem = NULL;
   HjArena arena = NULL;
-  char *text = HjArenaAllocate(&arena, MAX_BYTES + 1, 1);
+  char *text = HjArenaAllocate(&arena, HJ_MAX_FILE_BYTES + 2, 1);
   PetscErrorCode status = ShareFile(comm, path, text);
   if (!status) status = Parse(comm, path, text, settings, needs_grid, NULL, problem);
   HjArenaDestroy(&arena);

@@ -59,6 +59,13 @@ PetscErrorCode HjReadSources(HjReader *reader);
 /// `outputs`, `conserved` and the definitions that nothing has used. (outputs.c)
 PetscErrorCode HjReadOutputs(HjReader *reader);
 
+/// Refuse `formulas[count]`, which `item` states, if they differ at the two ends of a periodic axis. (periodic.c)
+PetscErrorCode HjRequirePeriodic(const HjReader *reader, const HjItem *item, const char *what, int count,
+                                 const HjFormula formulas[]);
+
+/// The same for Hamilton's equations. (periodic.c)
+PetscErrorCode HjRequirePeriodicMotion(const HjReader *reader);
+
 /// `along`. (along.c)
 PetscErrorCode HjReadAlong(HjReader *reader);
 

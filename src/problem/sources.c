@@ -58,6 +58,7 @@ static PetscErrorCode FindList(const HjReader *reader, const char *key, const ch
   PetscFunctionBeginUser;
   const HjEntry entry = HjItemFind(reader->root, key);
   *list = HjItemAsList(entry.value);
+  HjRequire(entry.value->text[0] != '-', entry.value, "'%s' is a list; put a space after the '-' of each entry", key);
   if ((*list)->count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   HjRequire(reader->problem->equation == HJ_EQUATION_SCALAR, entry.key,
             "a section has no '%s'; remove them, or use equation: scalar", key);

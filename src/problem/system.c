@@ -189,9 +189,6 @@ static PetscErrorCode RequireOneForm(const HjReader *reader) {
 
 PetscErrorCode HjReadSystem(HjReader *reader) {
   PetscFunctionBeginUser;
-  static const char *const keys[] = {"frame",      "brackets",    "drift", "hamiltonian",
-                                     "lagrangian", "constraints", "forces"};
-  PetscCall(HjItemRequireKeys(reader->system_entry.value, HJ_COUNT(keys), keys));
   PetscCall(RequireOneForm(reader));
   HjSystem *system = &reader->system;
   const int rank = system->algebroid.rank;
