@@ -126,7 +126,7 @@ def test_stiff_friction_does_not_hide_a_crossing(cross):
 # Nothing of these is valid.
 AT_ONCE = {
     "jump in a formula": (dust(CENTRED, end=1, initial="{p_x: 'if(abs(x - 0.6) < 0.3, -1, 0)'}"), {"t": 0, "x": 0.3}),
-    "jump at a periodic seam": (dust(CIRCLE, end=1, initial="{p_x: x}"), {"t": 0}),
+    "jump at a periodic seam": (dust(CIRCLE, end=1, initial="{p_x: atan(-1/tan(x/2))}"), {"t": 0}),
     "faster inflow": (dust(UNIT, end=1, initial=STREAM, boundary="{x_min: {p_x: 2}}"), {"t": 0, "x": 0}),
     "streams at a corner": (
         dust(UNIT, UNIT, boundary="{x_min: {p_x: 1, p_y: 0}, y_min: {p_x: 0, p_y: 1}}"),

@@ -99,6 +99,11 @@ TEST(SyntaxFollowsMathematics) {
       {"diff(m^2, m)", 5},
       {"diff(diff(x^2*y^2, x), y)", 24},
       {"abs (x - y)", 1},
+      {"−x − y – 1", -6},
+      {"x·y×2⋅x÷4", 6},
+      {"2.5e−1", 0.25},
+      {"−y² + x⁻¹ + x¹⁰", 1015.5},
+      {"(x ≤ 2) + (x ≥ y) + (x ≠ y)", 2},
   };
   ExpectValues(LENGTH(values), values, 2, 3, 0);
 }
@@ -223,6 +228,7 @@ static void ExpectDerivatives(HjFormula formula, double x, double y) {
 TEST(DerivativesMatchDifferences) {
   const HjFormula small = Parse("x*y/2 + x^2/5"), large = Parse("1 + m*x^2");
   for (HjOp op = HJ_OP_NEGATE; op <= HJ_OP_IF; op++) {
+    if (op == HJ_OP_LIST || op == HJ_OP_LOOKUP) continue;
     const HjFormula first = op == HJ_OP_ACOSH ? large : op == HJ_OP_LAMBERTW_LOWER ? HjNegate(graph, small) : small;
     ExpectDerivatives(HjCompose(graph, op, (HjFormula[]){first, large, variables[0]}), 0.4, 0.9);
     if (HjOpGetArity(op) == 2) ExpectDerivatives(HjBinary(graph, op, large, small), 0.4, 0.9);
@@ -237,6 +243,7 @@ TEST(EqualFormulasAreOneNode) {
       {"2*x/2", "x"},
       {"3*x/3", "x"},
       {"x - x", "0"},
+      {"0.1*3*x - 0.3*x", "0"},
       {"0*sin(x)", "0"},
       {"x + x", "2*x"},
       {"(x - y) + (y - x)", "0"},
@@ -279,6 +286,38 @@ TEST(SimplificationKeepsValues) {
       const double value = Evaluate(formulas[n], (double)values[0], (double)values[1]);
       assert_true(fabsl(value - values[n]) <= 1e-11 * (1 + fabsl(values[n])));
     }
+  }
+}
+
+// Any operations in any order, each kept within its domain, with shared parts.
+TEST(RandomDerivativesMatchDifferences) {
+  static const char *const forms[] = {"x + y",
+                                      "x - y",
+                                      "x*y/2",
+                                      "x/(2 + y^2)",
+                                      "sin(x)",
+                                      "cos(x*y)",
+                                      "tanh(x) + y",
+                                      "exp(-x^2)",
+                                      "log(2 + x^2)",
+                                      "sqrt(1 + x^2)",
+                                      "atan2(x, 2 + y^2)",
+                                      "hypot(x, y, 1)",
+                                      "(2 + sin(x))^cos(y)",
+                                      "asin(sin(x)/2)",
+                                      "lambertw(1 + x^2)",
+                                      "asinh(x)/m",
+                                      "max(x, -9 - y^2)",
+                                      "if(m > 1, x, y)"};
+  uint64_t seed = 2;
+  for (int trial = 0; trial < 300; trial++) {
+    HjFormula pool[9] = {variables[0], variables[1], Parse("x*y")};
+    for (int n = 3; n < (int)LENGTH(pool); n++) {
+      const HjFormula form = Parse(forms[RandomBelow(&seed, LENGTH(forms))]);
+      pool[n] = HjSubstitute(graph, form, 2, variables, (HjFormula[]){pool[n - 1], pool[RandomBelow(&seed, n)]});
+    }
+    const double x = RandomBelow(&seed, 200) / 100.0 - 0.995, y = RandomBelow(&seed, 200) / 100.0 - 0.995;
+    ExpectDerivatives(pool[LENGTH(pool) - 1], x, y);
   }
 }
 
@@ -336,8 +375,9 @@ TEST(MistakesAreExplained) {
   ExpectError("arctan2(x, y)", 0, "write atan2(y, x)");
   ExpectError("m(x + 1)", 0, "'*' before the bracket");
   ExpectError("sin x", 0, "write sin(x)");
-  ExpectError("x − 1", 2, "(U+2212) cannot stand here; type the ASCII minus");
-  ExpectError("x²", 1, "x^2");
+  ExpectError("x — 1", 2, "(U+2014) cannot stand here; type the ASCII minus");
+  ExpectError("x^y²²^2", 7, "cannot stand here");
+  ExpectError("sqtr(x)", 0, "write sqrt(x), or '*'");
   ExpectError("x = 1", 2, "==");
   ExpectError("[x]", 0, "round brackets");
   ExpectError("x\xB5", 1, "UTF-8");
@@ -383,13 +423,21 @@ int main(void) {
   for (int i = 0; i < 2; i++) variables[i] = HjVariable(graph);
   mass = HjParameter(graph, 2.5);
   const struct CMUnitTest tests[] = {
-      cmocka_unit_test(SyntaxFollowsMathematics),   cmocka_unit_test(FunctionsMatchTheCLibrary),
-      cmocka_unit_test(EdgesOfDomainsBehave),       cmocka_unit_test(DerivativesAreFiniteAtTips),
-      cmocka_unit_test(LambertHasFullPrecision),    cmocka_unit_test(DerivativesMatchDifferences),
-      cmocka_unit_test(EqualFormulasAreOneNode),    cmocka_unit_test(SimplificationKeepsValues),
-      cmocka_unit_test(SubstitutionIsSimultaneous), cmocka_unit_test(BlocksCoverEveryPoint),
-      cmocka_unit_test(MistakesAreExplained),       cmocka_unit_test(NestingIsLimited),
-      cmocka_unit_test(NamesAreRecognised),         cmocka_unit_test(DeepGraphsNeedNoStack),
+      cmocka_unit_test(SyntaxFollowsMathematics),
+      cmocka_unit_test(FunctionsMatchTheCLibrary),
+      cmocka_unit_test(EdgesOfDomainsBehave),
+      cmocka_unit_test(DerivativesAreFiniteAtTips),
+      cmocka_unit_test(LambertHasFullPrecision),
+      cmocka_unit_test(DerivativesMatchDifferences),
+      cmocka_unit_test(EqualFormulasAreOneNode),
+      cmocka_unit_test(SimplificationKeepsValues),
+      cmocka_unit_test(RandomDerivativesMatchDifferences),
+      cmocka_unit_test(SubstitutionIsSimultaneous),
+      cmocka_unit_test(BlocksCoverEveryPoint),
+      cmocka_unit_test(MistakesAreExplained),
+      cmocka_unit_test(NestingIsLimited),
+      cmocka_unit_test(NamesAreRecognised),
+      cmocka_unit_test(DeepGraphsNeedNoStack),
   };
   const int num_failures = cmocka_run_group_tests(tests, NULL, NULL);
   HjGraphDestroy(&graph);

@@ -1,6 +1,8 @@
 // The problem file: what is read from it, the forms in which it may be written, and its refusals.
 #include "problem_fixture.h"
 
+#include "formula/calculus.h"
+
 // A steady section in three lines, and its parts.
 #define LINE "coordinates: {x: {range: [0, 1], points: 9}}\n"
 #define PLANE "coordinates: {x: {range: [-1, 1]}, y: {range: [0, 2*pi], periodic: true}}\n"
@@ -53,7 +55,7 @@ TEST(ReadsTheBox) {
 
 TEST(AllLeavesOutNamedAndPeriodicFaces) {
   Parse(PLANE "system: {hamiltonian: (p_x^2 + p_y^2)/6}\n" SECTION
-              "boundary: {x_max: {v_x: -1, v_y: y}, all: {p_x: 7, p_y: 0}}\n");
+              "boundary: {x_max: {v_x: -1, v_y: 2*cos(y - 2)}, all: {p_x: 7, p_y: 0}}\n");
   const HjData *lower = &problem->boundary[0][HJ_LOWER], *upper = &problem->boundary[0][HJ_UPPER];
   assert_true(lower->is_from_all && !upper->is_from_all);
   ASSERT_NEAR(Evaluate(lower->values[0], &somewhere), 7);
@@ -96,6 +98,8 @@ TEST(SpellingsOfYamlGiveTheSameProblem) {
       "---\ncoordinates: {'x': {range: ['0', \"1.5\"], points: '9', periodic: No}}\nparameters:\n" FREE SECTION "---\n",
       "coordinates:\n  x:\n    range:\n      - .0\n      - 15E-1\n    points: 9.0\n"
       "system:\n  hamiltonian: >\n    p_x^2\n    /2\n" SECTION,
+      "coordinates:\n\u00A0\u00A0x: {range: [min(0, 1, 2), max(1, hypot(1.5, 0))], points: max(3², 1), periodic: no}\n"
+      "system: {hamiltonian: p_x²·π/(2×pi)}\nequation:\u00A0section\u00A0\n",
       "parameters: {μ: &n 9}\ntime: &axis {range: [0, 1.5], points: 3}\ninitial: {p_x: 0}\n"
       "coordinates: {x: {<<: [*axis, {range: [4, 5]}], points: *n}}\n" FREE SECTION,
   };
@@ -132,13 +136,14 @@ TEST(RefusesBadYaml) {
       {SIMPLE "equation: scalar\n", "4:1: 'equation' is already given on line 3"},
       {SIMPLE "---\n" SIMPLE, "5:1: a second document"},
       {SIMPLE "parameters:\n\ta: 1\n", "5:1: YAML allows no tab"},
-      {LINE "equation:\u00A0section\n" FREE, "2:10: this is a no-break space"},
+      {SIMPLE "description: !!python/object/apply:os.getcwd []\n", "4:14: '!' starts a YAML tag"},
+      {SIMPLE "parameters: {a=1}\n", "4:14: 'a=1' has no value; write ': '"},
       {"```yaml\n" SIMPLE "```\n", "1:1: YAML allows no '`'"},
       {SIMPLE "description: Note: this\n", "4:18: not valid YAML"},
       {SIMPLE "# Gr\xF6\xDF"
               "e\n",
        "4:6: invalid trailing UTF-8 octet; save the file"},
-      {SIMPLE "outputs: {r: hypot(x, 1)}\n", "4:14: 'hypot(x' leaves a '(' open"},
+      {SIMPLE "outputs: {r: hypot(x, 1, s: 2}\n", "4:14: 'hypot(x,1,s' leaves a '(' open"},
       {SIMPLE "parameters: {a: 1,5}\n", "4:19: '5' has no value"},
       {SIMPLE "parameters: {a:1}\n", "4:14: 'a:1' has no value; put a space"},
       {SIMPLE "parameters: &a {b: *a}\n", "4:20: '*a' names no anchor"},
@@ -160,6 +165,9 @@ TEST(RefusesBadKeys) {
       {LINE SECTION, "'system' is missing"},
       {FREE SECTION, "no direction to move in"},
       {LINE FREE "equation: scaler\n", "3:11: unknown equation 'scaler'; did you mean 'scalar'?"},
+      {SIMPLE "forces: {x: 1}\n", "4:1: 'forces' does not belong here; indent it under 'system:'"},
+      {LINE "system:\n  hamiltonian: p_x\n  " SECTION, "4:3: 'equation' does not belong here; move it out"},
+      {SIMPLE "order: 3\n", "on the command line"},
       {SIMPLE "energy: 1\n", "4:1: a section has no 'energy'"},
   };
   AssertRefusals(LENGTH(refusals), refusals);
@@ -169,6 +177,10 @@ TEST(RefusesBadNames) {
   const Refusal refusals[] = {
       {SIMPLE "parameters: {mass: 1, μ: 2*mas}\n", "4:28: unknown name 'mas'; did you mean 'mass'?"},
       {SIMPLE "definitions:\n  unused: \"1 +\n    2*w\"\n", "6:7: unknown name 'w'; add it"},
+      {SIMPLE "parameters: {μ: 1, a: µ}\n", "4:23: unknown name 'µ'; did you mean 'μ'?"},
+      {SIMPLE "parameters: {m: 1, g: 2, a: mg}\n", "did you mean 'm*g'?"},
+      {SIMPLE "parameters: {a: Pi}\n", "did you mean 'pi'?"},
+      {SIMPLE "parameters: {a: e^2}\n", "write exp(x)"},
       {SIMPLE "definitions: {a: b, b: c, c: a}\n", "4:30: 'c' and 'a' are defined by each other"},
       {SIMPLE "parameters: {a: 2*a}\n", "4:19: 'a' is defined by itself"},
       {SIMPLE "parameters: {x: 1}\n", "4:14: 'x' is already defined on line 1"},
@@ -239,6 +251,114 @@ TEST(ReadsBoundsAndTubes) {
   AssertRefusals(LENGTH(refusals), refusals);
 }
 
+#define EIKONAL PLANE "system: {hamiltonian: 'hypot(p_x, p_y) - 1'}\n" SCALAR
+
+TEST(ReadsSourcesAndObstacles) {
+  Parse(EIKONAL "sources:\n  - {at: [1/2, -pi], S: 2*x}\n  - {at: {y: 1, x: 0}}\n  - {where: x >= 1, S: y}\n"
+                "definitions: {wall: x < 0.25}\nobstacles: [hypot(x, 0) - 1, wall, x != 0.25]\n");
+  const HjArrivalSource *sources = problem->scalar.sources;
+  assert_true(problem->scalar.num_sources == 3 && problem->scalar.num_obstacles == 3);
+  assert_true(sources[0].point[0] == 0.5 && sources[1].point[1] == 1 && !sources[2].point);
+  ASSERT_NEAR(sources[0].point[1], PETSC_PI);
+  ASSERT_NEAR(HjEvaluateConstant(problem->graph, sources[0].value), 1);
+  ASSERT_NEAR(Evaluate(sources[2].region, &somewhere), 0.75);
+  ASSERT_NEAR(Evaluate(problem->scalar.obstacles[0].level, &somewhere), -0.75);
+  for (int i = 1; i < 3; i++) {
+    assert_true(Evaluate(problem->scalar.obstacles[i].level, &somewhere) > 0);
+    assert_true(Evaluate(problem->scalar.obstacles[i].level, &(Point){.q = {0.2}}) < 0);
+  }
+
+  const Refusal refusals[] = {
+      {SIMPLE "sources: [{at: [0]}]\n", "4:1: a section has no 'sources'"},
+      {GAME "obstacles: [x]\n", "6:1: 'obstacles' belong to a steady problem"},
+      {EIKONAL "sources: [{at: [0]}]\n", "4:16: the point has 1 coordinate and the problem 2"},
+      {EIKONAL "sources: [{at: [2, 0]}]\n", "4:17: the source at x = 2 lies outside"},
+      {EIKONAL "sources: [{S: 0}]\n", "has no place"},
+      {EIKONAL "sources: [{at: [0, 0], where: x}]\n", "has an 'at' too"},
+      {EIKONAL "sources: [{at: [0, 0], S: 1/x}]\n", "S is not finite at the source"},
+      {EIKONAL "obstacles: [(x > 0)*(y < 1)]\n", "4:13: an obstacle is the set where its formula is <= 0"},
+      {EIKONAL "obstacles:\n  -x + 1\n", "5:3: 'obstacles' is a list"},
+      {EIKONAL "obstacles: [p_x]\n", "an obstacle cannot depend on 'p_x'"},
+      {EIKONAL "energy: solve\nsources: [{at: [0, 0]}]\n", "5:1: 'energy: solve' finds an S of zero mean"},
+      {GAME "energy: solve\n", "belongs to a steady problem"},
+      {LINE SCALAR "system: {hamiltonian: p_x^2 + S}\nenergy: solve\n", "4:9: the Hamiltonian uses S"},
+      {LINE SCALAR "system: {hamiltonian: p_x^2, forces: {x: -p_x}}\nenergy: solve\n", "4:9: with friction"},
+  };
+  AssertRefusals(LENGTH(refusals), refusals);
+}
+
+#define AXES(x, y) "coordinates:\n  x: {range: " x "}\n  y: {range: " y "}\n" FREE SECTION
+#define TURN "[0, 2*pi], periodic: true"
+
+TEST(ReadsStretchesAndPoles) {
+  Parse(AXES("[0, pi], poles: y, stretch: (s + a*s^2)/(1 + a)", TURN) "parameters: {a: s/2, s: 2}\n"
+                                                                      "boundary: {all: {p_x: 1, p_y: 0}}\n");
+  const HjCoordinate *x = &problem->coordinates[0];
+  assert_true(x->has_poles && x->azimuth == 1 && x->is_stretched && !problem->boundary[0][HJ_LOWER].values);
+  const HjFormula middle =
+      HjSubstitute(problem->graph, x->stretch, 1, &x->stretch_variable, (HjFormula[]){HjNumber(problem->graph, 0.5)});
+  ASSERT_NEAR(HjEvaluateConstant(problem->graph, middle), 0.375);
+
+  const Refusal refusals[] = {
+      {AXES("[0, 1], stretch: sinh(s)", TURN), "2:31: the stretch runs from 0 to 1.1752"},
+      {AXES("[0, 1], stretch: s + sin(2*pi*s)", TURN), "does not increase at s = 0.275"},
+      {AXES("[0, 1], stretch: x", TURN), "cannot depend on 'x'"},
+      {AXES("[0, pi], poles: Y", TURN), "2:30: unknown azimuth 'Y'; did you mean 'y'?"},
+      {AXES("[0, pi], poles: x", TURN), "its own azimuth"},
+      {AXES("[0, 3], poles: y", TURN), "from pole to pole"},
+      {AXES("[0, pi], poles: y", "[0, 2*pi]"), "is not periodic"},
+      {AXES("[0, pi], poles: y", "[0, pi], periodic: true"), "is not one turn"},
+      {AXES("[0, pi], poles: y", TURN ", stretch: s"), "evenly spaced"},
+      {AXES("[0, pi], poles: y", TURN) "boundary: {x_min: {p_x: 1, p_y: 0}}\n", "ends at poles"},
+  };
+  AssertRefusals(LENGTH(refusals), refusals);
+}
+
+#define WAVE(hamiltonian) PLANE "system: {hamiltonian: p_x^2 + " hamiltonian "}\ntime: {range: [0, 1]}\n"
+
+TEST(FormulasMustMeetOnAPeriodicAxis) {
+  Parse(WAVE("p_y^2") SCALAR "initial: {S: abs(y - pi) + exp(-9*(y - 2)^2) + t*y}\nexact: {S: sign(sin(y))}\n");
+  Parse(WAVE("p_y^2") SCALAR "initial: {S: 0}\nboundary: {x_min: {S: (x + 1)*y}}\n");
+  Parse(WAVE("if(y < 1, 1, 2)*p_y^2") SCALAR "initial: {S: 0}\n");
+  Parse(WAVE("p_y^2 + y") SECTION "initial: {p_x: 0, p_y: 0}\n");
+  const Refusal refusals[] = {
+      {WAVE("p_y^2") SCALAR "initial: {S: 1e6*x + 1e-3*y}\n", "5:1: the data is not periodic in 'y'"},
+      {WAVE("p_y^2") SECTION "initial: {v_x: 0, v_y: cos(y/2)}\n", "jumps by 100%"},
+      {WAVE("p_y^2") SCALAR "initial: {S: 0}\nboundary: {all: {S: (x + 1)*y}}\n", "6:12: the data is not periodic"},
+      {WAVE("p_y^2") SCALAR "initial: {S: 0}\nexact: {S: t*y}\n", "6:1: the exact solution is not periodic"},
+      {WAVE("p_y^2") SCALAR "initial: {S: 0}\nbounds: {upper: y}\n", "6:17: the bound is not periodic"},
+      {WAVE("p_y^2 + y") SCALAR "initial: {S: 0}\n", "2:1: the system is not periodic in 'y'"},
+      {WAVE("p_y^2 + y^2") SECTION "initial: {p_x: 0, p_y: 0}\n", "the system is not periodic"},
+  };
+  AssertRefusals(LENGTH(refusals), refusals);
+}
+
+TEST(ASystemNeedsNoGrid) {
+  const char *text = "coordinates: [r, a, b, c, d, e, f]\nconserved: {twice: 2*v_r}\n"
+                     "system: {frame: {r: {r: 1}}, lagrangian: (1 - 2/r)*v_r^2/2 + t}\n";
+  AssertRefused(TryParse(text, NULL), "no equation is named");
+  assert_int_equal(HjProblemParseSystem(PETSC_COMM_WORLD, "test.yaml", text, NULL, &problem), 0);
+  assert_true(problem->num_coordinates == 7 && !problem->has_equation && !problem->coordinates[0].has_range);
+  ASSERT_NEAR(Evaluate(problem->conserved[0].formula, &(Point){.q = {4}, .p = {3}}), 12);
+}
+
+TEST(OptionsUseTheNamesOfTheProblem) {
+  Parse(EIKONAL "parameters: {a: 2}\noutputs: {speed: 'hypot(p_x, p_y)'}\n");
+  HjFormula formula;
+  assert_int_equal(HjProblemReadFormula(problem, "-field", "a*speed + v_x", HJ_FORMULA_SOLUTION, &formula), 0);
+  ASSERT_NEAR(Evaluate(formula, &somewhere), 10.6);
+  assert_int_equal(HjProblemReadSet(problem, "-exclude", "x >= a", HJ_FORMULA_POSITION, &formula), 0);
+  ASSERT_NEAR(Evaluate(formula, &somewhere), 1.75);
+  assert_int_equal(HjProblemReadSet(problem, "-exclude", "S", HJ_FORMULA_POSITION, &formula), HJ_ERROR_INPUT);
+  assert_non_null(strstr(refusal, "test.yaml with -exclude: the value cannot depend on 'S'"));
+
+  const char *const names[] = {"x", "y"};
+  double values[2];
+  assert_int_equal(HjProblemReadValues(problem, "-at", "y = max(1, a)", 2, names, values), 0);
+  assert_true(isnan(values[0]) && values[1] == 2);
+  assert_int_equal(HjProblemReadValues(problem, "-at", "x=1,x=2", 2, names, values), HJ_ERROR_INPUT);
+}
+
 TEST(RefusesSenselessSystems) {
   const Refusal refusals[] = {
       {LINE SECTION "system: {}\n", "3:1: the system has no dynamics"},
@@ -286,6 +406,11 @@ int main(void) {
       cmocka_unit_test(RefusesBadNames),
       cmocka_unit_test(RefusesBadBoxesAndData),
       cmocka_unit_test(ReadsBoundsAndTubes),
+      cmocka_unit_test(ReadsSourcesAndObstacles),
+      cmocka_unit_test(ReadsStretchesAndPoles),
+      cmocka_unit_test(FormulasMustMeetOnAPeriodicAxis),
+      cmocka_unit_test(ASystemNeedsNoGrid),
+      cmocka_unit_test(OptionsUseTheNamesOfTheProblem),
       cmocka_unit_test(RefusesSenselessSystems),
   };
   PetscCall(PetscInitializeNoArguments());
