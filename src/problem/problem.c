@@ -151,7 +151,7 @@ PetscErrorCode HjProblemParse(MPI_Comm comm, const char *path, const char *text,
 
 PetscErrorCode HjProblemParseStored(MPI_Comm comm, const char *path, const char *text, const char *settings,
                                     const char *container, HjProblem *problem) {
-  return Parse(comm, path, text, settings, true, container, problem);
+  return Parse(comm, path, text, settings, false, container, problem);
 }
 
 PetscErrorCode HjProblemParseSystem(MPI_Comm comm, const char *path, const char *text, const char *settings,

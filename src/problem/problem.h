@@ -145,7 +145,7 @@ PetscErrorCode HjProblemRead(MPI_Comm comm, const char *path, const char *settin
 PetscErrorCode HjProblemParse(MPI_Comm comm, const char *path, const char *text, const char *settings,
                               HjProblem *problem);
 
-/// The same with the fields that a result or a checkpoint directory keeps in the HDF5 file `container`.
+/// Like HjProblemParseSystem(), with the fields that a result or a checkpoint keeps in the HDF5 file `container`.
 PetscErrorCode HjProblemParseStored(MPI_Comm comm, const char *path, const char *text, const char *settings,
                                     const char *container, HjProblem *problem);
 
