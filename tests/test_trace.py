@@ -1,10 +1,14 @@
 """Hamilton's equations straight from a problem file, against closed forms and independent integrations."""
 
+import os
+import subprocess
+
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
-from scipy.special import ellipj
+from scipy.special import ellipj, fresnel
 
+from conftest import COMMAND
 from failures import assert_failed, on_1_and_3_ranks
 from tracing import PROBLEMS, REFERENCE, Tracer, assert_near, disk_motion, read_columns
 
@@ -238,3 +242,17 @@ def test_refusals(hamjac, tmp_path, problem, options, phrase):
     process = hamjac("trace", "problem.yaml", *options.split())
     assert_failed(process, 2, phrase)
     assert process.stdout == ""
+
+
+def test_the_papers_figures_are_redrawn(tmp_path):
+    script = PROBLEMS.parent / "run" / "paper-trajectories"
+    subprocess.run([script, tmp_path], env=os.environ | {"HAMJAC": str(COMMAND)}, check=True, capture_output=True)
+    assert len(list(tmp_path.glob("*.png"))) == 11
+
+    # With z = q1 + i q2, either ball has z' = i a t z + (1 + i/2) exp(i b t^2/2), which Fresnel's integrals solve.
+    for kind, a, b in (("real", 20 / 7, 0), ("printed", 10, 50 / 7)):
+        path = read_columns((tmp_path / f"ball_rate10_until30_{kind}.csv").read_text())
+        unit = np.sqrt(np.pi / (a - b))
+        sine, cosine = fresnel(path["t"] / unit)
+        exact = np.exp(0.5j * a * path["t"] ** 2) * (1 + (1 + 0.5j) * unit * (cosine - 1j * sine))
+        assert_near(path["q1"] + 1j * path["q2"], exact, 1e-8)

@@ -113,6 +113,11 @@ static double GetLandmarkMargin(HjPilot self, const Course *course, const HjLand
   return fmax(mark->distance, -height - 2);
 }
 
+static bool IsGrazing(HjPilot self, const Course *course, int row, double rate) {
+  return course->is_on_face[row] &&
+         fabs(rate) < 1e-3 * course->speed * HjAxisGetSpacing(HjGuideGetAxis(self->guide, row));
+}
+
 double HjPilotGetMargin(HjPilot pilot, int path, const double place[], const double phase[], const double rates[]) {
   const HjDynamics *dynamics = pilot->dynamics;
   Course *course = &pilot->courses[path];
@@ -125,7 +130,7 @@ double HjPilotGetMargin(HjPilot pilot, int path, const double place[], const dou
   double margin = course->is_resting ? -1 : 1e3;
   if (!course->is_returning) { // The way back slides along faces, since no path has come through them.
     margin = HjGuideGetDepth(pilot->guide, place, &end);
-    margin += course->is_on_face[end.row] ? GRAZING : 1e-12;
+    margin += IsGrazing(pilot, course, end.row, rates[end.row]) ? GRAZING : 1e-12;
   }
   int count;
   const HjLandmark *marks = Survey(pilot, place, &count);

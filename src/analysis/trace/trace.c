@@ -29,20 +29,10 @@ typedef struct {
   char *text;
 } Trace;
 
-// A damaged result is still refused as one.
-static bool LooksLikeResult(const char *path) {
-  char start[4] = "";
-  FILE *file = fopen(path, "rb");
-  const bool is_read = file && fread(start, sizeof start, 1, file) == 1;
-  if (file) (void)fclose(file);
-  const char *ending = strrchr(path, '.');
-  return (is_read && memcmp(start, "\211HDF", sizeof start) == 0) || (ending && strcmp(ending, ".h5") == 0);
-}
-
 static PetscErrorCode Open(Trace *self, const char *path, const char *parameters) {
   PetscFunctionBeginUser;
-  int is_result = self->rank == 0 && LooksLikeResult(path);
-  PetscCallMPI(MPI_Bcast(&is_result, 1, MPI_INT, 0, self->comm));
+  bool is_result;
+  PetscCall(HjIsResultFile(self->comm, path, &is_result));
   if (!is_result) {
     PetscCall(HjProblemReadSystem(self->comm, path, parameters, &self->problem));
     PetscCall(HjDynamicsCreate(self->problem, NULL, &self->dynamics));
