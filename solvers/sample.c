@@ -85,8 +85,8 @@ PetscErrorCode HjRequireFinite(HjProblem problem, HjGrid grid, const HjBox *box,
     char node[HJ_MESSAGE_SIZE / 2];
     HjDescribeNode(problem, grid, box, i % size, node, sizeof node);
     PetscCall(PetscSNPrintf(message, sizeof message,
-                            "%s:%d: %s is not finite at %s; guard the formula with max() or if(), or move the range",
-                            problem->path, line, what, node));
+                            "%s: %s is not finite at %s; guard the formula with max() or if(), or move the range",
+                            HjProblemLocate(problem, line), what, node));
   }
   PetscCall(HjErrorShare(grid->comm, HJ_ERROR_INPUT, message));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -88,9 +88,10 @@ static PetscErrorCode AddSolverOptions(const char *list) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjRecordApply(MPI_Comm comm, const HjRecord *record, HjProblem *problem, HjSettings *settings) {
+PetscErrorCode HjRecordApply(MPI_Comm comm, const HjRecord *record, const char *container, HjProblem *problem,
+                             HjSettings *settings) {
   PetscFunctionBeginUser;
-  PetscCall(HjProblemParse(comm, record->problem_path, record->problem, record->parameters, problem));
+  PetscCall(HjProblemParseStored(comm, record->problem_path, record->problem, record->parameters, container, problem));
   PetscCall(AddSolverOptions(record->solver_options));
   settings->order = record->order;
   settings->snapshots = record->snapshots;

@@ -4,6 +4,7 @@
 
 #include "analysis/description.h"
 #include "analysis/difference.h"
+#include "field/field.h"
 #include "io/file.h"
 #include "io/result.h"
 
@@ -53,6 +54,11 @@ static PetscErrorCode RecallResultPath(HjSolver solver, const char *recorded) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The file with copies of the problem's fields.
+static void GetFieldsPath(HjSolver solver, char path[PATH_MAX]) {
+  (void)snprintf(path, PATH_MAX, "%.*s/hamjac-fields.h5", PATH_MAX - 32, solver->checkpoints->directory.path);
+}
+
 static PetscErrorCode Open(HjSolver solver, const char *directory, bool must_exist, FILE *warnings) {
   PetscFunctionBeginUser;
   PetscCall(HjCheckpointsOpen(solver->comm, directory, must_exist, warnings, &solver->record, &solver->checkpoints));
@@ -76,7 +82,9 @@ PetscErrorCode HjSolverReadCheckpoint(HjSolver solver, const char *directory, FI
   const double began = MPI_Wtime();
   PetscCall(Open(solver, directory, true, warnings));
   const HjRecord *record = &solver->checkpoints->found_record;
-  PetscCall(HjRecordApply(solver->comm, record, &solver->problem, &solver->settings));
+  char fields[PATH_MAX];
+  GetFieldsPath(solver, fields);
+  PetscCall(HjRecordApply(solver->comm, record, fields, &solver->problem, &solver->settings));
   if (!solver->result_path) PetscCall(RecallResultPath(solver, record->result_path));
   if (!solver->is_resumed) PetscCall(RecallPath(solver->comm, record->guess_path, &solver->guess_path));
   if (!solver->options) PetscCall(PetscStrallocpy(record->options, &solver->options));
@@ -96,6 +104,41 @@ bool HjSolverIsResumed(HjSolver solver) { return solver->is_resumed; }
 
 bool HjSolverIsStopped(HjSolver solver) { return solver->settings.watch && HjWatchGetStop(solver->settings.watch); }
 
+// As a result that holds nothing else.
+static PetscErrorCode KeepFields(HjSolver solver) {
+  PetscFunctionBeginUser;
+  HjProblem problem = solver->problem;
+  if (!problem->num_fields) PetscFunctionReturn(PETSC_SUCCESS);
+  const HjLayout layout = {0};
+  const HjOrigin origin = {.problem = problem->text,
+                           .parameters = solver->record.parameters,
+                           .options = "",
+                           .order = solver->record.order,
+                           .num_measured = problem->num_fields,
+                           .measured = problem->field_data};
+  char path[PATH_MAX];
+  HjResult copy;
+  GetFieldsPath(solver, path);
+  if (solver->checkpoints->directory.rank == 0) HjRemoveDrafts(path);
+  PetscErrorCode code = HjResultCreate(solver->comm, path, &layout, &origin, &copy);
+  if (!code) code = HjResultPublish(copy, HJ_STATUS_STOPPED);
+  PetscCall(HjResultDestroy(&copy));
+  PetscFunctionReturn(code);
+}
+
+static PetscErrorCode FindChangedField(HjSolver solver, char difference[]) {
+  PetscFunctionBeginUser;
+  char path[PATH_MAX];
+  GetFieldsPath(solver, path);
+  for (int i = 0; i < solver->problem->num_fields && !difference[0]; i++) {
+    HjField field = solver->problem->field_data[i];
+    bool is_same = true;
+    if (strcmp(field->path, path) != 0) PetscCall(HjFieldCompareWithCopy(solver->comm, field, path, &is_same));
+    if (!is_same) HjFail(difference, "the samples of the field %s in %s have changed", field->name, field->path);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode RequireSameRun(HjSolver solver) {
   PetscFunctionBeginUser;
   const char *directory = solver->checkpoints->directory.path;
@@ -103,6 +146,7 @@ static PetscErrorCode RequireSameRun(HjSolver solver) {
   bool is_given_option;
   PetscCall(HjFindDifference(solver->comm, &solver->record, &solver->checkpoints->found_record, difference,
                              &is_given_option));
+  PetscCall(FindChangedField(solver, difference));
   // A plain resume is no remedy here: it may be the command that failed, and it reads PETSC_OPTIONS too.
   PetscCheck(!is_given_option, solver->comm, HJ_ERROR_INPUT,
              "%s holds a different run: %s; correct or remove that option (on the command line, in PETSC_OPTIONS or in "
@@ -124,7 +168,10 @@ PetscErrorCode HjRestartSetUp(HjSolver solver) {
   PetscCall(PetscStrallocpy(solver->options, &record->options));
   // A checkpoint that holds no work yet binds nobody, so a command that failed can be corrected.
   if (solver->is_resumed) PetscCall(RequireSameRun(solver));
-  else PetscCall(HjCheckpointsSave(solver->checkpoints, HJ_PHASE_BEGUN, NULL, NULL));
+  else {
+    PetscCall(KeepFields(solver));
+    PetscCall(HjCheckpointsSave(solver->checkpoints, HJ_PHASE_BEGUN, NULL, NULL));
+  }
   PetscCall(HjWatchCreate(solver->checkpoints, &solver->schedule, &solver->settings.watch));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -57,8 +57,9 @@ static bool ReadShape(const char *path, const char *name, HjArray *array, char m
   if (class != H5T_FLOAT && class != H5T_INTEGER && class != H5T_ENUM) // h5py stores booleans as an enumeration.
     return HjFail(message, "'%s' in %s does not hold real numbers; store it as floats or integers", name, path);
   if (dim != array->dim)
-    return HjFail(message, "'%s' in %s has %d %s, but the problem has %d; give it one axis per coordinate, in their order",
-                  name, path, dim, dim == 1 ? "axis" : "axes", array->dim);
+    return HjFail(message,
+                  "'%s' in %s has %d %s, but the problem has %d; give it one axis per coordinate, in their order", name,
+                  path, dim, dim == 1 ? "axis" : "axes", array->dim);
   double size = 1;
   for (int axis = 0; axis < dim; axis++) {
     size *= (double)count[axis];
@@ -69,11 +70,22 @@ static bool ReadShape(const char *path, const char *name, HjArray *array, char m
   return true;
 }
 
-bool HjArrayOpen(const char *path, const char *dataset, int dim, const bool is_periodic[], HjArray *array, char message[]) {
+static hid_t OpenDataset(hid_t file, const char *link, const char *name) {
+  if (!link) return H5Dopen2(file, name, H5P_DEFAULT);
+  hobj_ref_t address;
+  if (!HjH5ReadNumbers(file, link, H5T_NATIVE_HADDR, 1, &address)) return H5I_INVALID_HID;
+  const hid_t group = H5Rdereference2(file, H5P_DEFAULT, H5R_OBJECT, &address);
+  const hid_t dataset = H5Dopen2(group, name, H5P_DEFAULT);
+  H5Oclose(group);
+  return dataset;
+}
+
+bool HjArrayOpen(const char *path, const char *link, const char *dataset, int dim, const bool is_periodic[],
+                 HjArray *array, char message[]) {
   *array = (HjArray){.dim = dim, .file = H5I_INVALID_HID, .dataset = H5I_INVALID_HID};
   memcpy(array->is_periodic, is_periodic, (size_t)dim * sizeof *is_periodic);
   if (!OpenFile(path, array, message)) return false;
-  array->dataset = H5Dopen2(array->file, dataset, H5P_DEFAULT);
+  array->dataset = OpenDataset(array->file, link, dataset);
   if (array->dataset < 0)
     return HjFail(message, "%s has no dataset '%s'; 'h5ls -r' lists those that it has", path, dataset);
   if (!ReadShape(path, dataset, array, message)) return false;

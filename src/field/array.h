@@ -26,7 +26,9 @@ typedef struct {
 
 /// Open a numeric dataset with `dim` axes, or say in `message` why not: see HjFail().
 /// Release with HjArrayClose(), also after a failure.
-bool HjArrayOpen(const char *path, const char *dataset, int dim, const bool is_periodic[], HjArray *array, char message[]);
+/// The dataset's name counts from the root, or from the group whose address is in the root's attribute `link`.
+bool HjArrayOpen(const char *path, const char *link, const char *dataset, int dim, const bool is_periodic[],
+                 HjArray *array, char message[]);
 void HjArrayClose(HjArray *array);
 
 HjBox HjArrayGetTile(const HjArray *array, size_t tile);

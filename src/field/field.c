@@ -7,6 +7,10 @@
 
 enum { SPARE_BYTES_PER_COPY = 16384 };
 
+// Copies lie in a group that no link leads to, so that the root of a result holds only what scripts expect there. This
+// attribute of the root has its address.
+#define GROUP_ADDRESS "fields_address"
+
 // What a pass over the samples finds. Each number is a maximum.
 typedef struct {
   union {
@@ -31,8 +35,10 @@ static bool FailAtSample(HjField field, const int index[], double value, char me
   char list[HJ_MAX_COORDINATES * 16];
   for (int axis = 0, length = 0; axis < field->array.dim; axis++)
     length += snprintf(list + length, sizeof list - (size_t)length, "%s%d", axis ? ", " : "", index[axis]);
-  return HjFail(message, "the sample [%s] in %s is %s, and all must be finite; fill it in, and mark holes in a field of their own",
-                list, field->path, isnan(value) ? "NaN" : "infinite");
+  return HjFail(
+      message,
+      "the sample [%s] in %s is %s, and all must be finite; fill it in, and mark holes in a field of their own", list,
+      field->path, isnan(value) ? "NaN" : "infinite");
 }
 
 static bool SurveyTile(HjField field, size_t tile, Survey *survey, char message[]) {
@@ -74,11 +80,11 @@ static PetscErrorCode Share(MPI_Comm comm, const HjFieldOrigin *origin, PetscErr
 
 static PetscErrorCode OpenArray(MPI_Comm comm, const HjFieldOrigin *origin, int dim, HjField field) {
   PetscFunctionBeginUser;
-  char cause[HJ_MESSAGE_SIZE] = "", copy[HJ_MESSAGE_SIZE];
+  char cause[HJ_MESSAGE_SIZE] = "";
   bool is_periodic[HJ_MAX_COORDINATES];
   for (int axis = 0; axis < dim; axis++) is_periodic[axis] = field->axes[axis].is_periodic;
-  PetscCall(PetscSNPrintf(copy, sizeof copy, HJ_FIELD_GROUP "/%s", origin->name));
-  HjArrayOpen(origin->path, origin->dataset ? origin->dataset : copy, dim, is_periodic, &field->array, cause);
+  HjArrayOpen(origin->path, origin->dataset ? NULL : GROUP_ADDRESS, origin->dataset ? origin->dataset : origin->name,
+              dim, is_periodic, &field->array, cause);
   PetscCall(Share(comm, origin, HJ_ERROR_INPUT, cause));
   for (int axis = 0; axis < dim; axis++)
     field->inverse_spacing[axis] =
@@ -119,8 +125,8 @@ PetscErrorCode HjFieldOpen(MPI_Comm comm, const HjFieldOrigin *origin, int dim, 
   PetscCall(SurveyArray(comm, origin, self));
   uint64_t expected;
   const bool is_sound =
-      origin->dataset || (HjH5ReadNumbers(self->array.dataset, "checksum", H5T_NATIVE_UINT64, 1, &expected) &&
-                          expected == self->checksum);
+      origin->dataset ||
+      (HjH5ReadNumbers(self->array.dataset, "checksum", H5T_NATIVE_UINT64, 1, &expected) && expected == self->checksum);
   PetscCall(Share(comm, origin, HJ_ERROR_FILE, is_sound ? "" : "its checksum is wrong"));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -146,8 +152,8 @@ PetscErrorCode HjFieldsRequireSound(MPI_Comm comm, int count, const HjField fiel
   char message[HJ_MESSAGE_SIZE] = "";
   for (int i = 0; i < count; i++)
     if (fields[i]->array.has_failed)
-      HjFail(message, "%s changed or became unreadable while the field %s was read from it; run again",
-             fields[i]->path, fields[i]->name);
+      HjFail(message, "%s changed or became unreadable while the field %s was read from it; run again", fields[i]->path,
+             fields[i]->name);
   return count ? HjErrorShare(comm, HJ_ERROR_FILE, message) : PETSC_SUCCESS;
 }
 
@@ -182,22 +188,29 @@ bool HjFieldsCopy(MPI_Comm comm, int count, const HjField fields[], hid_t file) 
   if (!count) return true;
   const hid_t creation = H5Pcreate(H5P_GROUP_CREATE);
   H5Pset_obj_track_times(creation, false);
-  const hid_t group = H5Gcreate2(file, HJ_FIELD_GROUP, H5P_DEFAULT, creation, H5P_DEFAULT);
+  const hid_t group = H5Gcreate_anon(file, creation, H5P_DEFAULT);
   H5Pclose(creation);
-  bool is_written = true;
+  hobj_ref_t address;
+  bool is_written = H5Oincr_refcount(group) >= 0 && H5Rcreate(&address, group, ".", H5R_OBJECT, H5I_INVALID_HID) >= 0 &&
+                    HjH5WriteNumbers(file, GROUP_ADDRESS, H5T_NATIVE_HADDR, 1, &address);
   for (int i = 0; i < count; i++) is_written &= Copy(comm, fields[i], group);
   return H5Gclose(group) >= 0 && is_written;
+}
+
+PetscErrorCode HjFieldCompareWithCopy(MPI_Comm comm, HjField field, const char *path, bool *is_same) {
+  PetscFunctionBeginUser;
+  HjField copy;
+  const HjFieldOrigin origin = {.name = field->name, .path = path};
+  const PetscErrorCode code = HjFieldOpen(comm, &origin, field->array.dim, field->axes, &copy);
+  *is_same = !code && copy->checksum == field->checksum;
+  PetscCall(HjFieldDestroy(&copy));
+  PetscFunctionReturn(code);
 }
 
 PetscErrorCode HjFieldsReadBack(MPI_Comm comm, int count, const HjField fields[], const char *path) {
   PetscFunctionBeginUser;
   PetscCall(HjFieldsRequireSound(comm, count, fields));
-  for (int i = 0; i < count; i++) {
-    HjField copy;
-    const HjFieldOrigin origin = {.name = fields[i]->name, .path = path};
-    const PetscErrorCode code = HjFieldOpen(comm, &origin, fields[i]->array.dim, fields[i]->axes, &copy);
-    PetscCall(HjFieldDestroy(&copy));
-    PetscCall(code);
-  }
+  bool is_same; // A copy carries the checksum of its original, so it is the same if it is sound.
+  for (int i = 0; i < count; i++) PetscCall(HjFieldCompareWithCopy(comm, fields[i], path, &is_same));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

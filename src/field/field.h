@@ -4,9 +4,6 @@
 #include "field/array.h"
 #include "formula/graph.h"
 
-/// The group in which a result or a checkpoint directory keeps copies of fields. No formula can have this name.
-#define HJ_FIELD_GROUP "hamjac-fields"
-
 typedef struct {
   double lower, upper;
   bool is_periodic;
@@ -24,7 +21,7 @@ typedef struct HjField_ {
   HjArray array;
   HjFieldAxis axes[HJ_MAX_COORDINATES];
   double inverse_spacing[HJ_MAX_COORDINATES];
-  double range[2]; ///< By HjSide: what no interpolated value leaves.
+  double range[2];   ///< By HjSide: what no interpolated value leaves.
   uint64_t checksum; ///< Of the shape and the samples.
 } * HjField;
 
@@ -45,6 +42,9 @@ size_t HjFieldsCountBytes(int count, const HjField fields[]);
 
 /// Copy fields into a file that is open on all ranks. Collective; tells whether this rank has succeeded.
 bool HjFieldsCopy(MPI_Comm comm, int count, const HjField fields[], hid_t file);
+
+/// Fails if the copy in the file at `path` is missing or damaged. Collective.
+PetscErrorCode HjFieldCompareWithCopy(MPI_Comm comm, HjField field, const char *path, bool *is_same);
 
 /// Fail unless the closed file at `path` holds sound copies. Collective.
 PetscErrorCode HjFieldsReadBack(MPI_Comm comm, int count, const HjField fields[], const char *path);

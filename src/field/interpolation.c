@@ -18,11 +18,11 @@ typedef struct {
   const HjArray *array;
   const Place *place;
   int dim, axes[HJ_MAX_COORDINATES];
-  size_t origin;                               // The offset of its lowest corner.
-  int widths[HJ_MAX_COORDINATES];              // Of the stencils,
-  double positions[HJ_MAX_COORDINATES];        // the place from their first samples,
-  ptrdiff_t steps[HJ_MAX_COORDINATES][WIDTH];  // and their samples from the origin.
-  size_t corners[MAX_CORNERS];                 // Offsets; bit k says which side along `axes[k]`.
+  size_t origin;                              // The offset of its lowest corner.
+  int widths[HJ_MAX_COORDINATES];             // Of the stencils,
+  double positions[HJ_MAX_COORDINATES];       // the place from their first samples,
+  ptrdiff_t steps[HJ_MAX_COORDINATES][WIDTH]; // and their samples from the origin.
+  size_t corners[MAX_CORNERS];                // Offsets; bit k says which side along `axes[k]`.
 } Cell;
 
 // Returns false beyond the box, where the place is that on its face.
@@ -66,7 +66,8 @@ static void OpenCell(HjArray *array, const Place *place, Cell *cell) {
 static void GetWeights(int width, double position, int order, double weights[]) {
   static const double factorials[WIDTH] = {1, 1, 2, 6, 24, 120};
   static const double reciprocals[WIDTH] = {1, 1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120};
-  for (int j = 0; j < width; j++) weights[j] = ((width - 1 - j) % 2 ? -1 : 1) * reciprocals[j] * reciprocals[width - 1 - j];
+  for (int j = 0; j < width; j++)
+    weights[j] = ((width - 1 - j) % 2 ? -1 : 1) * reciprocals[j] * reciprocals[width - 1 - j];
   if (order == 0) {
     double below = 1, above = 1;
     for (int j = 0; j < width; j++) {
@@ -101,24 +102,29 @@ static double Contract(const Cell *cell, int k, const double weights[][WIDTH], c
 
 static double EvaluatePolynomial(const Cell *cell, const int orders[]) {
   double weights[HJ_MAX_COORDINATES][WIDTH];
-  for (int k = 0; k < cell->dim; k++) GetWeights(cell->widths[k], cell->positions[k], orders[cell->axes[k]], weights[k]);
+  for (int k = 0; k < cell->dim; k++)
+    GetWeights(cell->widths[k], cell->positions[k], orders[cell->axes[k]], weights[k]);
   return Contract(cell, 0, (const double(*)[WIDTH])weights, cell->array->values + cell->origin);
 }
 
 // The multilinear interpolant, or a derivative of it, and the weight of each corner in that.
 static double EvaluateMultilinear(const Cell *cell, const int orders[], double weights[]) {
+  int total_order = 0;
   weights[0] = 1;
   for (int k = 0; k < cell->dim; k++) {
     const int order = orders[cell->axes[k]];
+    total_order += order;
     const double upper = order == 0 ? cell->place->share[cell->axes[k]] : order == 1, lower = (order == 0) - upper;
     for (int c = 0; c < 1 << k; c++) {
       weights[c + (1 << k)] = weights[c] * upper;
       weights[c] *= lower;
     }
   }
+  const double *values = cell->array->values,
+               first = values[cell->origin]; // Taken out, so that a constant stays exact.
   double sum = 0;
-  for (int c = 0; c < 1 << cell->dim; c++) sum += weights[c] * cell->array->values[cell->corners[c]];
-  return sum;
+  for (int c = 0; c < 1 << cell->dim; c++) sum += weights[c] * (values[cell->corners[c]] - first);
+  return total_order ? sum : first + sum;
 }
 
 // At least three times what a parabola strays from its chord, less as much for the fourth differences.
@@ -194,7 +200,8 @@ static double Differentiate(HjField field, const Place *place, const int orders[
   for (int sides = 0; sides < 1 << num_nudged; sides++) {
     Place beside = *place;
     bool is_inside = true;
-    for (int k = 0; k < num_nudged; k++) is_inside &= Nudge(&field->array, nudged[k], (HjSide)(sides >> k & 1), &beside);
+    for (int k = 0; k < num_nudged; k++)
+      is_inside &= Nudge(&field->array, nudged[k], (HjSide)(sides >> k & 1), &beside);
     if (!is_inside) continue;
     sum += Interpolate(field, &beside, orders, total_order);
     num_terms++;

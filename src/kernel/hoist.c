@@ -69,7 +69,9 @@ PetscErrorCode HjLoopBodyCreate(const HjHoisted *hoisted, const HjKernelFunction
   const int size = HjGraphGetSize(hoisted->graph);
   bool *is_hoisted;
   PetscCall(PetscMalloc1(size, &is_hoisted));
-  for (HjFormula formula = 0; formula < size; formula++) is_hoisted[formula] = body->axis_of[formula] != HJ_IN_LOOP && HjGraphGetNode(hoisted->graph, formula).op != HJ_OP_LIST;
+  for (HjFormula formula = 0; formula < size; formula++)
+    is_hoisted[formula] =
+        body->axis_of[formula] != HJ_IN_LOOP && HjGraphGetNode(hoisted->graph, formula).op != HJ_OP_LIST;
   body->num_nodes = HjGraphSchedule(hoisted->graph, function->num_outputs, body->outputs, is_hoisted, &body->nodes);
   PetscCall(PetscFree(is_hoisted));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -85,7 +87,9 @@ PetscErrorCode HjLoopBodyDestroy(HjLoopBody *body) {
 
 PetscErrorCode HjHoistedGetRow(HjHoisted *hoisted, int axis, HjFormula formula, int *row) {
   PetscFunctionBeginUser;
-  HjFormulaList *list = axis == HJ_CONSTANT ? &hoisted->constants : axis == HJ_PER_NODE ? &hoisted->fields : &hoisted->along[axis];
+  HjFormulaList *list = axis == HJ_CONSTANT   ? &hoisted->constants
+                        : axis == HJ_PER_NODE ? &hoisted->fields
+                                              : &hoisted->along[axis];
   for (*row = 0; *row < list->count; ++*row)
     if (list->formulas[*row] == formula) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscRealloc((list->count + 1) * sizeof(HjFormula), &list->formulas));

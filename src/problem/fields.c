@@ -1,4 +1,5 @@
 // Measured arrays that formulas use by name.
+#include "field/field.h"
 #include "problem/reader.h"
 
 static char *JoinToProblemFolder(const HjReader *reader, const char *path) {
@@ -22,9 +23,31 @@ static PetscErrorCode ReadField(HjReader *reader, HjEntry entry, HjNamedField *f
                           .dataset = HjReaderKeep(reader, dataset->text),
                           .path = JoinToProblemFolder(reader, file->text),
                           .line = entry.key->line};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode OpenField(HjReader *reader, const HjItem *key, HjNamedField *field, HjField *data) {
+  PetscFunctionBeginUser;
+  HjProblem problem = reader->problem;
+  const int dim = problem->num_coordinates;
+  HjRequire(dim >= 1 && dim <= HJ_MAX_COORDINATES, key,
+            "a field needs 1 to %d coordinates, and the problem has %d; write a formula in its place",
+            HJ_MAX_COORDINATES, dim);
+  HjFieldAxis axes[HJ_MAX_COORDINATES];
+  HjFormula point[HJ_MAX_COORDINATES];
+  for (int i = 0; i < dim; i++) {
+    const HjCoordinate *coordinate = &problem->coordinates[i];
+    axes[i] = (HjFieldAxis){coordinate->lower, coordinate->upper, coordinate->is_periodic};
+    point[i] = coordinate->variable;
+  }
+  const HjFieldOrigin origin = {.name = field->name,
+                                .place = HjProblemLocate(problem, field->line),
+                                .path = reader->container ? reader->container : field->path,
+                                .dataset = reader->container ? NULL : field->dataset};
+  PetscCall(HjFieldOpen(reader->document.comm, &origin, dim, axes, data));
   HjName *name = HjNamesFind(&reader->names, field->name);
-  name->formula = field->formula;
-  name->objection = "'fields' is not supported yet";
+  name->formula = field->formula = HjFieldGetFormula(*data, problem->graph, point);
+  name->objection = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -33,7 +56,11 @@ PetscErrorCode HjReadFields(HjReader *reader) {
   HjProblem problem = reader->problem;
   const HjItem *fields = HjItemFind(reader->root, "fields").value;
   problem->fields = HjReaderAllocate(reader, fields->count, sizeof(HjNamedField));
-  for (int i = 0; i < fields->count; i++)
-    PetscCall(ReadField(reader, fields->entries[i], &problem->fields[problem->num_fields++]));
+  problem->field_data = HjReaderAllocate(reader, fields->count, sizeof(HjField));
+  problem->num_fields = fields->count;
+  for (int i = 0; i < fields->count; i++) {
+    PetscCall(ReadField(reader, fields->entries[i], &problem->fields[i]));
+    PetscCall(OpenField(reader, fields->entries[i].key, &problem->fields[i], &problem->field_data[i]));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

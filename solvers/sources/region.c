@@ -1,0 +1,283 @@
+#include "solvers/sources/region.h"
+
+#include "base/memory.h"
+#include "formula/calculus.h"
+#include "formula/evaluate.h"
+#include "io/text.h"
+#include "solvers/sample.h"
+#include "solvers/sources/rays.h"
+
+#define HOVER 1e-10 // In cells. Rays start so far outside, where even a region without thickness has a normal.
+
+enum { LEVEL, VALUE }; // The formulas of an edge.
+
+typedef struct {
+  HjSite *site;
+  const HjArrivalSource *source;
+  int reach; // Of the stencils.
+  HjWindow window;
+  unsigned char *marks;
+  HjEvaluator formulas[2]; // Each gives its value, then its gradient.
+  double points[HJ_MAX_COORDINATES][HJ_RAYS], values[1 + HJ_MAX_COORDINATES][HJ_RAYS];
+
+  int num_rays, num_inside;
+  HjRay rays[HJ_RAYS], inside[HJ_RAYS]; // Nodes that wait for their values. Of the latter only the places count.
+  bool is_adjacent[HJ_RAYS];            // Whether the region touches the way from a ray's node to a neighbour.
+  int is_seeded;
+  char message[HJ_MESSAGE_SIZE];
+} Edge;
+
+static HjEvaluator CreateWithGradient(HjProblem problem, HjFormula formula) {
+  HjFormula variables[HJ_MAX_COORDINATES], outputs[1 + HJ_MAX_COORDINATES] = {formula};
+  for (int a = 0; a < problem->num_coordinates; a++) {
+    variables[a] = problem->coordinates[a].variable;
+    outputs[1 + a] = HjDerivative(problem->graph, formula, variables[a]);
+  }
+  return HjEvaluatorCreate(problem->graph, problem->num_coordinates, variables, 1 + problem->num_coordinates, outputs);
+}
+
+// At the starts of rays.
+static void Evaluate(Edge *edge, int formula, int count, HjRay *const rays[]) {
+  const double *inputs[HJ_MAX_COORDINATES];
+  double *outputs[1 + HJ_MAX_COORDINATES] = {edge->values[0]};
+  for (int a = 0; a < edge->site->dim; a++) {
+    for (int i = 0; i < count; i++)
+      edge->points[a][i] = HjWrap(&edge->site->problem->coordinates[a], rays[i]->start.q[a]);
+    inputs[a] = edge->points[a];
+    outputs[1 + a] = edge->values[1 + a];
+  }
+  HjEvaluatorRun(edge->formulas[formula], (size_t)count, inputs, outputs);
+}
+
+// A step of Newton's method toward the edge, from the level and its gradient in a lane. Returns whether it is there.
+static bool StepToEdge(const Edge *edge, int lane, HjTuple point, HjTuple normal) {
+  const HjSite *site = edge->site;
+  double rise = 0;
+  for (int a = 0; a < site->dim; a++) {
+    normal[a] = edge->values[1 + a][lane];
+    rise += fabs(normal[a]) * site->spacing[a];
+  }
+  const double excess = edge->values[0][lane] - HOVER * rise, length = sqrt(HjInner(site->dim, normal, normal));
+  for (int a = 0; a < site->dim; a++) {
+    normal[a] /= length;
+    point[a] -= excess / length * normal[a];
+  }
+  return fabs(excess) < HOVER * rise / 2;
+}
+
+// Move the starts from the aims onto the edge, and make the normals there the pencils' directions.
+static void FindFeet(Edge *edge, int count, HjRay *const rays[], HjPencil pencils[]) {
+  enum { MAX_ITERATIONS = 12 };
+  bool is_found[HJ_RAYS] = {0};
+  for (int i = 0; i < count; i++) memcpy(rays[i]->start.q, rays[i]->aim, sizeof rays[i]->aim);
+  for (int iteration = 0, num_found = 0; iteration < MAX_ITERATIONS && num_found < count; iteration++) {
+    Evaluate(edge, LEVEL, count, rays);
+    for (int i = 0; i < count; i++)
+      if (!is_found[i]) num_found += is_found[i] = StepToEdge(edge, i, rays[i]->start.q, pencils[i].direction);
+  }
+  for (int i = 0; i < count; i++) pencils[i].length = is_found[i] ? 1 : NAN;
+}
+
+// An aim is a point near the target: the ray starts from the edge below it, and rises to its height. Along the edge the
+// momentum is the slope of the source's value.
+static void Launch(void *context, int count, HjRay *const rays[]) {
+  Edge *edge = context;
+  const int dim = edge->site->dim;
+  HjPencil pencils[HJ_RAYS];
+  FindFeet(edge, count, rays, pencils);
+  Evaluate(edge, VALUE, count, rays);
+  for (int i = 0; i < count; i++) {
+    HjPencil *pencil = &pencils[i];
+    pencil->front = &rays[i]->start;
+    pencil->front->action = edge->values[0][i];
+    for (int a = 0; a < dim; a++) pencil->base[a] = edge->values[1 + a][i];
+    const double across = HjInner(dim, pencil->base, pencil->direction);
+    for (int a = 0; a < dim; a++) pencil->base[a] -= across * pencil->direction[a];
+  }
+  HjMediumFindMomenta(edge->site->medium, count, pencils);
+  for (int i = 0; i < count; i++) {
+    const HjFront *start = &rays[i]->start;
+    const double *normal = pencils[i].direction, power = HjInner(dim, start->p, start->velocity);
+    const double height = HjInner(dim, rays[i]->aim, normal) - HjInner(dim, start->q, normal);
+    rays[i]->gain = power > 0 && pencils[i].length > 0 ? height * power / HjInner(dim, start->velocity, normal) : NAN;
+    for (int a = 0; a < dim; a++) rays[i]->slowness[a] = sqrt(HjInner(dim, start->p, start->p));
+  }
+}
+
+// In nodes, along the axis on which it is longest.
+static double GetLength(const HjSite *site, const HjRay *ray) {
+  double length = 0;
+  for (int a = 0; a < site->dim; a++) {
+    const HjAxis *axis = &site->grid->axes[a];
+    length = fmax(length, fabs(HjAxisLocate(axis, ray->target[a]) - HjAxisLocate(axis, ray->start.q[a])));
+  }
+  return length;
+}
+
+// In a medium too rough for rays, the plane wave from the nearest part of the edge still places that within its cell.
+static void EstimateAdjacent(Edge *edge, int count, HjRay *const rays[]) {
+  const HjSite *site = edge->site;
+  HjChord chords[HJ_RAYS];
+  for (int i = 0; i < count; i++) memcpy(rays[i]->aim, rays[i]->target, sizeof rays[i]->aim);
+  Launch(edge, count, rays);
+  for (int i = 0; i < count; i++) {
+    chords[i].is_cut = !(rays[i]->gain > -INFINITY && GetLength(site, rays[i]) < 1.001);
+    memcpy(chords[i].ends[0], chords[i].is_cut ? rays[i]->target : rays[i]->start.q, sizeof(HjTuple));
+    memcpy(chords[i].ends[1], rays[i]->target, sizeof(HjTuple));
+  }
+  HjSiteCut(site, count, chords);
+  for (int i = 0; i < count; i++) {
+    if (chords[i].is_cut) continue;
+    const HjFront *start = &rays[i]->start;
+    const double rise = HjInner(site->dim, start->p, rays[i]->target) - HjInner(site->dim, start->p, start->q);
+    HjSiteBound(site, rays[i]->offset, start->action + rise);
+    edge->is_seeded = true;
+  }
+}
+
+static PetscErrorCode FlushRays(Edge *edge) {
+  PetscFunctionBeginUser;
+  HjSite *site = edge->site;
+  const HjShooting shooting = {Launch, edge, edge->reach, site->order == 1 ? 1e-4 : 1e-10};
+  PetscCall(HjRaysShoot(site, &shooting, (size_t)edge->num_rays, edge->rays));
+  HjRay *failed[HJ_RAYS];
+  int num_failed = 0;
+  for (int i = 0; i < edge->num_rays; i++) {
+    HjRay *ray = &edge->rays[i];
+    const bool is_delayed = site->terrain->lower && site->terrain->lower[ray->offset] > ray->value;
+    if (ray->status == HJ_RAY_FOUND && ray->drift < HJ_SMOOTH_DRIFT && !is_delayed &&
+        GetLength(site, ray) < 3 * (edge->reach + 1) && ray->gain > -1e-6 * ray->slowness[0] * site->spacing[0]) {
+      PetscCall(HjSiteClaim(site, ray->offset, ray->value, ray->end.p));
+      edge->is_seeded = true;
+    } else if (edge->is_adjacent[i] && ray->status != HJ_RAY_BLOCKED) failed[num_failed++] = ray;
+  }
+  EstimateAdjacent(edge, num_failed, failed);
+  edge->num_rays = 0;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void FlushInside(Edge *edge) {
+  const HjSite *site = edge->site;
+  HjRay *nodes[HJ_RAYS];
+  for (int i = 0; i < edge->num_inside; i++) nodes[i] = &edge->inside[i];
+  Evaluate(edge, VALUE, edge->num_inside, nodes);
+  for (int i = 0; i < edge->num_inside; i++) {
+    HjSiteBound(site, nodes[i]->offset, edge->values[0][i]);
+    edge->is_seeded = true;
+    if (isfinite(edge->values[0][i]) || edge->message[0]) continue;
+    char place[HJ_MESSAGE_SIZE / 2];
+    HjDescribeNode(site->problem, site->grid, &site->grid->block, nodes[i]->offset, place, sizeof place);
+    HjFail(edge->message, "%s: the source's S is not finite at %s; guard the formula with max() or if()",
+           HjProblemLocate(site->problem, edge->source->line), place);
+  }
+  edge->num_inside = 0;
+}
+
+// Whether the region touches the way from a node to a neighbour. `index` counts from the start of the window.
+static bool IsAdjacent(const Edge *edge, const int index[], size_t offset) {
+  const HjWindow *window = &edge->window;
+  const unsigned char *mark = edge->marks + offset;
+  for (int a = 0; a < window->dim; a++) {
+    if (index[a] > 0 && mark[-(ptrdiff_t)window->strides[a]] & (HJ_MARK_INSIDE | 1 << a)) return true;
+    if (index[a] + 1 < window->box.count[a] && (*mark & 1 << a || mark[window->strides[a]] & HJ_MARK_INSIDE))
+      return true;
+  }
+  return false;
+}
+
+// Queue a node of the block. As a last resort, adjacent nodes count as inside.
+static PetscErrorCode Visit(Edge *edge, const int local[], size_t offset, size_t in_window, bool is_last_resort) {
+  PetscFunctionBeginUser;
+  const HjWindow *window = &edge->window;
+  HjTuple point = {0};
+  int index[HJ_MAX_COORDINATES];
+  for (int a = 0; a < window->dim; a++) {
+    index[a] = edge->site->grid->block.start[a] + local[a] - window->box.start[a];
+    point[a] = window->nodes[a][index[a]];
+  }
+  if (is_last_resort ? IsAdjacent(edge, index, in_window) : edge->marks[in_window] & HJ_MARK_INSIDE) {
+    edge->inside[edge->num_inside].offset = offset;
+    PetscCall(PetscArraycpy(edge->inside[edge->num_inside].start.q, point, window->dim));
+    if (++edge->num_inside == HJ_RAYS) FlushInside(edge);
+  } else if (!is_last_resort) {
+    HjRay *ray = &edge->rays[edge->num_rays];
+    *ray = (HjRay){.offset = offset};
+    for (int a = 0; a < window->dim; a++) {
+      ray->aim[a] = ray->target[a] = point[a];
+      ray->steering[a][a] = 1;
+    }
+    edge->is_adjacent[edge->num_rays] = IsAdjacent(edge, index, in_window);
+    if (++edge->num_rays == HJ_RAYS) PetscCall(FlushRays(edge));
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode VisitMarked(Edge *edge, bool is_last_resort) {
+  PetscFunctionBeginUser;
+  HjGrid grid = edge->site->grid;
+  const int last = grid->dim - 1;
+  int local[HJ_MAX_COORDINATES] = {0};
+  for (size_t offset = 0; offset < grid->num_local; HjIndexAdvance(last, grid->block.count, local)) {
+    local[last] = 0;
+    for (size_t in_window = HjWindowGetOffset(&edge->window, grid, local); local[last] < grid->block.count[last];
+         local[last]++, offset++, in_window++)
+      if (edge->marks[in_window] & (HJ_MARK_NEAR | HJ_MARK_INSIDE) && !HjSiteIsSolid(edge->site, offset))
+        PetscCall(Visit(edge, local, offset, in_window, is_last_resort));
+  }
+  FlushInside(edge);
+  PetscCall(FlushRays(edge));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Spread HJ_MARK_NEAR from the cells at the edge to their corners, and on to the stencils' reach.
+static void Widen(Edge *edge) {
+  const HjWindow *window = &edge->window;
+  for (int a = 0; a < window->dim && window->size; a++) {
+    const size_t stride = window->strides[a], slab = stride * (size_t)window->box.count[a];
+    for (unsigned char *marks = edge->marks; marks < edge->marks + window->size; marks += slab)
+      for (int pass = 0; pass < edge->reach; pass++) {
+        for (size_t i = slab - 1; i >= stride; i--) marks[i] |= marks[i - stride] & HJ_MARK_NEAR;
+        for (size_t i = stride; i < slab && pass > 0; i++) marks[i - stride] |= marks[i] & HJ_MARK_NEAR;
+      }
+  }
+}
+
+static PetscErrorCode AddPart(Edge *edge, HjFormula level) {
+  PetscFunctionBeginUser;
+  HjProblem problem = edge->site->problem;
+  HjSet set;
+  PetscCall(HjSetCreate(problem, level, &set));
+  PetscCall(HjLargeAllocate(edge->window.size, &edge->marks));
+  PetscCall(HjSetMark(set, &edge->window, edge->source->line, edge->marks, edge->message));
+  PetscCall(HjSetDestroy(&set));
+  Widen(edge);
+  edge->formulas[LEVEL] = CreateWithGradient(problem, level);
+  edge->is_seeded = false;
+  PetscCall(VisitMarked(edge, false));
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &edge->is_seeded, 1, MPI_INT, MPI_LOR, edge->site->grid->comm));
+  if (!edge->is_seeded) PetscCall(VisitMarked(edge, true));
+  HjEvaluatorDestroy(&edge->formulas[LEVEL]);
+  PetscCall(HjLargeFree(&edge->marks));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSiteAddRegion(HjSite *site, const HjArrivalSource *source) {
+  PetscFunctionBeginUser;
+  Edge *edge;
+  PetscCall(PetscNew(&edge));
+  edge->site = site;
+  edge->source = source;
+  edge->reach = (site->order + 1) / 2;
+  edge->formulas[VALUE] = CreateWithGradient(site->problem, HjSiteGetStartValue(site, source));
+  PetscCall(HjWindowCreate(site->grid, edge->reach, &edge->window));
+  int num_parts = 0;
+  HjFormula *parts = NULL;
+  PetscCall(HjSetSplit(site->problem->graph, source->region, &num_parts, &parts));
+  for (int k = 0; k < num_parts; k++) PetscCall(AddPart(edge, parts[k]));
+  const PetscErrorCode code = HjErrorShare(site->grid->comm, HJ_ERROR_INPUT, edge->message);
+  PetscCall(PetscFree(parts));
+  PetscCall(HjWindowDestroy(&edge->window));
+  HjEvaluatorDestroy(&edge->formulas[VALUE]);
+  PetscCall(PetscFree(edge));
+  PetscFunctionReturn(code);
+}

@@ -1,0 +1,147 @@
+#include "formula/range.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "formula/lookup.h"
+#include "formula/memory.h"
+
+static HjFormula Min(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MIN, a, b); }
+static HjFormula Max(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MAX, a, b); }
+
+static HjRange Between(HjGraph graph, double low, double high) {
+  return (HjRange){HjNumber(graph, low), HjNumber(graph, high)};
+}
+
+static HjRange Choose(HjGraph graph, HjFormula condition, HjRange then, HjRange otherwise) {
+  return (HjRange){HjIf(graph, condition, then.low, otherwise.low), HjIf(graph, condition, then.high, otherwise.high)};
+}
+
+static HjRange Join(HjGraph graph, HjRange a, HjRange b) {
+  return (HjRange){Min(graph, a.low, b.low), Max(graph, a.high, b.high)};
+}
+
+static HjRange Abs(HjGraph graph, HjRange a) {
+  return (HjRange){Max(graph, HJ_ZERO, Max(graph, a.low, HjNegate(graph, a.high))),
+                   Max(graph, a.high, HjNegate(graph, a.low))};
+}
+
+static HjRange Rise(HjGraph graph, HjOp op, HjRange a) {
+  return (HjRange){HjUnary(graph, op, a.low), HjUnary(graph, op, a.high)};
+}
+
+static HjRange RiseInBoth(HjGraph graph, HjOp op, HjRange a, HjRange b) {
+  return (HjRange){HjBinary(graph, op, a.low, b.low), HjBinary(graph, op, a.high, b.high)};
+}
+
+static HjRange Reverse(HjRange a) { return (HjRange){a.high, a.low}; }
+
+// For an operation whose extremes lie at the corners.
+static HjRange TryCorners(HjGraph graph, HjOp op, HjRange a, HjRange b) {
+  const HjRange along = RiseInBoth(graph, op, a, b), across = RiseInBoth(graph, op, a, Reverse(b));
+  return Join(graph, Join(graph, along, Reverse(along)), Join(graph, across, Reverse(across)));
+}
+
+// A sine or a cosine strays from its chord by at most an eighth of the chord's square.
+static HjRange Wave(HjGraph graph, HjOp op, HjRange a) {
+  const HjRange ends = Rise(graph, op, a), chord = Join(graph, ends, Reverse(ends));
+  const HjFormula width = HjSub(graph, a.high, a.low);
+  const HjFormula sag = HjMul(graph, HjNumber(graph, 0.125), HjMul(graph, width, width));
+  return (HjRange){Max(graph, HjNumber(graph, -1), HjSub(graph, chord.low, sag)),
+                   Min(graph, HJ_ONE, HjAdd(graph, chord.high, sag))};
+}
+
+static HjRange Tangent(HjGraph graph, HjRange a) {
+  const HjRange ends = Rise(graph, HJ_OP_TAN, a);
+  const HjFormula is_short = HjBinary(graph, HJ_OP_LESS, HjSub(graph, a.high, a.low), HjNumber(graph, 3));
+  return Choose(graph, HjMul(graph, is_short, HjBinary(graph, HJ_OP_LESS_EQUAL, ends.low, ends.high)), ends,
+                Between(graph, -INFINITY, INFINITY));
+}
+
+static HjRange Angle(HjGraph graph, HjRange y, HjRange x) {
+  const HjFormula avoids_cut = Max(graph, Abs(graph, y).low, Max(graph, x.low, HJ_ZERO));
+  return Choose(graph, avoids_cut, TryCorners(graph, HJ_OP_ATAN2, y, x), Between(graph, -M_PI, M_PI));
+}
+
+// A power may be defined for a negative base, and then turns at zero.
+static HjRange Power(HjGraph graph, HjRange a, HjRange b) {
+  const HjFormula nearest_zero = Min(graph, Max(graph, a.low, HJ_ZERO), a.high);
+  return Join(graph, TryCorners(graph, HJ_OP_POWER, a, b),
+              TryCorners(graph, HJ_OP_POWER, (HjRange){nearest_zero, nearest_zero}, b));
+}
+
+static HjRange Branch(HjGraph graph, HjRange condition, HjRange then, HjRange otherwise) {
+  const HjRange size = Abs(graph, condition);
+  return Choose(graph, size.low, then, Choose(graph, size.high, Join(graph, then, otherwise), otherwise));
+}
+
+static HjRange LookUp(HjGraph graph, HjNode node, const HjRange ranges[]) {
+  HjLookup lookup = HjLookupDecompose(graph, node);
+  const int dim = lookup.num_arguments;
+  for (int axis = 0; axis < dim; axis++) {
+    if (lookup.query.orders[axis]) return Between(graph, -INFINITY, INFINITY);
+    lookup.arguments[dim + axis] = ranges[lookup.arguments[axis]].high;
+    lookup.arguments[axis] = ranges[lookup.arguments[axis]].low;
+  }
+  lookup.num_arguments = 2 * dim;
+  lookup.query.kind = HJ_QUERY_LEAST;
+  const HjFormula low = HjLookupCompose(graph, &lookup);
+  lookup.query.kind = HJ_QUERY_GREATEST;
+  return (HjRange){low, HjLookupCompose(graph, &lookup)};
+}
+
+// `ranges` holds those of all earlier nodes.
+static HjRange Propagate(HjGraph graph, HjNode node, const HjRange ranges[]) {
+  const HjOp op = node.op;
+  const HjRange a = ranges[node.operands[0]], b = ranges[node.operands[1]];
+  switch (op) {
+  case HJ_OP_NEGATE:
+  case HJ_OP_ACOS:
+  case HJ_OP_LAMBERTW_LOWER: return Reverse(Rise(graph, op, a));
+  case HJ_OP_ABS: return Abs(graph, a);
+  case HJ_OP_SQRT: return Rise(graph, op, (HjRange){Max(graph, a.low, HJ_ZERO), a.high});
+  case HJ_OP_COSH: return Rise(graph, op, Abs(graph, a));
+  case HJ_OP_SIN:
+  case HJ_OP_COS: return Wave(graph, op, a);
+  case HJ_OP_TAN: return Tangent(graph, a);
+  case HJ_OP_ADD:
+  case HJ_OP_MIN:
+  case HJ_OP_MAX: return RiseInBoth(graph, op, a, b);
+  case HJ_OP_SUBTRACT: return RiseInBoth(graph, op, a, Reverse(b));
+  case HJ_OP_MULTIPLY:
+    if (node.operands[0] == node.operands[1]) return RiseInBoth(graph, op, Abs(graph, a), Abs(graph, a));
+    return TryCorners(graph, op, a, b);
+  case HJ_OP_DIVIDE:
+  case HJ_OP_RATIO:
+    return Choose(graph, Abs(graph, b).low, TryCorners(graph, op, a, b), Between(graph, -INFINITY, INFINITY));
+  case HJ_OP_POWER: return Power(graph, a, b);
+  case HJ_OP_ATAN2: return Angle(graph, a, b);
+  case HJ_OP_HYPOT: return RiseInBoth(graph, op, Abs(graph, a), Abs(graph, b));
+  case HJ_OP_LESS:
+  case HJ_OP_LESS_EQUAL: return RiseInBoth(graph, op, Reverse(a), b);
+  case HJ_OP_EQUAL:
+    return RiseInBoth(graph, op, Reverse(Abs(graph, RiseInBoth(graph, HJ_OP_SUBTRACT, a, Reverse(b)))), (HjRange){0});
+  case HJ_OP_IF: return Branch(graph, a, b, ranges[node.operands[2]]);
+  case HJ_OP_LIST: return (HjRange){HJ_ZERO, HJ_ONE}; // It only tells the lookup that an argument varies.
+  case HJ_OP_LOOKUP: return LookUp(graph, node, ranges);
+  default: return Rise(graph, op, a);
+  }
+}
+
+HjRange HjFindRange(HjGraph graph, HjFormula formula, int count, const HjFormula variables[], const HjRange ranges[]) {
+  HjFormula *nodes;
+  const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
+  HjRange *found = HjAllocateOrAbort(formula + 1, sizeof *found);
+  for (int n = 0; n < num_nodes; n++) {
+    const HjNode node = HjGraphGetNode(graph, nodes[n]);
+    bool varies = false;
+    for (int k = 0; k < HjOpGetArity(node.op); k++) varies |= found[node.operands[k]].low != node.operands[k];
+    found[nodes[n]] = varies ? Propagate(graph, node, found) : (HjRange){nodes[n], nodes[n]};
+    for (int k = 0; k < count; k++)
+      if (variables[k] == nodes[n]) found[nodes[n]] = ranges[k];
+  }
+  const HjRange range = found[formula];
+  free(found);
+  free(nodes);
+  return range;
+}
