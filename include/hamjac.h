@@ -20,6 +20,13 @@
 extern "C" {
 #endif
 
+/// Whether it is one of those three, so that collective calls are still safe after it.
+static inline bool HjErrorIsShared(PetscErrorCode code) {
+  return code == PETSC_ERR_USER_INPUT || code == PETSC_ERR_CONV_FAILED || code == PETSC_ERR_FILE_UNEXPECTED;
+}
+
+#define HJ_MAX_SHAPE 7 ///< Six coordinates and t.
+
 /// One solve of one problem: create, read the problem, change settings, set up, solve, finish, destroy.
 typedef struct HjSolver_ *HjSolver;
 
@@ -103,6 +110,39 @@ PetscErrorCode HjSolverFinish(HjSolver solver);
 /// Write a JSON summary of what is known so far, at any stage. Its status is "failed" until HjSolverFinish() has
 /// succeeded ("solved"), a crossing has been reported ("caustic") or the solve has "stopped".
 PetscErrorCode HjSolverWriteSummary(HjSolver solver, const char *path);
+
+/// The grid of a solve, and this rank's block of it. The axes are the coordinates, after t in a space-time solve.
+typedef struct {
+  int num_axes, num_unknowns;
+  int num_nodes[HJ_MAX_SHAPE];
+  int start[HJ_MAX_SHAPE], count[HJ_MAX_SHAPE]; ///< Every count is 0 on a rank for which the grid has no room.
+} HjShape;
+
+typedef struct {
+  int steps, nonlinear_iterations, linear_iterations;
+  double solve_seconds;
+  double error_estimate, error_linf, energy; ///< As in the summary. Each is NaN where it does not apply.
+} HjFigures;
+
+// The calls from here to HjSolverGetFigures() come after HjSolverSetUp(), and are not collective. The solver owns
+// what they give.
+
+/// Newton's method on the finest grid, or NULL when stepping in time. Add monitors, or change its tolerances.
+PetscErrorCode HjSolverGetSNES(HjSolver solver, SNES *snes);
+
+/// The integrator, or NULL in a steady or space-time solve. Its time is the distance from the start.
+PetscErrorCode HjSolverGetTS(HjSolver solver, TS *ts);
+
+/// The unknowns, at the last time reached. This rank's part is an array [num_unknowns][count[0]][count[1]]...
+PetscErrorCode HjSolverGetSolution(HjSolver solver, Vec *unknowns, HjShape *shape);
+
+/// Such as "p_x" or "S".
+PetscErrorCode HjSolverGetUnknownName(HjSolver solver, int unknown, const char **name);
+
+/// Fill `coordinates[num_nodes[axis]]` with the places of all nodes along an axis.
+PetscErrorCode HjSolverGetCoordinates(HjSolver solver, int axis, double coordinates[]);
+
+PetscErrorCode HjSolverGetFigures(HjSolver solver, HjFigures *figures);
 
 /// Print to `table`, as CSV, the values of a result at the points of a CSV file. `warnings` hears of points outside
 /// it, and of a result that is partial.

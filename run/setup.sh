@@ -30,6 +30,8 @@ has() {
     libyaml-dev) pkg-config --exists yaml-0.1 ;;
     libcairo2-dev) pkg-config --exists cairo ;;
     python3-vtk9) /usr/bin/python3 -c 'import vtkmodules' ;;
+    dpkg-dev) command -v dpkg-shlibdeps || ! command -v dpkg ;;
+    man-db) command -v man ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;
     *) command -v "$1" ;;
@@ -81,14 +83,14 @@ install_python_tools() {
 
 # Install and build what the tests need, and run them. The arguments go to pytest.
 run_tests() {
-  configure libcmocka-dev python3-venv python3-vtk9
+  configure libcmocka-dev python3-venv python3-vtk9 git dpkg-dev file man-db
   install_python_tools
   build all
 
   # Several tests run at once, so their ranks must neither be bound to the same cores nor spin while they wait.
   export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
   export OMPI_MCA_mpi_yield_when_idle=1
-  export OMPI_MCA_pml=ob1 # Probing for fast networks would take most of a short run.
+  export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader # Probing for fast networks would take most of a short run.
   (cd "$build_folder" && ctest --parallel "$jobs" --output-on-failure --no-tests=error)
   $venv/bin/python -m pytest -q --numprocesses "$jobs" --dist worksteal tests "$@"
 }

@@ -32,3 +32,6 @@ endforeach()
 # This links only if the command needs nothing but what the shared library exports, which is its public header.
 add_executable(command_on_public_interface ../src/cli/main.c)
 target_link_libraries(command_on_public_interface PRIVATE hamjac_cli hamjac)
+
+add_executable(sweep ../docs/sweep/sweep.c)
+target_link_libraries(sweep PRIVATE hamjac)

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,12 +18,16 @@ from failures import written_files
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = Path(os.environ.get("HAMJAC", ROOT / "build" / "hamjac")).resolve()
 
-# Tests may run as root and on fewer cores than ranks. --quiet keeps the launcher's own banners out of stderr.
-LAUNCHER = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--quiet"]
+# Tests may run as root and on fewer cores than ranks.
+LAUNCHER = ["mpirun", "--allow-run-as-root", "--oversubscribe"]
 
 # Under mpirun, Open MPI would look for a network at the start, and wait a second or two after any status but 0.
 # With epoll, its event library now and then adds a warning to stderr as failed ranks end.
 QUICK_MPI = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_odls_base_sigkill_timeout": "0", "EVENT_NOEPOLL": "1"}
+QUICK_MPI |= {"OMPI_MCA_btl": "self,vader", "OMPI_MCA_orte_execute_quiet": "1"}
+
+# Open MPI 5 has no way to keep this out of stderr.
+LAUNCHER_BANNER = re.compile(r"-{70,}\nprterun detected.*?-{70,}\n", re.DOTALL)
 
 
 @dataclass
@@ -60,7 +65,7 @@ def start(tmp_path, kernel_cache):
 
 def finish(process, timeout=120):
     stdout, stderr = process.communicate(timeout=timeout)
-    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, LAUNCHER_BANNER.sub("", stderr))
 
 
 def read_arrays(path):

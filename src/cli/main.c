@@ -33,6 +33,7 @@ static void ShortenLoneStart(void) {
     for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
       if (strncmp(*variable, signs[i], strlen(signs[i])) == 0) return;
   setenv("OMPI_MCA_pml", "ob1", 0);
+  setenv("OMPI_MCA_btl", "self", 0);
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   SeparateScratchFolder();
 }
