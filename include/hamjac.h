@@ -68,6 +68,11 @@ PetscErrorCode HjSolverSetResult(HjSolver solver, const char *path, const char *
 /// The result's path, or NULL.
 const char *HjSolverGetResult(HjSolver solver);
 
+#define HJ_NUM_COMPANIONS 2
+
+/// The paths of the files that may be written beside a result, for viewers. Works without PETSc.
+void HjResultGetCompanions(const char *result_path, char paths[HJ_NUM_COMPANIONS][PETSC_MAX_PATH_LEN]);
+
 /// Start a steady or space-time solve from an earlier result, which may have other points or parameters.
 PetscErrorCode HjSolverSetGuess(HjSolver solver, const char *path);
 

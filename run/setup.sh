@@ -29,7 +29,6 @@ has() {
     libhdf5-openmpi-dev) command -v h5pcc || [[ -n ${HDF5_ROOT:-} ]] ;;
     libyaml-dev) pkg-config --exists yaml-0.1 ;;
     libcairo2-dev) pkg-config --exists cairo ;;
-    python3-vtk9) /usr/bin/python3 -c 'import vtkmodules' ;;
     dpkg-dev) command -v dpkg-shlibdeps || ! command -v dpkg ;;
     man-db) command -v man ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
@@ -83,7 +82,7 @@ install_python_tools() {
 
 # Install and build what the tests need, and run them. The arguments go to pytest.
 run_tests() {
-  configure libcmocka-dev python3-venv python3-vtk9 git dpkg-dev file man-db
+  configure libcmocka-dev python3-venv git dpkg-dev file man-db
   install_python_tools
   build all
 

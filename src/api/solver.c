@@ -4,7 +4,7 @@
 #include "analysis/plan.h"
 #include "api/restart.h"
 #include "base/options.h"
-#include "io/layout.h"
+#include "io/xdmf.h"
 #include "kernel/kernel.h"
 
 #define DEFAULT_ORDER 5
@@ -109,6 +109,11 @@ PetscErrorCode HjSolverSetResult(HjSolver solver, const char *path, const char *
 }
 
 const char *HjSolverGetResult(HjSolver solver) { return solver->result_path; }
+
+void HjResultGetCompanions(const char *result_path, char paths[HJ_NUM_COMPANIONS][PETSC_MAX_PATH_LEN]) {
+  HjXdmfGetPath(result_path, paths[0], PETSC_MAX_PATH_LEN);
+  HjXdmfGetNodesPath(result_path, paths[1], PETSC_MAX_PATH_LEN);
+}
 
 PetscErrorCode HjSolverSetGuess(HjSolver solver, const char *path) {
   PetscFunctionBeginUser;

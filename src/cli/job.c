@@ -20,17 +20,14 @@ PetscErrorCode JobRefuseClash(const char *option, const char *path, const char *
   PetscFunctionReturn(0);
 }
 
-// A result comes with an XDMF file: a.xdmf for a.h5, and any other name with .xdmf added.
-static PetscErrorCode RefuseSummaryOnResult(HjSolver solver, const char *summary) {
+PetscErrorCode JobRefuseSummaryOnResult(const char *summary, const char *result) {
   PetscFunctionBeginUser;
-  const char *result = HjSolverGetResult(solver);
   if (!result) PetscFunctionReturn(0);
-  const char *dot = strrchr(result, '.');
-  const int stem_length = (int)(dot && strcmp(dot, ".h5") == 0 ? (size_t)(dot - result) : strlen(result));
-  char xdmf[PETSC_MAX_PATH_LEN];
-  PetscCall(PetscSNPrintf(xdmf, sizeof xdmf, "%.*s.xdmf", stem_length, result));
+  char companions[HJ_NUM_COMPANIONS][PETSC_MAX_PATH_LEN];
+  HjResultGetCompanions(result, companions);
   PetscCall(JobRefuseClash("-json", summary, "the result", result));
-  PetscCall(JobRefuseClash("-json", summary, "the result's XDMF file", xdmf));
+  for (int i = 0; i < HJ_NUM_COMPANIONS; i++)
+    PetscCall(JobRefuseClash("-json", summary, "the result's XDMF file", companions[i]));
   PetscFunctionReturn(0);
 }
 
@@ -65,7 +62,7 @@ static PetscErrorCode SolveWithSummary(HjSolver solver, const Invocation *invoca
   // The summary says "failed" from the start, so that an earlier "solved" cannot outlive even a run that is killed.
   if (summary) PetscCall(HjSolverWriteSummary(solver, summary));
   // Only now that the summary exists can two spellings of a new path be seen to be one file.
-  PetscCall(RefuseSummaryOnResult(solver, summary));
+  PetscCall(JobRefuseSummaryOnResult(summary, HjSolverGetResult(solver)));
   PetscCall(Solve(solver, invocation));
   PetscFunctionReturn(0);
 }
@@ -75,7 +72,7 @@ PetscErrorCode JobRun(JobFn *prepare, HjSolver solver, const Invocation *invocat
   const char *summary;
   PetscCall(OptionGetText("-json", &summary));
   PetscErrorCode code = prepare(solver, invocation);
-  if (!code || FailureIsShared(code)) PetscCall(RefuseSummaryOnResult(solver, summary));
+  if (!code || FailureIsShared(code)) PetscCall(JobRefuseSummaryOnResult(summary, HjSolverGetResult(solver)));
   if (!code) code = SolveWithSummary(solver, invocation, summary);
   if (summary && (!code || FailureIsShared(code))) PetscCall(HjSolverWriteSummary(solver, summary));
   PetscFunctionReturn(code);

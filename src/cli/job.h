@@ -13,3 +13,6 @@ PetscErrorCode JobRun(JobFn *prepare, HjSolver solver, const Invocation *invocat
 
 /// Refuse the `path` of an option if it is the same file as `other`, which is `what`. Either may be NULL.
 PetscErrorCode JobRefuseClash(const char *option, const char *path, const char *what, const char *other);
+
+/// The same for a summary and any of a result's files. Either may be NULL.
+PetscErrorCode JobRefuseSummaryOnResult(const char *summary, const char *result);

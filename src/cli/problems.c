@@ -27,8 +27,9 @@ static PetscErrorCode Print(const char *word) {
     PetscFunctionReturn(0);
   }
   const char *near_miss = HjSuggestName(word, num_bundled_problems, names);
-  PetscFunctionReturn(near_miss ? FailureRefuse("no bundled problem is named '%s'; did you mean '%s'?", word, near_miss)
-                                : FailureRefuse("no bundled problem is named '%s'; 'hamjac problems' lists them", word));
+  PetscFunctionReturn(near_miss
+                          ? FailureRefuse("no bundled problem is named '%s'; did you mean '%s'?", word, near_miss)
+                          : FailureRefuse("no bundled problem is named '%s'; 'hamjac problems' lists them", word));
 }
 
 static PetscErrorCode RunProblems(const Invocation *invocation) {
