@@ -25,7 +25,7 @@ coordinates:
   x: {range: [0, 1], points: 25}
   y: {range: [-1, 1], points: 25%s}
 time: {range: [0, 0.5]}
-system: {hamiltonian: c*(p_x - y) + sin(x + y)*(y - p_x) + c - sin(x + y) + 1}
+system: {hamiltonian: c*(p_x - y + 1) - sin(x + y) + 1}
 equation: scalar
 initial: {S: x*y}
 exact: {S: x*y - t}
