@@ -1,0 +1,182 @@
+#include "analysis/geometry/bracket.h"
+
+#include <string.h>
+
+#include "formula/calculus.h"
+#include "formula/memory.h"
+
+enum { BIVECTOR_SIZE = sizeof(HjBivector) / sizeof(HjFormula) };
+
+static const HjVector *GetBasis(const HjMotion *motion, int a) {
+  return a == HJ_DRIFT ? &motion->origin : &motion->basis[a];
+}
+
+// Pairing a bracket with the whole momentum dL/dv projects it onto the constraint, with no projector.
+static void DeriveBivector(HjGeometry *geometry) {
+  const HjSystem *system = geometry->problem->mechanics.system;
+  const HjMotion *motion = geometry->problem->mechanics.motion;
+  HjGraph graph = geometry->graph;
+  HjFormula momentum[HJ_MAX_RANK];
+  for (int c = 0; c < system->algebroid.rank; c++) {
+    if (!system->is_dependent[c] && motion->num_free == system->algebroid.rank) momentum[c] = system->momenta[c];
+    else
+      momentum[c] =
+          HjMotionEliminateVelocities(system, motion, HjDerivative(graph, system->function, system->velocities[c]));
+  }
+  HjBivector *given = &geometry->given;
+  HjAnchor(&system->algebroid, &motion->origin, given->anchors[HJ_DRIFT]);
+  for (int b = 0; b < geometry->rank; b++) {
+    HjAnchor(&system->algebroid, &motion->basis[b], given->anchors[b]);
+    for (int earlier = 0; earlier <= b; earlier++) {
+      const int a = earlier == b ? HJ_DRIFT : earlier;
+      HjVector bracket = HjBracket(&system->algebroid, GetBasis(motion, a), &motion->basis[b]);
+      // Its part within the constraint pairs with the momenta themselves, which keeps the formulas short.
+      HjFormula sum = HJ_ZERO;
+      for (int c = 0; c < geometry->rank; c++) {
+        const HjFormula along = bracket.components[motion->directions[c]];
+        sum = HjAdd(graph, sum, HjMul(graph, along, motion->momenta[c]));
+        HjAddMultiple(graph, system->algebroid.rank, HjNegate(graph, along), motion->basis[c].components,
+                      bracket.components);
+      }
+      given->brackets[a][b] = HjAdd(graph, sum, HjDot(graph, system->algebroid.rank, momentum, bracket.components));
+      given->brackets[b][a] = HjNegate(graph, given->brackets[a][b]);
+    }
+  }
+}
+
+static void DeriveFlow(HjGeometry *geometry) {
+  HjProblem problem = geometry->problem;
+  const HjMotion *motion = problem->mechanics.motion;
+  HjGraph graph = geometry->graph;
+  HjTrial *trial = &geometry->trial;
+  HjFormula *flow = geometry->flow.at;
+  const HjFormula by_action = HjDerivative(graph, motion->hamiltonian, problem->mechanics.action);
+  memcpy(flow, motion->flow, geometry->dim * sizeof *flow);
+  flow[HjTrialTime(trial)] = HJ_ONE;
+  for (int a = 0; a < geometry->rank; a++) {
+    const HjFormula contact = HjMul(graph, by_action, motion->momenta[a]);
+    geometry->velocities[a] = motion->velocity.components[motion->directions[a]];
+    geometry->forces[a] = HjSub(graph, motion->applied[a], contact);
+    flow[HjTrialMomentum(trial, a)] = HjSub(graph, motion->force[a], contact);
+  }
+  const HjFormula lagrangian =
+      HjSub(graph, HjDot(graph, geometry->rank, motion->momenta, geometry->velocities), motion->hamiltonian);
+  const HjFormula loss = HjMul(graph, problem->scalar.friction, problem->mechanics.action);
+  flow[HjTrialAction(trial)] = HjAdd(graph, lagrangian, HjSub(graph, problem->scalar.energy, loss));
+  geometry->is_autonomous = !HjTrialVary(trial, HjTrialTime(trial), 1, HjTrialAction(trial), flow);
+}
+
+static void DeriveMetric(HjGeometry *geometry) {
+  HjGraph graph = geometry->graph;
+  const HjSamples *samples = geometry->problem->mechanics.samples;
+  const int rank = geometry->cometric.size = geometry->orthonormal.size = geometry->rank;
+  const HjFormula *momenta = geometry->problem->mechanics.motion->momenta;
+  geometry->is_quadratic = true;
+  for (int a = 0; a < rank; a++) {
+    HjFormula offset, *row = geometry->cometric.entries[a];
+    geometry->orthonormal.entries[a][a] = HJ_ONE;
+    if (geometry->is_quadratic)
+      geometry->is_quadratic = HjSplitAffine(samples, geometry->velocities[a], rank, momenta, row, &offset) &&
+                               !HjDependsOn(graph, geometry->velocities[a], 1, &geometry->problem->mechanics.action);
+  }
+  HjFactors *factors = HjAllocateOrAbort(1, sizeof *factors);
+  geometry->has_metric = geometry->is_quadratic && HjFactorDefinite(samples, &geometry->cometric, factors) < 0;
+  for (int k = 0; k < rank && geometry->has_metric; k++) {
+    const HjFormula *equation = factors->steps[k].equation, root = HjUnary(graph, HJ_OP_SQRT, equation[k]);
+    for (int a = 0; a < rank; a++) geometry->orthonormal.entries[k][a] = HjDiv(graph, equation[a], root);
+  }
+  free(factors);
+}
+
+void HjGeometrySetUp(HjProblem problem, HjGeometry *geometry) {
+  memset(geometry, 0, sizeof *geometry);
+  geometry->problem = problem;
+  geometry->graph = problem->graph;
+  HjTrialSetUp(problem, &geometry->trial);
+  geometry->dim = geometry->trial.dim;
+  geometry->rank = geometry->trial.rank;
+  DeriveBivector(geometry);
+  DeriveFlow(geometry);
+  DeriveMetric(geometry);
+}
+
+const char *HjGeometryGetDirection(const HjGeometry *geometry, int a) {
+  HjProblem problem = geometry->problem;
+  return a == HJ_DRIFT ? "drift" : problem->mechanics.directions[problem->mechanics.motion->directions[a]];
+}
+
+HjPhaseVector HjGeometryGetAnchor(const HjGeometry *geometry, int a) {
+  HjPhaseVector vector = {{HJ_ZERO}};
+  memcpy(vector.at, geometry->given.anchors[a], geometry->dim * sizeof(HjFormula));
+  vector.at[HjTrialTime(&geometry->trial)] = a == HJ_DRIFT ? HJ_ONE : HJ_ZERO;
+  return vector;
+}
+
+HjBivector *HjGeometryGetStructure(const HjGeometry *geometry, const HjBivector *bivector) {
+  const HjTrial *trial = &geometry->trial;
+  HjBivector *structure = HjAllocateOrAbort(geometry->rank + 1, sizeof *structure);
+  for (int c = 0; c < geometry->rank; c++)
+    HjTrialDifferentiateBy(trial, HjTrialMomentum(trial, c), BIVECTOR_SIZE, (const HjFormula *)bivector,
+                           (HjFormula *)&structure[c]);
+  for (int b = 0; b < geometry->rank; b++) {
+    for (int earlier = 0; earlier <= b; earlier++) {
+      const int a = earlier == b ? HJ_DRIFT : earlier;
+      const HjFormula offset = HjTrialFixMomenta(trial, -1, bivector->brackets[a][b]);
+      structure[geometry->rank].brackets[a][b] = offset;
+      structure[geometry->rank].brackets[b][a] = HjNegate(geometry->graph, offset);
+    }
+  }
+  return structure;
+}
+
+void HjGeometryTruncate(const HjGeometry *geometry, const int triple[3], HjFormula component, HjBivector *bivector) {
+  HjGraph graph = geometry->graph;
+  for (int k = 0; k < 3; k++) {
+    const int a = triple[k], b = triple[(k + 1) % 3], c = triple[(k + 2) % 3];
+    bivector->brackets[a][b] = HjAdd(graph, bivector->brackets[a][b], HjMul(graph, component, geometry->velocities[c]));
+    bivector->brackets[b][a] = HjNegate(graph, bivector->brackets[a][b]);
+  }
+}
+
+HjPhaseVector HjGeometryDrawCovector(HjGeometry *geometry, bool has_positions) {
+  HjTrial *trial = &geometry->trial;
+  HjPhaseVector covector = {{HJ_ZERO}};
+  for (int i = has_positions ? 0 : HjTrialMomentum(trial, 0); i < HjTrialAction(trial); i++)
+    if (i != HjTrialTime(trial)) covector.at[i] = HjTrialDraw(trial, 1 / trial->scales[i]);
+  return covector;
+}
+
+HjPhaseVector HjBivectorApply(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector *f) {
+  HjGraph graph = trial->graph;
+  const int first = HjTrialMomentum(trial, 0);
+  HjPhaseVector vector = {{HJ_ZERO}};
+  for (int a = 0; a < trial->rank; a++) {
+    HjAddMultiple(graph, trial->dim, f->at[first + a], bivector->anchors[a], vector.at);
+    HjAddMultiple(graph, trial->rank, f->at[first + a], bivector->brackets[a], &vector.at[first]);
+    vector.at[first + a] = HjSub(graph, vector.at[first + a], HjDot(graph, trial->dim, bivector->anchors[a], f->at));
+  }
+  return vector;
+}
+
+HjFormula HjBivectorPair(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector *f,
+                         const HjPhaseVector *g) {
+  const HjPhaseVector vector = HjBivectorApply(trial, bivector, f);
+  return HjDot(trial->graph, trial->count, vector.at, g->at);
+}
+
+HjFormula HjBivectorVary(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector *vector,
+                         const HjPhaseVector *f, const HjPhaseVector *g) {
+  HjBivector rate;
+  HjTrialDifferentiate(trial, vector, BIVECTOR_SIZE, (const HjFormula *)bivector, (HjFormula *)&rate);
+  return HjBivectorPair(trial, &rate, f, g);
+}
+
+HjFormula HjBivectorJacobiator(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector covectors[]) {
+  HjFormula sum = HJ_ZERO;
+  for (int k = 0; k < 3; k++) {
+    const HjPhaseVector vector = HjBivectorApply(trial, bivector, &covectors[k]);
+    sum = HjAdd(trial->graph, sum,
+                HjBivectorVary(trial, bivector, &vector, &covectors[(k + 1) % 3], &covectors[(k + 2) % 3]));
+  }
+  return sum;
+}

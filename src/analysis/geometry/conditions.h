@@ -1,0 +1,34 @@
+// What an invariant density, and a change of time that makes the algebroid Lie, must satisfy.
+#pragma once
+
+#include "analysis/geometry/bracket.h"
+#include "analysis/geometry/flag.h"
+
+/// The volume against which a density is taken: that of the coordinates, times a power of the sine of each polar angle.
+/// The power is 1 in a frame that is regular at the poles and 0 in that of the coordinates, so that densities are
+/// smooth.
+typedef struct {
+  int powers[HJ_MAX_RANK];
+  HjFormula formula;
+} HjVolume;
+
+HjVolume HjGeometryGetVolume(const HjGeometry *geometry);
+
+/// r_a = rho_a(sigma) + d_i(w rho_a^i)/w + C_ab^b for the volume w, shape [HJ_DRIFT + 1]. That of e_0 lacks d/dt and
+/// the forces.
+void HjListDivergences(const HjGeometry *geometry, const HjVolume *volume, HjCondition divergences[]);
+
+/// Add the conditions for e^sigma w dq dp to be preserved, weighted so that their squares add up to G^ab r_a r_b +
+/// r_0^2. Return whether sigma may depend on t, which it does only in a frame that moves: else any friction would keep
+/// a measure.
+bool HjAddMeasureConditions(HjGeometry *geometry, const HjCondition divergences[], HjConditions *conditions);
+
+/// Add those for (e^u rho, e^u C) to be Lie: that the anchor preserves brackets, and the Jacobi identity.
+void HjAddAnchorConditions(const HjGeometry *geometry, const HjBivector *bivector, HjConditions *conditions);
+void HjAddJacobiConditions(HjGeometry *geometry, const HjBivector *bivector, HjConditions *conditions);
+
+/// Add du/dt = 0 if the system depends on t and the conditions do not.
+void HjAddSteadiness(HjGeometry *geometry, HjConditions *conditions);
+
+/// In rank 3 and with a quadratic H: the only Lambda_123 after which any change of time can make the algebroid Lie.
+HjFormula HjFindTruncation(const HjGeometry *geometry);

@@ -1,0 +1,203 @@
+#include "analysis/geometry/listing.h"
+
+#include <math.h>
+
+#include "formula/calculus.h"
+#include "formula/evaluate.h"
+#include "formula/memory.h"
+#include "problem/reader.h"
+
+static void Evaluate(const HjTrial *trial, const double point[], int count, const HjFormula formulas[],
+                     double values[]) {
+  HjEvaluator evaluator = HjEvaluatorCreate(trial->graph, trial->count, trial->variables, count, formulas);
+  HjEvaluatorRunAt(evaluator, point, values);
+  HjEvaluatorDestroy(&evaluator);
+}
+
+static PetscErrorCode TurnIntoMomenta(const HjGeometry *geometry, const double velocities[], HjPhasePoint *place) {
+  PetscFunctionBeginUser;
+  HjProblem problem = geometry->problem;
+  double *momenta = &place->values[HjTrialMomentum(&geometry->trial, 0)];
+  HjFormula given[HJ_MAX_RANK], formulas[HJ_MAX_RANK];
+  int num_velocities = 0, num_momenta = 0;
+  for (int a = 0; a < geometry->rank; a++) {
+    given[a] = HjNumber(geometry->graph, velocities[a]);
+    num_velocities += !isnan(velocities[a]);
+    num_momenta += !isnan(momenta[a]);
+  }
+  if (!num_velocities) PetscFunctionReturn(PETSC_SUCCESS);
+  MPI_Comm comm = problem->reader->document.comm;
+  PetscCheck(num_velocities == geometry->rank && !num_momenta, comm, HJ_ERROR_INPUT,
+             "-at: give the velocity of every free direction, or momenta alone");
+  PetscCheck(HjMotionGetMomenta(problem->mechanics.motion, problem->mechanics.samples, given, formulas), comm,
+             HJ_ERROR_INPUT, "-at: velocities do not fix the momenta under this Hamiltonian; give the momenta");
+  Evaluate(&geometry->trial, place->values, geometry->rank, formulas, momenta);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjPhasePointRead(const HjGeometry *geometry, const char *text, HjPhasePoint *place) {
+  PetscFunctionBeginUser;
+  HjProblem problem = geometry->problem;
+  const HjTrial *trial = &geometry->trial;
+  const char *names[HJ_MAX_PHASE + HJ_MAX_RANK];
+  double values[HJ_MAX_PHASE + HJ_MAX_RANK];
+  for (int i = 0; i < geometry->dim; i++) names[i] = problem->coordinates[i].name;
+  names[HjTrialTime(trial)] = "t";
+  names[HjTrialAction(trial)] = "S";
+  for (int a = 0; a < geometry->rank; a++) {
+    const int direction = problem->mechanics.motion->directions[a];
+    names[HjTrialMomentum(trial, a)] = problem->mechanics.momenta[direction];
+    names[trial->count + a] = problem->mechanics.velocities[direction];
+  }
+  PetscCall(HjProblemReadValues(problem, "-at", text ? text : "", trial->count + geometry->rank, names, values));
+  place->is_given = text;
+  memcpy(place->values, values, trial->count * sizeof *values);
+  double *time = &place->values[HjTrialTime(trial)];
+  if (text && isnan(*time)) *time = problem->has_time && problem->time.has_range ? problem->time.lower : 0;
+  PetscCall(TurnIntoMomenta(geometry, &values[trial->count], place));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void Append(HjListing *listing, const char *heading, const char *label, HjFormula formula) {
+  listing->items = HjArenaGrow(&listing->arena, listing->items, listing->count, sizeof(HjListed));
+  listing->items[listing->count++] = (HjListed){heading, label, formula, NAN};
+}
+
+static void ListTensors(const HjGeometry *geometry, HjListing *listing) {
+  static const char anchor[] = "Anchor", structure_functions[] = "Structure functions";
+  const int rank = geometry->rank;
+  for (int k = 0; k <= rank; k++) {
+    const int a = k < rank ? k : HJ_DRIFT;
+    for (int i = 0; i < geometry->dim; i++)
+      Append(listing, anchor,
+             HjArenaPrint(&listing->arena, "rho_%s^%s", HjGeometryGetDirection(geometry, a),
+                          geometry->problem->coordinates[i].name),
+             geometry->given.anchors[a][i]);
+  }
+  HjBivector *structure = HjGeometryGetStructure(geometry, &geometry->given);
+  for (int k = 0; k <= rank; k++) {
+    const int a = k < rank ? k : HJ_DRIFT;
+    for (int b = k < rank ? k + 1 : 0; b < rank; b++) {
+      for (int c = 0; c <= rank; c++) {
+        if (structure[c].brackets[a][b] == HJ_ZERO) continue;
+        const char *label =
+            HjArenaPrint(&listing->arena, "C_%s,%s^%s", HjGeometryGetDirection(geometry, a),
+                         HjGeometryGetDirection(geometry, b), c < rank ? HjGeometryGetDirection(geometry, c) : "*");
+        Append(listing, structure_functions, label, structure[c].brackets[a][b]);
+      }
+    }
+  }
+  free(structure);
+}
+
+// rho_0(H) + (C_0b^c p_c + Q_b) dH/dp_b, which is what the terms that cancel leave of the rate of H.
+static HjFormula GetDissipation(const HjGeometry *geometry) {
+  HjGraph graph = geometry->graph;
+  HjPhaseVector extra = HjGeometryGetAnchor(geometry, HJ_DRIFT);
+  for (int b = 0; b < geometry->rank; b++)
+    extra.at[HjTrialMomentum(&geometry->trial, b)] =
+        HjAdd(graph, geometry->given.brackets[HJ_DRIFT][b], geometry->forces[b]);
+  extra.at[HjTrialAction(&geometry->trial)] = geometry->flow.at[HjTrialAction(&geometry->trial)];
+  HjFormula rate;
+  HjTrialDifferentiate(&geometry->trial, &extra, 1, &geometry->problem->mechanics.motion->hamiltonian, &rate);
+  return rate;
+}
+
+static void ListMotion(const HjFindings *findings, HjListing *listing) {
+  static const char hamiltonian[] = "Hamiltonian and velocities", equations[] = "Equations of motion";
+  const HjGeometry *geometry = &findings->geometry;
+  HjProblem problem = geometry->problem;
+  Append(listing, hamiltonian, "H", problem->mechanics.motion->hamiltonian);
+  for (int a = 0; a < problem->mechanics.system->algebroid.rank; a++)
+    Append(listing, hamiltonian, problem->mechanics.velocities[a], problem->mechanics.motion->velocity.components[a]);
+  for (int i = 0; i < geometry->dim; i++)
+    Append(listing, equations, HjArenaPrint(&listing->arena, "d%s/dt", problem->coordinates[i].name),
+           geometry->flow.at[i]);
+  for (int a = 0; a < geometry->rank; a++)
+    Append(listing, equations, HjArenaPrint(&listing->arena, "dp_%s/dt", HjGeometryGetDirection(geometry, a)),
+           geometry->flow.at[HjTrialMomentum(&geometry->trial, a)]);
+  if (HjDependsOn(geometry->graph, problem->mechanics.motion->hamiltonian, 1, &problem->mechanics.action))
+    Append(listing, equations, "dS/dt", geometry->flow.at[HjTrialAction(&geometry->trial)]);
+  Append(listing, "Dissipation term", "dH/dt", GetDissipation(geometry));
+  if (findings->gauge != HJ_GAUGE_FOUND) return;
+  const char *label = HjArenaPrint(&listing->arena, "Lambda_%s,%s,%s", HjGeometryGetDirection(geometry, 0),
+                                   HjGeometryGetDirection(geometry, 1), HjGeometryGetDirection(geometry, 2));
+  Append(listing, "The only truncation that could make it Hamiltonizable", label, findings->found_gauge);
+}
+
+static HjFormula *CollectFormulas(const HjListing *listing) {
+  HjFormula *formulas = HjAllocateOrAbort(listing->count, sizeof *formulas);
+  for (int k = 0; k < listing->count; k++) formulas[k] = listing->items[k].formula;
+  return formulas;
+}
+
+// A formula that has variables in it but takes one value everywhere is that number.
+static HjFormula Shorten(const HjTrial *trial, HjFormula formula, const HjSampled *sampled) {
+  if (HjSampledVanish(1, sampled).verdict == HJ_YES) return HJ_ZERO;
+  if (!HjDependsOn(trial->graph, formula, trial->count, trial->variables)) return formula;
+  int best = 0;
+  for (int k = 0; k < HJ_TRIAL_POINTS; k++)
+    if (sampled->bounds[k] < sampled->bounds[best] || !isfinite(sampled->bounds[best])) best = k;
+  const double value = sampled->values[best];
+  for (int k = 0; k < HJ_TRIAL_POINTS; k++)
+    if (!(HjRelativeSize(sampled->values[k] - value, sampled->bounds[k]) <= HJ_SURELY_ZERO)) return formula;
+  char digits[32];
+  (void)snprintf(digits, sizeof digits, "%.13g", value);
+  return HjNumber(trial->graph, strtod(digits, NULL));
+}
+
+static double FindObstruction(const HjFindings *findings, const HjPhasePoint *place, bool is_orthonormal) {
+  const HjTrial *trial = &findings->geometry.trial;
+  const HjConditions conditions = HjFindingsGetObstruction(findings, is_orthonormal);
+  HjFormula entries[HJ_MAX_RANK * (HJ_MAX_RANK + 1)];
+  double rows[HJ_MAX_RANK * (HJ_MAX_RANK + 1)];
+  int count = 0, rank;
+  for (int k = 0; k < conditions.count; k++)
+    for (int i = 0; i <= trial->dim; i++)
+      entries[count++] = conditions.items[k].at[i < trial->dim ? i : HjConditionValue(trial)];
+  free(conditions.items);
+  Evaluate(trial, place->values, count, entries, rows);
+  for (int k = 0; k < count; k++)
+    if (!isfinite(rows[k])) return NAN;
+  return HjRotateRows(conditions.count, trial->dim, rows, &rank);
+}
+
+static void EvaluateAt(const HjFindings *findings, const HjPhasePoint *place, HjListing *listing) {
+  const HjTrial *trial = &findings->geometry.trial;
+  HjFormula *formulas = CollectFormulas(listing);
+  double *values = HjAllocateOrAbort(listing->count, sizeof *values);
+  Evaluate(trial, place->values, listing->count, formulas, values);
+  HjFormula missing[HJ_MAX_PHASE];
+  int num_missing = 0;
+  for (int i = 0; i < trial->count; i++)
+    if (isnan(place->values[i])) missing[num_missing++] = trial->variables[i];
+  for (int k = 0; k < listing->count; k++)
+    if (isfinite(values[k]) && !HjDependsOn(trial->graph, formulas[k], num_missing, missing))
+      listing->items[k].value = values[k] + 0.0;
+  free(values);
+  free(formulas);
+  listing->obstruction = FindObstruction(findings, place, false);
+  listing->unit_obstruction = FindObstruction(findings, place, true);
+  if (place->is_given && trial->dim)
+    listing->flag = HjFlagGrowAt(trial, &findings->anchors, place->values, HjFlagGetRank(&findings->flag));
+}
+
+HjListing HjListFormulas(const HjFindings *findings, const HjPhasePoint *place) {
+  const HjTrial *trial = &findings->geometry.trial;
+  HjListing listing = {0};
+  ListTensors(&findings->geometry, &listing);
+  const int num_components = listing.count;
+  ListMotion(findings, &listing);
+  HjFormula *formulas = CollectFormulas(&listing);
+  HjSampled *sampled = HjTrialSample(trial, listing.count, formulas);
+  int num_kept = 0;
+  for (int k = 0; k < listing.count; k++) {
+    listing.items[k].formula = Shorten(trial, formulas[k], &sampled[k]);
+    if (k >= num_components || listing.items[k].formula != HJ_ZERO) listing.items[num_kept++] = listing.items[k];
+  }
+  listing.count = num_kept;
+  free(sampled);
+  free(formulas);
+  EvaluateAt(findings, place, &listing);
+  return listing;
+}

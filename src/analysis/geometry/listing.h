@@ -1,0 +1,32 @@
+// The formulas that are derived from a system, each with a label and with its value at a point.
+#pragma once
+
+#include "analysis/geometry/findings.h"
+#include "problem/arena.h"
+
+/// A point of phase space, by the variables of a trial. What the user has not given is NaN.
+typedef struct {
+  bool is_given;
+  double values[HJ_MAX_PHASE];
+} HjPhasePoint;
+
+/// Read "x=0,y=1,v_x=2", which may be NULL. Without t it is the start of the problem.
+PetscErrorCode HjPhasePointRead(const HjGeometry *geometry, const char *text, HjPhasePoint *place);
+
+typedef struct {
+  const char *heading; ///< The same pointer throughout a group.
+  const char *label;
+  HjFormula formula; ///< A number, if that is shorter and the formula is constant.
+  double value;      ///< NaN if the place lacks one of its variables.
+} HjListed;
+
+typedef struct {
+  HjArena arena;
+  int count;
+  HjListed *items;
+  HjFlag flag;                          ///< Of the anchors at the place; it has no layers without one.
+  double obstruction, unit_obstruction; ///< There, in the given frame and in an orthonormal one.
+} HjListing;
+
+/// Components of tensors that are zero are left out. Release `arena` with HjArenaDestroy().
+HjListing HjListFormulas(const HjFindings *findings, const HjPhasePoint *place);

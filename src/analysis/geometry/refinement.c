@@ -1,0 +1,265 @@
+#include "analysis/geometry/refinement.h"
+
+#include <math.h>
+
+#include "analysis/capacity.h"
+#include "formula/calculus.h"
+#include "formula/memory.h"
+#include "meshes/domain.h"
+
+enum {
+  FEWEST_CELLS = 8,
+  THIN_CELLS = 2,      // Along an axis on which the gradient does not depend.
+  CHEAP_NODES = 20000, // Up to this size the file's grid is reached even if the question is settled.
+  MOST_NODES = 300000, // Of a grid that nobody has asked for.
+};
+
+// Without points in the file, up to four axes get some by default. Return whether all have some.
+static bool SetPoints(int count, const int points[], HjDomain *domain) {
+  static const int defaults[HJ_MAX_AXES + 1] = {0, 64, 64, 32, 16};
+  HjAxis axes[HJ_MAX_AXES];
+  memcpy(axes, domain->axes, sizeof axes);
+  for (int d = 0; d < domain->dim; d++) {
+    const int i = d - domain->has_time;
+    if (count && i >= 0) axes[d].num_nodes = points[count == 1 ? 0 : i];
+    if (!axes[d].num_nodes && i >= 0 && !defaults[domain->dim]) return false;
+    if (!axes[d].num_nodes) axes[d] = HjAxisWithCells(&axes[d], PetscMax(defaults[domain->dim], FEWEST_CELLS));
+    axes[d].num_nodes = PetscMax(axes[d].num_nodes, THIN_CELLS + 1);
+    if (HjAxesIsTurned(domain->dim, axes, d)) axes[d].num_nodes -= axes[d].num_nodes % 2;
+  }
+  memcpy(domain->axes, axes, sizeof axes);
+  return true;
+}
+
+PetscErrorCode HjDomainSetUp(MPI_Comm comm, const HjGeometry *geometry, int count, const int points[],
+                             HjDomain *domain) {
+  PetscFunctionBeginUser;
+  HjProblem problem = geometry->problem;
+  *domain = (HjDomain){.comm = comm, .has_time = !geometry->is_autonomous, .is_asked_for = count > 0};
+  bool has_box = geometry->dim >= 1 && geometry->dim <= HJ_MAX_COORDINATES;
+  for (int i = 0; i < geometry->dim; i++) has_box &= problem->coordinates[i].has_range;
+  has_box &= !domain->has_time || (problem->has_time && problem->time.has_range);
+  PetscCheck(count <= 1 || count == geometry->dim, comm, HJ_ERROR_INPUT,
+             "%d numbers of points are given for %d coordinates; give one for all, or one for each", count,
+             geometry->dim);
+  if (has_box) {
+    const HjCoordinate *time = &problem->time;
+    domain->dim = domain->has_time + geometry->dim;
+    domain->axes[0] = (HjAxis){.lower = time->lower, .upper = time->upper, .num_nodes = time->num_points};
+    domain->variables[0] = HjTrialTime(&geometry->trial);
+    HjProblemGetAxes(problem, &domain->axes[domain->has_time]);
+    for (int i = 0; i < geometry->dim; i++) domain->variables[domain->has_time + i] = i;
+    if (!SetPoints(count, points, domain)) domain->dim = 0;
+  }
+  PetscCheck(
+      domain->dim || !count, comm, HJ_ERROR_INPUT,
+      "points need a grid, which has 1 to %d coordinates with a range each, and one for t if the system uses it; "
+      "leave them out, or change %s",
+      HJ_MAX_COORDINATES, problem->path);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+HjFormula HjDomainRestrict(const HjDomain *domain, const HjTrial *trial, HjFormula formula) {
+  const int time = HjTrialTime(trial);
+  const HjFormula moment = HjNumber(trial->graph, trial->points[time][0]);
+  return HjSubstitute(trial->graph, HjTrialFixMomenta(trial, 0, formula), !domain->has_time, &trial->variables[time],
+                      &moment);
+}
+
+HjGradientRows HjDomainGetRows(const HjDomain *domain, const HjTrial *trial, const HjConditions *conditions) {
+  HjFormula *entries = HjAllocateOrAbort((size_t)conditions->count * (domain->dim + 1), sizeof *entries);
+  HjGradientRows rows = {.graph = trial->graph, .num_rows = conditions->count, .rows = entries};
+  for (int d = 0; d < domain->dim; d++) rows.variables[d] = trial->variables[domain->variables[d]];
+  for (int k = 0; k < conditions->count; k++)
+    for (int d = 0; d <= domain->dim; d++)
+      *entries++ = HjDomainRestrict(
+          domain, trial, conditions->items[k].at[d < domain->dim ? domain->variables[d] : HjConditionValue(trial)]);
+  return rows;
+}
+
+/// Grids that differ from the file's by the powers of one ratio, along all axes that are not thin.
+typedef struct {
+  const HjDomain *domain;
+  bool is_thin[HJ_MAX_AXES];
+  double ratio;
+  int first; ///< The lowest power.
+} Ladder;
+
+// Conditions that do not depend on a coordinate have a best u that is constant along it if it is periodic, and linear
+// if they fix the whole gradient.
+static Ladder PlanLadder(const HjDomain *domain, const HjGradientRows *rows, bool fixes_gradient) {
+  Ladder ladder = {.domain = domain};
+  int num_thick = 0, fewest = INT_MAX;
+  for (int d = 0; d < domain->dim; d++) {
+    const HjAxis *axis = &domain->axes[d];
+    bool is_thin = axis->is_periodic || (fixes_gradient && HjAxisHasFaces(axis) && !HjAxisIsStretched(axis));
+    for (int k = 0; k < rows->num_rows * (domain->dim + 1) && is_thin; k++)
+      is_thin = !HjDependsOn(rows->graph, rows->rows[k], 1, &rows->variables[d]);
+    ladder.is_thin[d] = is_thin;
+    num_thick += !is_thin;
+    if (!is_thin) fewest = PetscMin(fewest, HjAxisCountCells(axis));
+  }
+  ladder.ratio = num_thick <= 3 ? 2 : sqrt(2);
+  if (num_thick) ladder.first = (int)ceil(log((double)FEWEST_CELLS / fewest) / log(ladder.ratio) - 1e-9);
+  return ladder;
+}
+
+// Returns the number of nodes.
+static double GetRung(const Ladder *ladder, int power, HjAxis axes[]) {
+  const HjDomain *domain = ladder->domain;
+  double num_nodes = 1;
+  for (int d = 0; d < domain->dim; d++) {
+    const double step = 1 + HjAxesIsTurned(domain->dim, domain->axes, d);
+    const double cells = step * round(HjAxisCountCells(&domain->axes[d]) * pow(ladder->ratio, power) / step);
+    axes[d] = HjAxisWithCells(&domain->axes[d], ladder->is_thin[d] ? THIN_CELLS : (int)fmin(cells, INT_MAX - 1));
+    num_nodes *= axes[d].num_nodes;
+  }
+  return num_nodes;
+}
+
+static PetscErrorCode AddFit(const HjDomain *domain, const HjAxis axes[], double num_nodes, const HjGradientRows *rows,
+                             HjExistence *existence) {
+  PetscFunctionBeginUser;
+  HjShortage shortage = {0};
+  PetscCall(HjExistenceDestroy(existence));
+  bool fits = 2 * domain->dim * num_nodes < (double)PETSC_INT_MAX;
+  if (fits) PetscCall(HjGridCreate(domain->comm, domain->dim, axes, &existence->grid));
+  if (fits) PetscCall(HjFindShortage(domain->comm, HjFitEstimateBytes(existence->grid), &shortage));
+  int is_short = !fits || shortage.limit;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_short, 1, MPI_INT, MPI_MAX, domain->comm));
+  PetscCheck(!is_short, domain->comm, HJ_ERROR_INPUT,
+             "least squares on %.3g nodes exceed the memory or PETSc's indices; give fewer -points", num_nodes);
+  PetscCall(HjGridCreateVector(existence->grid, 1, &existence->potential));
+  for (int d = 0; d < domain->dim; d++) existence->fits[existence->num_fits].points[d] = axes[d].num_nodes;
+  PetscCall(HjFitPotential(existence->grid, rows, existence->potential, &existence->fits[existence->num_fits++].fit));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+double HjExistenceGetOrder(const HjExistence *existence, int k) {
+  if (k < 1) return NAN;
+  double ratio = 1;
+  for (int d = 0; d < existence->grid->dim; d++) {
+    const int extra = HjAxisHasFaces(&existence->grid->axes[d]);
+    ratio = fmax(ratio, (double)(existence->fits[k].points[d] - extra) / (existence->fits[k - 1].points[d] - extra));
+  }
+  return log(existence->fits[k - 1].fit.residual / existence->fits[k].fit.residual) / log(ratio);
+}
+
+// By what share of itself the residual changed on the way to grid `k`; NaN if that is not known.
+static double GetChange(const HjExistence *existence, int k) {
+  if (k < 1 || !existence->fits[k].fit.has_converged) return NAN;
+  return fabs(existence->fits[k - 1].fit.residual / existence->fits[k].fit.residual - 1);
+}
+
+// A residual that falls fast to a small share of the initial one says yes, and one that stands still says no. Only at
+// the last grid will less do, since a slow fall may yet end on a low floor. On a box without closed loops it cannot.
+static HjVerdict Judge(const HjExistence *existence, bool is_last, bool is_contractible) {
+  const int k = existence->num_fits - 1;
+  const HjFit *fit = &existence->fits[k].fit;
+  const double share = fit->residual / fit->initial, order = HjExistenceGetOrder(existence, k);
+  const bool is_solvable = existence->local.verdict == HJ_YES;
+  if (share <= 1e-8 || (order >= 2.5 && share <= (is_last && is_solvable ? 1e-3 : 1e-5))) return HJ_YES;
+  if (is_last && is_solvable && is_contractible && order >= 0.4 && share <= 0.1) return HJ_YES;
+  if (is_solvable && is_contractible) return HJ_UNDECIDED;
+  return GetChange(existence, k) <= 0.01 && GetChange(existence, k - 1) <= 0.05 ? HJ_NO : HJ_UNDECIDED;
+}
+
+static PetscErrorCode Refine(const HjDomain *domain, const HjGradientRows *rows, bool fixes_gradient, double tolerance,
+                             HjExistence *existence) {
+  PetscFunctionBeginUser;
+  const Ladder ladder = PlanLadder(domain, rows, fixes_gradient);
+  const bool is_open = existence->ground != HJ_BY_CONTRADICTION;
+  bool is_contractible = fixes_gradient, is_all_thin = true;
+  for (int d = 0; d < domain->dim; d++) {
+    is_contractible &= HjAxisHasFaces(&domain->axes[d]);
+    is_all_thin &= ladder.is_thin[d];
+  }
+  const double most = is_open ? MOST_NODES : CHEAP_NODES;
+  for (int power = ladder.first; existence->num_fits < HJ_MAX_FITS; power++) {
+    HjAxis axes[HJ_MAX_AXES];
+    const double next_nodes = GetRung(&ladder, power + 1, axes), num_nodes = GetRung(&ladder, power, axes);
+    if (power == ladder.first && num_nodes > most && !domain->is_asked_for && !(domain->is_stored && is_open)) break;
+    PetscCall(AddFit(domain, axes, num_nodes, rows, existence));
+    const int k = existence->num_fits - 1;
+    const bool is_last = next_nodes > most || k + 1 == HJ_MAX_FITS;
+    if (is_open) {
+      existence->ground = HJ_BY_REFINEMENT;
+      existence->verdict = Judge(existence, is_last, is_contractible);
+    }
+    if (is_all_thin) { // Constant coefficients leave no error of the grid.
+      const HjFit *fit = &existence->fits[k].fit;
+      if (fit->has_converged && fit->residual > 1e-6 * fit->initial) existence->verdict = HJ_NO;
+      break;
+    }
+    const bool is_no = existence->verdict == HJ_NO;
+    if (power < 0 && (domain->is_asked_for || (!is_no && (domain->is_stored || next_nodes <= CHEAP_NODES)))) continue;
+    if (is_last || existence->verdict == HJ_YES || (is_no && (power >= 0 || GetChange(existence, k) <= tolerance)))
+      break;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// What no gradient can lessen, as a root mean square over the trial's points.
+static double MeasurePointwise(const HjTrial *trial, const HjConditions *conditions) {
+  const size_t width = trial->dim + 2, count = conditions->count * width;
+  HjSampled *sampled = HjConditionsSample(trial, conditions->count, conditions->items);
+  double sum = 0, *rows = HjAllocateOrAbort(count, sizeof *rows);
+  int num_finite = 0, rank;
+  for (int k = 0; k < HJ_TRIAL_POINTS; k++) {
+    for (size_t i = 0; i < count; i++) rows[i] = sampled[i].values[k];
+    const double remainder = HjRotateRows(conditions->count, trial->dim + 1, rows, &rank);
+    if (!isfinite(remainder)) continue;
+    sum += remainder * remainder;
+    num_finite++;
+  }
+  free(rows);
+  free(sampled);
+  return sqrt(sum / num_finite);
+}
+
+static bool HasLoops(HjProblem problem) {
+  for (int i = 0; i < problem->num_coordinates; i++)
+    if (problem->coordinates[i].is_periodic) return true;
+  return false;
+}
+
+PetscErrorCode HjDecideExistence(HjGeometry *geometry, const HjDomain *domain, const HjConditions *conditions,
+                                 double tolerance, HjExistence *existence) {
+  PetscFunctionBeginUser;
+  HjTrial *trial = &geometry->trial;
+  *existence = (HjExistence){.verdict = HJ_YES, .ground = HJ_BY_ZERO, .local = HjConditionsHold(trial, conditions)};
+  if (existence->local.verdict == HJ_YES) PetscFunctionReturn(PETSC_SUCCESS);
+
+  // The consequences leave a solution as it is, and make the least-squares problem elliptic where they fix the
+  // gradient.
+  HjConditions all = {0};
+  for (int k = 0; k < conditions->count; k++) HjConditionsAdd(trial, HJ_ONE, &conditions->items[k], &all);
+  const HjFlag flag = HjFlagGrow(trial, conditions, &all);
+  existence->local = flag.is_solvable;
+  existence->verdict = flag.is_solvable.verdict;
+  existence->ground = existence->verdict == HJ_NO ? HJ_BY_CONTRADICTION : HJ_BY_FROBENIUS;
+  const bool is_solvable = existence->verdict == HJ_YES;
+  if (is_solvable && HasLoops(geometry->problem)) existence->verdict = HJ_UNDECIDED;
+
+  PetscErrorCode status = PETSC_SUCCESS;
+  if (domain->dim) {
+    const HjGradientRows rows = HjDomainGetRows(domain, trial, is_solvable ? &all : conditions);
+    status = Refine(domain, &rows, is_solvable && HjFlagGetRank(&flag) == domain->dim, tolerance, existence);
+    free((void *)rows.rows);
+  }
+  free(all.items);
+  if (!existence->num_fits) existence->pointwise = MeasurePointwise(trial, conditions);
+  PetscFunctionReturn(status);
+}
+
+PetscErrorCode HjExistenceDestroy(HjExistence *existence) {
+  PetscFunctionBeginUser;
+  PetscCall(VecDestroy(&existence->potential));
+  PetscCall(HjGridDestroy(&existence->grid));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+HjFit HjExistenceGetFit(const HjExistence *existence) {
+  if (existence->num_fits) return existence->fits[existence->num_fits - 1].fit;
+  return (HjFit){.initial = NAN, .pointwise = existence->pointwise, .residual = existence->pointwise};
+}

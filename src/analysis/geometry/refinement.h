@@ -1,0 +1,60 @@
+// Whether a function meets some conditions throughout the box, judged from least-squares fits on ever finer grids.
+#pragma once
+
+#include "analysis/geometry/bracket.h"
+#include "analysis/geometry/flag.h"
+#include "solvers/least_squares/potential.h"
+
+/// The grid of the problem file, with t in front if the system depends on it.
+typedef struct {
+  MPI_Comm comm;
+  int dim; ///< 0 if there is none.
+  bool has_time;
+  HjAxis axes[HJ_MAX_AXES];
+  int variables[HJ_MAX_AXES]; ///< The index in the trial of each axis.
+  bool is_asked_for;          ///< Whether refinement goes on to this grid even if coarser ones settle the question.
+  bool is_stored;             ///< The same where the answer is yes, for the sake of the function.
+} HjDomain;
+
+/// `points[count]` overrides the file's points: none, one number for all coordinates, or one for each. Collective.
+PetscErrorCode HjDomainSetUp(MPI_Comm comm, const HjGeometry *geometry, int count, const int points[],
+                             HjDomain *domain);
+
+/// A formula in the variables of the axes alone.
+HjFormula HjDomainRestrict(const HjDomain *domain, const HjTrial *trial, HjFormula formula);
+
+/// The conditions in the variables of the axes. Release `rows` of the result with free().
+HjGradientRows HjDomainGetRows(const HjDomain *domain, const HjTrial *trial, const HjConditions *conditions);
+
+enum { HJ_MAX_FITS = 24 };
+
+typedef struct {
+  HjVerdict verdict;
+  enum {
+    HJ_BY_ZERO,          ///< u = 0 meets the conditions.
+    HJ_BY_CONTRADICTION, ///< No u meets them near some point.
+    HJ_BY_FROBENIUS,     ///< There are no grids to add to what the commutators say.
+    HJ_BY_REFINEMENT,
+  } ground;
+  HjIdentityTest local; ///< The test at points that the ground rests on, or that came before the grids.
+  double pointwise;     ///< Without fits: the part of the residual that needs no grid.
+  int num_fits;
+  struct {
+    int points[HJ_MAX_AXES];
+    HjFit fit;
+  } fits[HJ_MAX_FITS];
+  HjGrid grid; ///< That of the last fit, and its u.
+  Vec potential;
+} HjExistence;
+
+/// Where the conditions cannot be met, refine until their residual changes by less than `tolerance` of itself.
+/// Collective. Release with HjExistenceDestroy().
+PetscErrorCode HjDecideExistence(HjGeometry *geometry, const HjDomain *domain, const HjConditions *conditions,
+                                 double tolerance, HjExistence *existence);
+PetscErrorCode HjExistenceDestroy(HjExistence *existence);
+
+/// The last fit; without one, its pointwise part alone.
+HjFit HjExistenceGetFit(const HjExistence *existence);
+
+/// The order at which the residual fell from the grid before to grid `k`.
+double HjExistenceGetOrder(const HjExistence *existence, int k);
