@@ -3,15 +3,19 @@
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
 #include "formula/interval.h"
+#include "solvers/quadric.h"
 
 enum { NUM_SAMPLES = 2048, NUM_INNER_SLOPES = 7, POINT_SIZE = 2 * HJ_MAX_COORDINATES + 2 };
+
+// With more, an upwind scheme as a formula grows too long.
+enum { MAX_COUPLED_AXES = 4, MAX_CORNERS = 4 };
 
 // How H varies with the slope along one axis.
 typedef struct {
   HjFormula speed; // dH/dg
   HjFormula sonic; // Where the speed vanishes, if H is symmetric about a slope.
   int bend;        // If H is symmetric: 1 if it rises away from `sonic`, -1 if it falls. Otherwise 0.
-  bool has_monotone_speed;
+  bool has_monotone_speed, is_linear;
 } Shape;
 
 // For formulas in a point (q, t, S, gradient).
@@ -82,34 +86,74 @@ static Shape FindShape(HjProblem problem, HjFormula hamiltonian, int axis) {
   }
   HjEvaluatorDestroy(&evaluator);
   shape.bend = is_symmetric ? rises - falls : 0;
+  shape.is_linear = !HjDependsOn(graph, shape.speed, n, gradient);
   shape.has_monotone_speed = !(speed_rises && speed_falls);
   return shape;
 }
 
-bool HjHamiltonianHasInflection(HjProblem problem) {
+// Along lines on which only the slopes of `axes` change, a bit each.
+static HjBends FindBends(HjProblem problem, HjFormula hamiltonian, unsigned axes) {
   enum { NUM_STEPS = 16 };
   const int n = problem->num_coordinates;
-  HjEvaluator evaluator = CreateEvaluator(problem, 1, &problem->scalar.hamiltonian);
+  HjEvaluator evaluator = CreateEvaluator(problem, 1, &hamiltonian);
   unsigned short seed[3] = {1, 2, 3};
-  bool bends_up = false, bends_down = false;
-  for (int k = 0; k < NUM_SAMPLES && !(bends_up && bends_down); k++) {
+  HjBends bends = {.is_convex = true};
+  for (int k = 0; k < NUM_SAMPLES && !bends.has_inflection; k++) {
     double point[POINT_SIZE] = {0}, end[POINT_SIZE] = {0}, values[NUM_STEPS] = {0};
     const double size = DrawSize(seed);
     DrawPoint(problem, seed, size, point);
     DrawPoint(problem, seed, size, end);
-    bends_up = bends_down = false;
+    bool bends_up = false, bends_down = false;
     for (int j = 0; j < NUM_STEPS; j++) {
       HjEvaluatorRunAt(evaluator, point, &values[j]);
-      for (int i = n + 2; i < 2 * n + 2; i++) point[i] += (end[i] - point[i]) / (NUM_STEPS - j);
+      for (int a = 0; a < n; a++)
+        if (axes >> a & 1) point[n + 2 + a] += (end[n + 2 + a] - point[n + 2 + a]) / (NUM_STEPS - j);
       if (j < 2) continue;
       const double bend = values[j] - 2 * values[j - 1] + values[j - 2],
                    noise = 1e-8 * (fabs(values[0]) + fabs(values[j]));
       bends_up |= bend > noise;
       bends_down |= bend < -noise;
     }
+    bends = (HjBends){bends_up && bends_down, bends.is_convex && !bends_down};
   }
   HjEvaluatorDestroy(&evaluator);
-  return bends_up && bends_down;
+  return bends;
+}
+
+HjBends HjHamiltonianGetBends(HjProblem problem) { return FindBends(problem, problem->scalar.hamiltonian, ~0U); }
+
+// Whether H is positive at S = 0 and the slopes of `point`, taken as changes across the box in units of 10^decades.
+static bool IsTooSteep(HjProblem problem, HjEvaluator evaluator, const double point[], double decades) {
+  const int n = problem->num_coordinates;
+  double scaled[POINT_SIZE] = {0}, value;
+  for (int a = 0; a < n; a++) {
+    scaled[a] = point[a];
+    scaled[n + 2 + a] =
+        point[n + 2 + a] * pow(10, decades) / (problem->coordinates[a].upper - problem->coordinates[a].lower);
+  }
+  HjEvaluatorRunAt(evaluator, scaled, &value);
+  return value > 0;
+}
+
+double HjHamiltonianGetRise(HjProblem problem) {
+  enum { NUM_RAYS = 64, NUM_BISECTIONS = 12, MOST_DECADES = 40 };
+  HjEvaluator evaluator = CreateEvaluator(problem, 1, &problem->scalar.hamiltonian);
+  unsigned short seed[3] = {1, 2, 3};
+  double sum = 0, count = 0;
+  for (int k = 0; k < NUM_RAYS; k++) {
+    double point[POINT_SIZE] = {0}, ends[] = {-MOST_DECADES, MOST_DECADES};
+    DrawPoint(problem, seed, 1, point);
+    const bool rises = IsTooSteep(problem, evaluator, point, ends[1]);
+    if (rises == IsTooSteep(problem, evaluator, point, ends[0])) continue;
+    for (int j = 0; j < NUM_BISECTIONS; j++) {
+      const double middle = (ends[0] + ends[1]) / 2;
+      ends[IsTooSteep(problem, evaluator, point, middle) == rises] = middle;
+    }
+    sum += ends[0];
+    count++;
+  }
+  HjEvaluatorDestroy(&evaluator);
+  return count > 0 ? pow(10, sum / count) : 0;
 }
 
 static HjFormula Max(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MAX, a, b); }
@@ -179,13 +223,93 @@ static HjFormula LiftEquilibria(HjProblem problem, const Shape shapes[], const H
   return HjIf(graph, is_idle, rise, residual);
 }
 
-HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2],
-                                 HjFormula speeds[][2]) {
+// Part of the way to an upwind scheme: the slopes that are `chosen` for all axes but the `coupled` ones.
+typedef struct {
+  const HjFormula (*slopes)[2];
+  unsigned coupled;
+  HjFormula chosen[HJ_MAX_COORDINATES];
+} Choice;
+
+static int ListCoupled(HjProblem problem, const Choice *choice, HjFormula variables[]) {
+  int count = 0;
+  for (int a = 0; a < problem->num_coordinates; a++)
+    if (choice->coupled >> a & 1) variables[count++] = problem->scalar.gradient[a];
+  return count;
+}
+
+// For an H that is `sense` times a convex quadric in the coupled slopes.
+static bool UpwindQuadric(HjProblem problem, HjFormula hamiltonian, int sense, Choice choice, HjFormula *residual) {
   HjGraph graph = problem->graph;
+  HjFormula variables[HJ_MAX_COORDINATES], pairs[HJ_MAX_COORDINATES][2];
+  const int count = ListCoupled(problem, &choice, variables);
+  for (int a = 0, k = 0; a < problem->num_coordinates; a++) {
+    if (!(choice.coupled >> a & 1)) continue;
+    choice.chosen[a] = variables[k];
+    pairs[k][HJ_LOWER] = choice.slopes[a][sense < 0];
+    pairs[k++][HJ_UPPER] = choice.slopes[a][sense > 0];
+  }
+  const HjFormula convex = HjMul(graph, HjNumber(graph, sense), hamiltonian);
+  *residual = HjSubstitute(graph, convex, problem->num_coordinates, problem->scalar.gradient, choice.chosen);
+  HjQuadric quadric;
+  if (count && (count > MAX_COUPLED_AXES || !HjQuadricFind(graph, *residual, count, variables, &quadric) ||
+                !FindBends(problem, convex, choice.coupled).is_convex))
+    return false;
+  if (count) *residual = HjQuadricUpwind(graph, &quadric, (const HjFormula(*)[2])pairs);
+  *residual = HjMul(graph, HjNumber(graph, sense), *residual);
+  return true;
+}
+
+// For an H that is made of quadrics by abs, min and max, as those of games are. Each is upwinded by itself, and the
+// least or the greatest of monotone schemes is one too.
+// NOLINTNEXTLINE(misc-no-recursion): `num_corners` bounds it.
+static bool UpwindPieces(HjProblem problem, HjFormula hamiltonian, Choice choice, int num_corners, HjFormula *residual) {
+  HjGraph graph = problem->graph;
+  const int n = problem->num_coordinates;
+  for (int a = 0; a < n; a++) {
+    const HjFormula speed = HjDerivative(graph, hamiltonian, problem->scalar.gradient[a]);
+    if (!(choice.coupled >> a & 1) || HjDependsOn(graph, speed, n, problem->scalar.gradient)) continue;
+    choice.coupled &= ~(1U << a);
+    choice.chosen[a] =
+        HjIf(graph, HjBinary(graph, HJ_OP_LESS, speed, HJ_ZERO), choice.slopes[a][HJ_UPPER], choice.slopes[a][HJ_LOWER]);
+  }
+  if (UpwindQuadric(problem, hamiltonian, 1, choice, residual)) return true;
+  HjFormula variables[HJ_MAX_COORDINATES], branches[2], factor;
+  if (!num_corners || !HjSplitAtCorner(graph, hamiltonian, ListCoupled(problem, &choice, variables), variables, branches, &factor))
+    return UpwindQuadric(problem, hamiltonian, -1, choice, residual);
+  for (int k = 0; k < 2; k++)
+    if (!UpwindPieces(problem, branches[k], choice, num_corners - 1, &branches[k])) return false;
+  factor = HjSubstitute(graph, factor, n, problem->scalar.gradient, choice.chosen);
+  *residual = HjIf(graph, HjBinary(graph, HJ_OP_LESS, HJ_ZERO, factor), Max(graph, branches[0], branches[1]),
+                   Min(graph, branches[0], branches[1]));
+  return true;
+}
+
+// A steady problem gains much by a scheme that is monotone at any jump, and ignores the sides that no path comes from.
+static bool UpwindSteady(HjProblem problem, bool may_search, const HjFormula chosen[], const HjFormula slopes[][2],
+                         HjAxisRules *rules, HjFormula *residual) {
+  const HjFormula hamiltonian = problem->scalar.hamiltonian;
+  Choice choice = {.slopes = slopes, .coupled = rules->dissipative};
+  memcpy(choice.chosen, chosen, (size_t)problem->num_coordinates * sizeof *chosen);
+  if (problem->has_time || !choice.coupled) return false;
+  if (!UpwindPieces(problem, hamiltonian, choice, MAX_CORNERS, residual)) {
+    if (!may_search || !FindBends(problem, hamiltonian, choice.coupled).is_convex) return false;
+    for (int a = 0; a < problem->num_coordinates; a++)
+      if (choice.coupled >> a & 1) choice.chosen[a] = slopes[a][HJ_LOWER];
+    *residual = HjSubstitute(problem->graph, hamiltonian, problem->num_coordinates, problem->scalar.gradient, choice.chosen);
+    rules->searched = choice.coupled;
+  }
+  rules->dissipative = 0;
+  return true;
+}
+
+HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, bool may_search, const HjFormula slopes[][2],
+                                 HjFormula speeds[][2], HjAxisRules *rules) {
+  HjGraph graph = problem->graph;
+  *rules = (HjAxisRules){0};
   const int n = problem->num_coordinates;
   Shape shapes[HJ_MAX_COORDINATES] = {0};
   HjInterval ranges[HJ_MAX_COORDINATES] = {0};
-  HjFormula chosen[HJ_MAX_COORDINATES], dissipation = HJ_ZERO;
+  HjFormula chosen[HJ_MAX_COORDINATES] = {HJ_ZERO}, dissipation = HJ_ZERO;
   for (int a = 0; a < n; a++) {
     shapes[a] = FindShape(problem, hamiltonian, a);
     const HjFormula half_jump =
@@ -193,6 +317,8 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const
     if (shapes[a].bend) ranges[a] = (HjInterval){GodunovSlope(graph, &shapes[a], slopes[a]), HJ_ZERO};
     else ranges[a] = (HjInterval){HjAdd(graph, slopes[a][HJ_LOWER], half_jump), HjUnary(graph, HJ_OP_ABS, half_jump)};
     chosen[a] = ranges[a].centre;
+    rules->concave |= (unsigned)(shapes[a].bend < 0) << a;
+    rules->dissipative |= (unsigned)(!shapes[a].bend && !shapes[a].is_linear) << a;
   }
 
   // Elsewhere, Lax-Friedrichs with a speed for each side (Harten, Lax and van Leer). It is plain upwinding wherever the
@@ -202,7 +328,7 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const
     BoundSpeed(problem, shapes, a, ranges, fastest);
     if (shapes[a].bend) continue;
     // Where the speed does not depend on the slopes, one side has it all, and no division is needed.
-    const bool is_linear = !HjDependsOn(graph, shapes[a].speed, n, problem->scalar.gradient);
+    const bool is_linear = shapes[a].is_linear;
     const HjFormula share =
         is_linear ? HjBinary(graph, HJ_OP_LESS, shapes[a].speed, HJ_ZERO)
                   : HjBinary(graph, HJ_OP_RATIO, fastest[HJ_UPPER], HjAdd(graph, fastest[HJ_LOWER], fastest[HJ_UPPER]));
@@ -211,7 +337,7 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const
     if (is_linear) continue;
     dissipation = HjAdd(graph, dissipation, HjMul(graph, fastest[HJ_LOWER], HjMul(graph, share, jump)));
   }
-  const HjFormula residual =
-      HjSub(graph, HjSubstitute(graph, hamiltonian, n, problem->scalar.gradient, chosen), dissipation);
+  HjFormula residual;
+  if (!UpwindSteady(problem, may_search, chosen, slopes, rules, &residual)) residual = HjSub(graph, HjSubstitute(graph, hamiltonian, n, problem->scalar.gradient, chosen), dissipation);
   return LiftEquilibria(problem, shapes, slopes, residual);
 }

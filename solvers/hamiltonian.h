@@ -3,12 +3,28 @@
 
 #include "problem/problem.h"
 
+/// What a numerical Hamiltonian does with each axis, as a bit per coordinate.
+typedef struct {
+  unsigned dissipative; ///< It blends both slopes, also where paths come from one side alone.
+  unsigned searched; ///< It takes the lower slope as it is, and leaves Godunov's rule to the kernel.
+  unsigned concave;     ///< It is Godunov's for an H that falls away from one slope.
+} HjAxisRules;
+
+/// How H bends along lines of gradients, by samples.
+typedef struct {
+  /// Both ways along some line. A kink may then have to split into a kink and a fan, which high-order differences
+  /// beside it can prevent for good.
+  bool has_inflection;
+  bool is_convex;
+} HjBends;
+
 /// A formula in t, q, S and the one-sided slopes `slopes[num_coordinates][HjSide]` that equals `hamiltonian` where both
 /// sides agree, rises with the lower slopes and falls with the upper ones. `hamiltonian` is the problem's, or its
 /// negative for time that runs backward. `speeds[num_coordinates][HjSide]` gets the fastest flow from each side.
-HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, const HjFormula slopes[][2],
-                                 HjFormula speeds[][2]);
+HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, bool may_search, const HjFormula slopes[][2],
+                                 HjFormula speeds[][2], HjAxisRules *rules);
 
-/// Whether, by samples, H bends both ways along some line of gradients. A kink may then have to split into a kink and
-/// a fan, which high-order differences beside it can prevent for good.
-bool HjHamiltonianHasInflection(HjProblem problem);
+HjBends HjHamiltonianGetBends(HjProblem problem);
+
+/// How much a steady solution typically changes across the box, by the slopes at which H vanishes; or 0.
+double HjHamiltonianGetRise(HjProblem problem);

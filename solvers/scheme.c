@@ -3,7 +3,7 @@
 #include "formula/calculus.h"
 #include "meshes/spacings.h"
 #include "solvers/boundary.h"
-#include "solvers/hamiltonian.h"
+#include "solvers/quadric.h"
 #include "solvers/sample.h"
 
 // The formulas of a kernel's pointwise functions, in the order of its structs.
@@ -11,6 +11,7 @@ typedef struct {
   int dim, num_unknowns, num_inputs;
   HjFormula *inputs;  // The unknowns, then slopes of shape [axis][side][unknown].
   HjFormula *outputs; // The residuals, speeds of shape [axis][side], and up to one more per pair of unknowns.
+  HjAxisRules rules;
 } Equation;
 
 static HjFormula *Speed(const Equation *equation, int axis, int side) {
@@ -38,24 +39,25 @@ static void FormSectionResidual(HjProblem problem, const Equation *equation) {
   }
 }
 
-static void FormScalarResidual(HjProblem problem, const Equation *equation) {
+static void FormScalarResidual(HjProblem problem, bool may_search, Equation *equation) {
   const int first = equation->dim - problem->num_coordinates;
   const HjFormula(*slopes)[2] = (const HjFormula(*)[2])Slope(equation, first, HJ_LOWER, 0);
   const HjFormula hamiltonian =
-      HjNumericalHamiltonian(problem, HjAlongIntegration(problem, problem->scalar.hamiltonian), slopes,
-                             (HjFormula(*)[2])Speed(equation, first, HJ_LOWER));
+      HjNumericalHamiltonian(problem, HjAlongIntegration(problem, problem->scalar.hamiltonian), may_search, slopes,
+                             (HjFormula(*)[2])Speed(equation, first, HJ_LOWER), &equation->rules);
   equation->outputs[0] = HjAdd(problem->graph, first ? *Slope(equation, 0, HJ_LOWER, 0) : HJ_ZERO, hamiltonian);
 }
 
 // The residuals, and bounds on the speeds. Release with DestroyEquation().
-static PetscErrorCode CreateEquation(HjProblem problem, int dim, Equation *equation) {
+static PetscErrorCode CreateEquation(const HjScheme *scheme, int dim, Equation *equation) {
   PetscFunctionBeginUser;
+  HjProblem problem = scheme->problem;
   const int m = problem->num_unknowns;
   *equation = (Equation){.dim = dim, .num_unknowns = m, .num_inputs = m * (1 + 2 * dim)};
   PetscCall(PetscMalloc2(equation->num_inputs, &equation->inputs, m * (1 + m) + 2 * dim, &equation->outputs));
   for (int k = 0; k < equation->num_inputs; k++)
     equation->inputs[k] = k < m ? problem->unknowns[k].formula : HjVariable(problem->graph);
-  if (problem->equation == HJ_EQUATION_SCALAR) FormScalarResidual(problem, equation);
+  if (problem->equation == HJ_EQUATION_SCALAR) FormScalarResidual(problem, scheme->march != HJ_MARCH_NONE, equation);
   else FormSectionResidual(problem, equation);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -83,8 +85,38 @@ static PetscErrorCode Compile(HjGrid grid, HjKernelRecipe recipe, const char *sy
 }
 
 static HjScheme BeginScheme(HjProblem problem, int order) {
-  const bool has_inflection = problem->equation == HJ_EQUATION_SCALAR && HjHamiltonianHasInflection(problem);
-  return (HjScheme){.problem = problem, .order = order, .has_inflection = has_inflection};
+  const HjBends bends = problem->equation == HJ_EQUATION_SCALAR ? HjHamiltonianGetBends(problem) : (HjBends){0};
+  return (HjScheme){problem, order, .has_inflection = bends.has_inflection, .is_convex = bends.is_convex};
+}
+
+static bool HasTerrain(HjProblem problem) {
+  return problem->scalar.num_sources || problem->scalar.num_obstacles || problem->scalar.bounds[HJ_LOWER].values ||
+         problem->scalar.bounds[HJ_UPPER].values;
+}
+
+// An H that uses S determines the solution by itself. With data on faces alone, Newton's method then needs no march.
+static HjMarchKind ChooseMarch(const HjScheme *scheme, HjGrid grid, HjFormula weights[]) {
+  HjProblem problem = scheme->problem;
+  if (problem->equation != HJ_EQUATION_SCALAR || problem->has_time || problem->scalar.solves_energy)
+    return HJ_MARCH_NONE;
+  const HjFormula hamiltonian = problem->scalar.hamiltonian;
+  const bool uses_value = HjDependsOn(problem->graph, hamiltonian, 1, &problem->unknowns[0].formula);
+  if (uses_value) return HasTerrain(problem) ? HJ_MARCH_ITERATIVE : HJ_MARCH_NONE;
+  HjQuadric quadric;
+  bool is_eikonal = scheme->is_convex &&
+                    HjQuadricFind(problem->graph, hamiltonian, grid->dim, problem->scalar.gradient, &quadric) &&
+                    HjQuadricIsEikonal(problem->graph, &quadric, weights);
+  for (int a = 0; a < grid->dim; a++) is_eikonal = is_eikonal && !HjAxisIsStretched(&grid->axes[a]) && weights[a];
+  return is_eikonal ? HJ_MARCH_EIKONAL : HJ_MARCH_ITERATIVE;
+}
+
+static void MarchByDistance(HjScheme *scheme, HjFormula weights[]) {
+  HjProblem problem = scheme->problem;
+  const int n = problem->num_coordinates;
+  scheme->march = HasTerrain(problem) ? HJ_MARCH_DISTANCE : HJ_MARCH_NONE;
+  for (int a = 0; a < n; a++)
+    weights[a] = HjParameter(problem->graph, PetscSqr(problem->coordinates[a].upper - problem->coordinates[a].lower));
+  weights[n] = HjParameter(problem->graph, scheme->rise > 0 ? PetscSqr(scheme->rise) : 1);
 }
 
 PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, HjScheme *scheme) {
@@ -92,8 +124,10 @@ PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, H
   *scheme = BeginScheme(problem, order);
   HjGraph graph = problem->graph;
   const int m = problem->num_unknowns;
+  HjFormula weights[HJ_MAX_AXES + 1] = {HJ_ZERO};
+  scheme->march = ChooseMarch(scheme, grid, weights);
   Equation equation;
-  PetscCall(CreateEquation(problem, grid->dim, &equation));
+  PetscCall(CreateEquation(scheme, grid->dim, &equation));
   // Exact derivatives replace the bounds. All unknowns share one flow, so the first residual gives the speeds.
   HjFormula *next = Speed(&equation, 0, HJ_LOWER);
   for (int a = 0; a < grid->dim; a++) {
@@ -103,12 +137,22 @@ PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, H
   for (int r = 0; r < m; r++)
     for (int c = 0; c < m; c++) *next++ = HjDerivative(graph, equation.outputs[r], equation.inputs[c]);
 
+  if (scheme->march) scheme->rise = HjHamiltonianGetRise(problem);
+  if (scheme->march && equation.rules.dissipative) MarchByDistance(scheme, weights);
+  const bool is_eikonal = scheme->march == HJ_MARCH_EIKONAL || scheme->march == HJ_MARCH_DISTANCE;
+  char defines[256];
+  PetscCall(PetscSNPrintf(defines, sizeof defines,
+                          "#define HJ_MARCHES %d\n#define HJ_IS_EIKONAL %d\n#define HJ_IS_CONVEX %d\n"
+                          "#define HJ_DISSIPATIVE_AXES %u\n#define HJ_SEARCHED_AXES %u\n#define HJ_CONCAVE_AXES %u\n",
+                          scheme->march != HJ_MARCH_NONE, is_eikonal, scheme->is_convex,
+                          equation.rules.dissipative, equation.rules.searched, equation.rules.concave));
   const HjKernelFunction functions[] = {
       {"Residual", equation.num_inputs, m, equation.inputs, equation.outputs},
       {"Linearise", equation.num_inputs, (int)(next - equation.outputs), equation.inputs, equation.outputs},
+      {"Weigh", 0, is_eikonal ? grid->dim + 1 : 0, equation.inputs, weights},
   };
   const HjKernelRecipe recipe = {
-      .stencil_file = "solvers/stencils/steady.c", .defines = "", .num_functions = 2, .functions = functions};
+      .stencil_file = "solvers/stencils/steady.c", .defines = defines, .num_functions = 3, .functions = functions};
   const PetscErrorCode status = Compile(grid, recipe, "hj_steady_kernel", scheme);
   PetscCall(DestroyEquation(&equation));
   PetscFunctionReturn(status);
@@ -140,7 +184,7 @@ PetscErrorCode HjSchemeCreateEvolution(HjProblem problem, HjGrid grid, int order
   PetscFunctionBeginUser;
   *scheme = BeginScheme(problem, order);
   Equation equation;
-  PetscCall(CreateEquation(problem, grid->dim, &equation));
+  PetscCall(CreateEquation(scheme, grid->dim, &equation));
   HjFormula *friction = Speed(&equation, grid->dim, HJ_LOWER);
   *friction = FormFriction(problem, &equation);
 

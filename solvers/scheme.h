@@ -3,14 +3,24 @@
 
 #include "kernel/kernel.h"
 #include "meshes/grid.h"
-#include "problem/problem.h"
+#include "solvers/hamiltonian.h"
 #include "solvers/stencils/evolution.h"
 #include "solvers/stencils/steady.h"
+
+/// Whether S is a first arrival from data, which the first-order scheme can march out from there.
+typedef enum {
+  HJ_MARCH_NONE,
+  HJ_MARCH_EIKONAL,   ///< Each node follows from earlier ones, in closed form.
+  HJ_MARCH_ITERATIVE, ///< Nodes may depend on each other, and Newton's method has to finish.
+  HJ_MARCH_DISTANCE, ///< The scheme is dissipative, and would creep. The distance from the data serves as a guess.
+} HjMarchKind;
 
 typedef struct {
   HjProblem problem;
   int order;
-  bool has_inflection; ///< See HjHamiltonianHasInflection().
+  bool has_inflection, is_convex; ///< See HjBends.
+  HjMarchKind march;
+  double rise; ///< If it marches: see HjHamiltonianGetRise().
   HjKernel kernel;
   union {
     const HjSteadyKernel *steady;

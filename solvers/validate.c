@@ -108,7 +108,8 @@ static PetscErrorCode ValidateFace(HjProblem problem, HjGrid grid, int axis, HjS
   PetscFunctionBeginUser;
   const HjBox face = HjGridGetFace(grid, axis, side);
   const HjData *data = HjFaceGetData(problem, grid, axis, side);
-  PetscCall(ValidateSystem(problem, grid, &face, time));
+  // A march checks the system where paths go, which need not be the whole face.
+  if (!problem->scalar.num_sources && !problem->scalar.num_obstacles) PetscCall(ValidateSystem(problem, grid, &face, time));
   if (!data) PetscFunctionReturn(PETSC_SUCCESS);
   const char *what = data == &problem->initial ? "the initial data" : "the boundary data";
   PetscCall(RequireFinite(problem, grid, &face, time, problem->num_unknowns, data->values, what, data->line));
@@ -137,9 +138,9 @@ static PetscErrorCode ValidateFaceOverTime(HjProblem problem, HjGrid grid, int a
     PetscCall(ValidateFace(problem, grid, axis, side, is_stepped ? time : NAN, &greatest));
   }
   PetscCheck(!must_enter || greatest > HJ_TANGENT_INFLOW, grid->comm, HJ_ERROR_INPUT,
-             "%s:%d: nothing enters through %s%s, since the velocity of its data never points inward; give the data on "
+             "%s: nothing enters through %s%s, since the velocity of its data never points inward; give the data on "
              "the face where the flow enters, or check its sign",
-             problem->path, data->line, HjAxisGetMeaning(problem, grid, axis)->name, HjSideGetSuffix(side));
+             HjProblemLocate(problem, data->line), HjAxisGetMeaning(problem, grid, axis)->name, HjSideGetSuffix(side));
   if (data && !is_stepped && problem->equation == HJ_EQUATION_SECTION)
     PetscCall(ValidateEdges(problem, grid, axis, side));
   PetscFunctionReturn(PETSC_SUCCESS);

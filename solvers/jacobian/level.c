@@ -27,7 +27,7 @@ PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level
   self->jacobian.coupling = self->jacobian.rates + num_sides * size;
   if (scheme->problem->equation == HJ_EQUATION_SCALAR) {
     PetscCall(HjLargeAllocate(num_sides * size, &block->orders));
-    memset(block->orders, scheme->order, num_sides * size);
+    if (scheme->order > 1) memset(block->orders, scheme->order, num_sides * size);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

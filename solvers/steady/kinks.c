@@ -4,6 +4,8 @@
 #define PROMINENCE 2.0
 // ... and by more than a smooth solution's would whose slope changes this many times its mean across the box.
 #define SMOOTH_BEND 4.0
+// In a rough medium none stands out, but fourth differences reach this share of the change from node to node.
+#define ROUGHNESS 0.5
 
 enum { CLOSURE_REACH = 4 }; // The second differences that a face's ghost nodes are made of.
 
@@ -11,7 +13,8 @@ struct HjKinks_ {
   HjLevel level;
   Vec marks; // 1 or 0, shape [axis][node].
   HjHalo halo;
-  double share;
+  bool has_marks;
+  double share; // Leaves out pinned nodes.
   int margin; // Within this many nodes of a mark the order is one; negative for none.
 };
 
@@ -36,6 +39,10 @@ static double Read(const HjView *view, int component, int axis, const Cursor *cu
 static int GetDepth(HjLevel level, int axis, int side, int index) {
   if (!level->block.faces[axis][side].kind) return INT_MAX / 2;
   return side == HJ_LOWER ? index : level->grid->block.count[axis] - 1 - index;
+}
+
+static bool IsPinned(HjLevel level, size_t node) {
+  return level->block.limits.walls && level->block.limits.walls[node] & HJ_NODE_PINNED;
 }
 
 static int GetOrder(HjKinks kinks, const HjView *marks, int axis, int side, const Cursor *cursor) {
@@ -69,10 +76,10 @@ static void MarkFaces(HjLevel level, const HjView *view, double marks[]) {
       }
 }
 
-static PetscErrorCode UpdateOrders(HjKinks kinks) {
+PetscErrorCode HjKinksUpdateOrders(HjKinks kinks) {
   PetscFunctionBeginUser;
   HjLevel level = kinks->level;
-  double *marks, count;
+  double *marks, counts[2] = {0};
   PetscCall(VecGetArray(kinks->marks, &marks));
   const HjView view = HjHaloGetView(kinks->halo, marks);
   MarkFaces(level, &view, marks);
@@ -82,9 +89,12 @@ static PetscErrorCode UpdateOrders(HjKinks kinks) {
     for (int side = 0; side < 2; side++)
       for (Cursor cursor = {0}; cursor.node < view.size; Advance(&view, a, &cursor))
         *order++ = (signed char)GetOrder(kinks, &view, a, side, &cursor);
+  for (size_t a = 0; a < (size_t)level->grid->dim; a++)
+    for (size_t node = 0; node < view.size; node++) counts[IsPinned(level, node)] += marks[a * view.size + node];
   PetscCall(VecRestoreArray(kinks->marks, &marks));
-  PetscCall(VecSum(kinks->marks, &count));
-  kinks->share = count / (double)level->grid->num_global / level->grid->dim;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, 2, MPI_DOUBLE, MPI_SUM, level->grid->comm));
+  kinks->has_marks = counts[0] + counts[1] > 0;
+  kinks->share = counts[0] / (double)level->grid->num_global / level->grid->dim;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -95,7 +105,7 @@ PetscErrorCode HjKinksCreate(HjLevel level, HjKinks *kinks) {
   (*kinks)->margin = level->scheme->has_inflection ? HJ_HALO_WIDTH : -1;
   PetscCall(HjGridCreateVector(level->grid, level->grid->dim, &(*kinks)->marks));
   PetscCall(HjHaloCreate(level->grid, level->grid->dim, HJ_HALO_WIDTH, &(*kinks)->halo));
-  if (level->scheme->problem->has_time) PetscCall(UpdateOrders(*kinks));
+  if (level->scheme->problem->has_time) PetscCall(HjKinksUpdateOrders(*kinks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -108,27 +118,51 @@ PetscErrorCode HjKinksDestroy(HjKinks *kinks) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static double GetSecondDifference(const HjView *state, int axis, const Cursor *cursor, int step) {
-  return Read(state, 0, axis, cursor, step - 1) - 2 * Read(state, 0, axis, cursor, step) +
-         Read(state, 0, axis, cursor, step + 1);
+static inline double GetSecondDifference(HjGrid grid, const HjView *state, int axis, const Cursor *cursor, int step) {
+  const double values[] = {Read(state, 0, axis, cursor, step - 1), Read(state, 0, axis, cursor, step),
+                           Read(state, 0, axis, cursor, step + 1)};
+  if (!HjAxisIsStretched(&grid->axes[axis])) return values[0] - 2 * values[1] + values[2];
+  const int node = grid->block.start[axis] + cursor->index;
+  return HjAxisGetSecondDifference(&grid->axes[axis], node + step, node, values);
 }
 
-static bool IsKink(HjLevel level, const HjView *state, int axis, const Cursor *cursor, double smooth) {
+static bool IsWalled(HjLevel level, int axis, const Cursor *cursor) {
+  for (int side = 0; side < 2 && level->block.limits.walls; side++)
+    if (level->block.limits.walls[cursor->node] & HjNeighbourBit(axis, side) && GetDepth(level, axis, side, cursor->index))
+      return true;
+  return false;
+}
+
+// Whether only pinned nodes could use the second difference here, as at the tip of a point source.
+static bool IsUnused(HjLevel level, const HjView *view, int axis, const Cursor *cursor) {
+  for (int step = -2; step <= 2; step++) {
+    const int index = cursor->index + step;
+    if (index < 0 || index >= view->count[axis] || !IsPinned(level, cursor->node + (size_t)step * view->inner[axis]))
+      return false;
+  }
+  return true;
+}
+
+static bool IsKink(HjLevel level, const HjView *state, int axis, const Cursor *cursor, double step) {
+  if (IsWalled(level, axis, cursor)) return true;
+  const double smooth = SMOOTH_BEND * step / level->grid->axes[axis].num_nodes;
   const int depths[] = {GetDepth(level, axis, HJ_LOWER, cursor->index), GetDepth(level, axis, HJ_UPPER, cursor->index)};
   if (!depths[HJ_LOWER] || !depths[HJ_UPPER]) return false;
-  const double here = GetSecondDifference(state, axis, cursor, 0);
-  if (!(fabs(here) > smooth)) return false;
+  const double here = GetSecondDifference(level->grid, state, axis, cursor, 0);
+  if (!(fabs(here) > smooth) || IsUnused(level, state, axis, cursor)) return false;
 
   if (depths[HJ_LOWER] >= HJ_HALO_WIDTH && depths[HJ_UPPER] >= HJ_HALO_WIDTH) {
-    const double lower = GetSecondDifference(state, axis, cursor, -2),
-                 upper = GetSecondDifference(state, axis, cursor, 2);
+    const double fourth = GetSecondDifference(level->grid, state, axis, cursor, -1) - 2 * here + GetSecondDifference(level->grid, state, axis, cursor, 1);
+    if (level->scheme->march && fabs(fourth) > ROUGHNESS * step) return true;
+    const double lower = GetSecondDifference(level->grid, state, axis, cursor, -2),
+                 upper = GetSecondDifference(level->grid, state, axis, cursor, 2);
     return fabs(2 * here - lower - upper) > PROMINENCE * (fabs(lower) + fabs(upper)) + 2 * smooth;
   }
   // Beside a face, two on the same side must do, and a wave's may fall to a fifth from here to there.
   const int side = depths[HJ_LOWER] < HJ_HALO_WIDTH ? HJ_UPPER : HJ_LOWER, sign = 2 * side - 1;
   if (depths[side] <= HJ_HALO_WIDTH) return false;
-  const double near = GetSecondDifference(state, axis, cursor, 2 * sign),
-               far = GetSecondDifference(state, axis, cursor, 3 * sign);
+  const double near = GetSecondDifference(level->grid, state, axis, cursor, 2 * sign),
+               far = GetSecondDifference(level->grid, state, axis, cursor, 3 * sign);
   return fabs(here) > 6 * fmax(fabs(near), fabs(far)) + smooth;
 }
 
@@ -140,7 +174,7 @@ static PetscErrorCode GetVariation(HjLevel level, const HjView *state, double *v
   for (int a = 0; a < grid->dim; a++) {
     double sum = 0;
     for (Cursor cursor = {0}; cursor.node < state->size; Advance(state, a, &cursor))
-      if (GetDepth(level, a, HJ_UPPER, cursor.index))
+      if (GetDepth(level, a, HJ_UPPER, cursor.index) && !IsWalled(level, a, &cursor))
         sum += fabs(Read(state, 0, a, &cursor, 1) - state->values[cursor.node]);
     // The last term keeps round-off in a flat solution from passing for kinks.
     *variation +=
@@ -161,14 +195,14 @@ PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_chang
   const HjView view = HjHaloGetView(level->halo, values);
   PetscCall(GetVariation(level, &view, &variation));
 
-  int changes = !keeps && kinks->share > 0;
+  int changes = !keeps && kinks->has_marks;
   if (changes) PetscCall(VecZeroEntries(kinks->marks));
   PetscCall(VecGetArray(kinks->marks, &marks));
   for (int a = 0; a < level->grid->dim; a++) {
-    const double smooth = SMOOTH_BEND * variation / PetscSqr((double)level->grid->axes[a].num_nodes);
+    const double step = variation / level->grid->axes[a].num_nodes;
     for (Cursor cursor = {0}; cursor.node < view.size; Advance(&view, a, &cursor)) {
       double *mark = &marks[(size_t)a * view.size + cursor.node];
-      if (!IsKink(level, &view, a, &cursor, smooth) || *mark != 0) continue;
+      if (!IsKink(level, &view, a, &cursor, step) || *mark != 0) continue;
       *mark = 1;
       changes = 1;
     }
@@ -176,7 +210,7 @@ PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_chang
   PetscCall(VecRestoreArray(kinks->marks, &marks));
   PetscCall(VecRestoreArrayRead(state, &values));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changes, 1, MPI_INT, MPI_LOR, level->grid->comm));
-  if (changes) PetscCall(UpdateOrders(kinks));
+  if (changes) PetscCall(HjKinksUpdateOrders(kinks));
   *has_changed = changes;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -194,7 +228,7 @@ PetscErrorCode HjKinksMarkUnsettled(HjKinks kinks, Vec residual, double share) {
       marks[a * grid->num_local + node] = 1;
   PetscCall(VecRestoreArray(kinks->marks, &marks));
   PetscCall(VecRestoreArrayRead(residual, &values));
-  PetscCall(UpdateOrders(kinks));
+  PetscCall(HjKinksUpdateOrders(kinks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -202,9 +236,8 @@ double HjKinksGetShare(HjKinks kinks) { return kinks->share; }
 
 PetscErrorCode HjKinksArchive(HjKinks kinks, HjArchive archive) {
   PetscFunctionBeginUser;
-  bool has_marks = kinks->share > 0;
+  bool has_marks = kinks->has_marks;
   PetscCall(HjArchiveFlag(archive, "has_marks", &has_marks));
   if (has_marks) PetscCall(HjArchiveVector(archive, "marks", kinks->level->grid, kinks->marks));
-  if (has_marks && HjArchiveIsLoading(archive)) PetscCall(UpdateOrders(kinks));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -20,6 +20,9 @@ PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_chang
 /// Mark every node where the residual of a failed solve reaches `share` of its largest value.
 PetscErrorCode HjKinksMarkUnsettled(HjKinks kinks, Vec residual, double share);
 
+/// Give the level the orders that the marks allow. Finding and marking do that too, but loading does not.
+PetscErrorCode HjKinksUpdateOrders(HjKinks kinks);
+
 /// The share of all nodes and axes that is marked.
 double HjKinksGetShare(HjKinks kinks);
 

@@ -193,6 +193,13 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
   PetscCall(SNESGetKSP(snes, &ksp));
   PetscCall(KSPGetConvergedReason(ksp, &linear_reason));
   *reason = SNES_CONVERGED_ITERATING;
+  if (newton->goal.is_solved && newton->stops_on_error && isfinite(residual)) {
+    newton->is_resuming = false;
+    newton->done = (HjIterations){0};
+    PetscCall(Poll(newton, true));
+    *reason = SNES_CONVERGED_FNORM_ABS;
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   if (newton->is_resuming) {
     // This iterate has been judged. PETSc's own test learns the first residual anew.
     SNESConvergedReason unused;

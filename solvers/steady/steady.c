@@ -31,12 +31,13 @@ struct HjSteady_ {
 static PetscErrorCode RequireAnchor(HjProblem problem, HjGrid grid) {
   PetscFunctionBeginUser;
   if (problem->equation != HJ_EQUATION_SCALAR) PetscFunctionReturn(PETSC_SUCCESS);
-  bool is_anchored = HjDependsOn(problem->graph, problem->scalar.hamiltonian, 1, &problem->unknowns[0].formula);
+  bool is_anchored = HjDependsOn(problem->graph, problem->scalar.hamiltonian, 1, &problem->unknowns[0].formula) ||
+ problem->scalar.num_sources || problem->scalar.bounds[HJ_UPPER].values || problem->scalar.solves_energy;
   for (int a = 0; a < grid->dim; a++)
     is_anchored |= HjFaceGetData(problem, grid, a, HJ_LOWER) || HjFaceGetData(problem, grid, a, HJ_UPPER);
   PetscCheck(is_anchored, grid->comm, HJ_ERROR_INPUT,
-             "%s: no face has data, so no path enters and nothing determines S; add a face under boundary",
-             problem->path);
+             "%s: no face has data, so no path enters and nothing determines S; add sources, or a face under boundary",
+             HjProblemLocate(problem, problem->system_line));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -96,7 +97,7 @@ static PetscErrorCode SetUp(MPI_Comm comm, const HjSettings *settings, HjSteady 
   PetscFunctionBeginUser;
   HjProblem problem = steady->problem;
   const HjData *bounds = problem->scalar.bounds;
-  PetscCheck(!problem->scalar.is_tube && !bounds[HJ_LOWER].values && !bounds[HJ_UPPER].values, comm, HJ_ERROR_INPUT,
+  PetscCheck(!problem->has_time || (!problem->scalar.is_tube && !bounds[HJ_LOWER].values && !bounds[HJ_UPPER].values), comm, HJ_ERROR_INPUT,
              "-spacetime does not apply to %s, since tube and bounds need steps in time; leave it out", problem->path);
   PetscCall(HjSolutionCreate(comm, problem, settings, &steady->solution));
   HjGrid grid = steady->solution.grid;
@@ -227,7 +228,7 @@ static PetscErrorCode CheckSectionInflow(HjSteady steady) {
 static PetscErrorCode NameExtrapolatedFaces(HjSteady steady) {
   PetscFunctionBeginUser;
   HjGrid grid = steady->solution.grid;
-  for (int a = 0; a < grid->dim; a++)
+  for (int a = 0; a < grid->dim && steady->problem->has_time; a++)
     for (int side = 0; side < 2; side++) {
       bool enters;
       PetscCall(HjLevelEntersWithoutData(steady->level, a, side, &enters));
@@ -253,7 +254,7 @@ static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
   HjGrid finest = steady->solution.grid;
   HjHierarchy *hierarchy = &steady->hierarchy;
 
-  bool is_system_valid = false;
+  bool is_system_valid = steady->scheme.march; // A march checks it.
   while (hierarchy->guess.depth > 0) {
     HjGrid grid = hierarchy->grids[hierarchy->guess.depth];
     HjOutcome outcome;
@@ -263,7 +264,9 @@ static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
     PetscCall(DiscardWrongBranch(steady, grid, &outcome.quality));
     const HjSolvedGrid solved = DescribeSolved(grid, steady->state, outcome);
     PetscCall(HjTrackAdd(&steady->track, outcome.quality >= HJ_QUALITY_KINKED ? &solved : NULL));
-    PetscCall(HjHierarchyAdvance(hierarchy, steady->state, outcome.quality));
+    // A march is a better start for the first-order scheme than any guess.
+    const bool is_guess = !steady->scheme.march || (outcome.quality >= HJ_QUALITY_ROUGH && steady->scheme.order > 1);
+    PetscCall(HjHierarchyAdvance(hierarchy, steady->state, is_guess ? outcome.quality : HJ_QUALITY_NONE));
     PetscCall(VecDestroy(&steady->state));
     // A coarse grid may fail where a finer one succeeds, unless a formula is to blame.
     if (outcome.quality != HJ_QUALITY_NONE || is_system_valid) continue;

@@ -1,6 +1,8 @@
 #include "solvers/steady/strategy.h"
 
+#include <time.h> //DBG
 #include "solvers/boundary.h"
+#include "solvers/steady/arrival.h"
 #include "solvers/steady/kinks.h"
 
 // The error of a smooth guess is 31 times that of the level's solution at order 5. This leaves a twentieth of the
@@ -40,12 +42,14 @@ struct HjStrategy_ {
   HjNewton newton;
   const HjGuess *guess;
   HjKinks kinks; // NULL for a section, and at first order.
+  HjArrival arrival; // NULL unless the scheme marches.
   Vec state;
+  Vec marched; // The result of the march, which may be `state` itself.
   HjQuality quality;
   bool is_loaded, is_strict;
 
   int phase;
-  int round; // Within the phase. At first order, round 0 starts from the guess and the others from the data.
+  int round; // Within the phase. At first order, round 0 starts from the march or the guess, and the others from the data.
   int retreats;
   Vec settled; // While the order is raised: the last state that converged, from which each round starts.
 };
@@ -58,10 +62,10 @@ PetscErrorCode HjStrategyCreate(HjLevel level, HjNewton newton, const HjGuess *g
                                     .guess = guess,
                                     .state = state,
                                     .phase = guess->quality >= HJ_QUALITY_ROUGH ? FROM_GUESS : FIRST_ORDER,
-                                    .round = guess->values ? 0 : 1};
+                                    .round = guess->values || level->scheme->march ? 0 : 1};
+  if (level->scheme->march) PetscCall(HjArrivalCreate(level, &(*strategy)->arrival));
   if (level->scheme->problem->equation == HJ_EQUATION_SCALAR && level->scheme->order > 1)
     PetscCall(HjKinksCreate(level, &(*strategy)->kinks));
-
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -69,6 +73,8 @@ PetscErrorCode HjStrategyDestroy(HjStrategy *strategy) {
   PetscFunctionBeginUser;
   if (!*strategy) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjKinksDestroy(&(*strategy)->kinks));
+  PetscCall(HjArrivalDestroy(&(*strategy)->arrival));
+  PetscCall(VecDestroy(&(*strategy)->marched));
   PetscCall(VecDestroy(&(*strategy)->settled));
   PetscCall(PetscFree(*strategy));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -119,9 +125,10 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
     // Iterations far from the solution are many, but cheap on the small grids where they are needed.
     goal.max_iterations = (int)PetscClipInterval(4000000 / grid->num_global, MIN_FAR_ITERATIONS, MAX_FAR_ITERATIONS);
     goal.precision = FIRST_ORDER_PRECISION;
+    goal.is_solved = strategy->round == 0 && strategy->level->scheme->march == HJ_MARCH_EIKONAL;
     // A guess is off by a few nodes' worth, and a pit in it would rise by the whole trust radius.
-    if (strategy->round == 0) goal.trust = fmin(goal.trust, 4 * KINK_TRUST / num_nodes);
-    else goal.trust /= pow(8, strategy->round - 1);
+    if (strategy->round == 0 && strategy->level->scheme->march != HJ_MARCH_DISTANCE) goal.trust = fmin(goal.trust, 4 * KINK_TRUST / num_nodes);
+    else goal.trust /= pow(8, PetscMax(strategy->round - 1, 0));
   } else {
     goal.precision = GetPrecision(strategy);
     // An H with corners of its own makes Newton's method hop among states that differ by much less than a kink's error.
@@ -141,7 +148,8 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
 // Where the coming solve starts, or NULL for the data carried inward.
 static Vec GetOrigin(HjStrategy strategy) {
   if (strategy->phase == RAISED_ORDER) return strategy->settled;
-  return strategy->round == 0 ? strategy->guess->values : strategy->guess->start;
+  if (strategy->round > 0) return strategy->guess->start;
+  return strategy->phase == FIRST_ORDER && strategy->marched ? strategy->marched : strategy->guess->values;
 }
 
 static PetscErrorCode Solve(HjStrategy strategy, HjNewtonEnd *end) {
@@ -157,7 +165,9 @@ static PetscErrorCode Solve(HjStrategy strategy, HjNewtonEnd *end) {
     PetscCall(origin ? VecCopy(origin, strategy->state)
                      : HjExtendData(level->scheme->problem, level->grid, strategy->state));
   strategy->is_loaded = false;
+  HjIterations b = HjNewtonGetIterations(strategy->newton); double t0 = clock(); //DBG
   PetscCall(HjNewtonSolve(strategy->newton, GetGoal(strategy), strategy->state, end));
+  if (getenv("HJ_DEBUG")) printf("    phase %d round %d retreats %d share %.4f: end %d, %d newton %d krylov %.3f\n", strategy->phase, strategy->round, strategy->retreats, strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0, *end, HjNewtonGetIterations(strategy->newton).nonlinear - b.nonlinear, HjNewtonGetIterations(strategy->newton).linear - b.linear, (clock() - t0) / 1e6); //DBG
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -189,6 +199,10 @@ static PetscErrorCode AfterFirstOrder(HjStrategy strategy, bool is_solved) {
     PetscCall(VecDuplicate(strategy->state, &strategy->settled));
     PetscCall(VecCopy(strategy->state, strategy->settled));
     if (strategy->kinks) PetscCall(HjKinksFind(strategy->kinks, strategy->state, false, &has_changed));
+    if (strategy->arrival && HjKinksGetShare(strategy->kinks) > PATCHWORK_SHARE) {
+      PetscCall(HjKinksMarkUnsettled(strategy->kinks, strategy->state, 0));
+      Finish(strategy, HJ_QUALITY_KINKED);
+    }
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -218,6 +232,7 @@ static PetscErrorCode Retreat(HjStrategy strategy) {
 static bool IsRough(HjStrategy strategy) {
   HjGrid grid = strategy->level->grid;
   const double share = HjKinksGetShare(strategy->kinks);
+  if (strategy->arrival) return false; // The next march will show, at little cost.
   return share * HjGridGetLongestAxis(grid) > 4 || (share > 0.02 && grid->num_global < 5000);
 }
 
@@ -233,8 +248,22 @@ static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscCall(is_solved ? VecCopy(strategy->state, strategy->settled) : VecCopy(strategy->settled, strategy->state));
   if (goes_on || (is_solved && is_provisional)) strategy->round += is_solved;
   else if (!is_solved) Finish(strategy, HJ_QUALITY_FIRST_ORDER);
-  else if (!HasKinks(strategy)) Finish(strategy, HJ_QUALITY_SMOOTH);
+  else if (!HasKinks(strategy) && !(strategy->arrival && HjArrivalIsPartial(strategy->arrival))) Finish(strategy, HJ_QUALITY_SMOOTH);
   else Finish(strategy, IsRough(strategy) ? HJ_QUALITY_ROUGH : HJ_QUALITY_KINKED);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// It is quick, and so is repeated in place of being saved.
+static PetscErrorCode March(HjStrategy strategy) {
+  PetscFunctionBeginUser;
+  if (strategy->phase == FIRST_ORDER && !strategy->is_loaded) {
+    PetscCall(PetscObjectReference((PetscObject)strategy->state));
+    strategy->marched = strategy->state;
+  } else PetscCall(VecDuplicate(strategy->state, &strategy->marched));
+  PetscCall(HjArrivalMarch(strategy->arrival, strategy->marched));
+  if (!strategy->guess->depth) PetscCall(HjArrivalCheck(strategy->arrival));
+  if (strategy->phase == FROM_GUESS && HjArrivalIsPartial(strategy->arrival)) strategy->phase = FIRST_ORDER;
+  if (strategy->phase == FROM_GUESS) PetscCall(HjArrivalPin(strategy->arrival, strategy->guess->values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -244,10 +273,13 @@ PetscErrorCode HjStrategyRun(HjStrategy strategy, bool is_strict, HjOutcome *out
   static PetscErrorCode (*const after[])(HjStrategy, bool) = {
       [FROM_GUESS] = AfterGuess, [FIRST_ORDER] = AfterFirstOrder, [RAISED_ORDER] = AfterRaisedOrder};
   HjNewtonEnd end = HJ_NEWTON_FAILED;
+  if (strategy->arrival) PetscCall(March(strategy));
+  if (strategy->kinks && strategy->is_loaded) PetscCall(HjKinksUpdateOrders(strategy->kinks));
   while (strategy->phase != DONE && end != HJ_NEWTON_STOPPED) {
     PetscCall(Solve(strategy, &end));
     if (end != HJ_NEWTON_STOPPED) PetscCall(after[strategy->phase](strategy, end == HJ_NEWTON_CONVERGED));
   }
+  if (strategy->arrival && end != HJ_NEWTON_STOPPED) PetscCall(HjArrivalFinish(strategy->arrival, strategy->state));
   *outcome =
       (HjOutcome){end == HJ_NEWTON_STOPPED, strategy->quality, strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0, HjNewtonGetError(strategy->newton)};
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -18,6 +18,20 @@ typedef struct {
   double *data; ///< NULL, or shape [unknown][node of the face]: values, or when stepping in time, residuals.
 } HjFace;
 
+/// Beside the HjNeighbourBit() of each closed side, what HjLimits says of a node itself.
+enum {
+  HJ_NODE_PINNED = 1 << 13,    ///< It keeps its upper limit, in place of its equation.
+  HJ_NODE_UNREACHED = 1 << 14, ///< It is pinned, and stands for +inf.
+  HJ_NODE_SOLID = 1 << 15,     ///< It lies in an obstacle.
+};
+
+/// What confines a first arrival. The arrays have the shape [node].
+typedef struct {
+  double *upper, *lower; ///< `lower` may be NULL.
+  unsigned short *walls; ///< A face of the grid is a closed side too.
+  double ceiling;        ///< Stands for +inf: no S is higher, and this is its value beyond a closed side.
+} HjLimits;
+
 /// The discrete equation on one rank's block.
 typedef struct {
   HjTables tables;
@@ -33,6 +47,7 @@ typedef struct {
   double shift;        ///< Added to the Jacobian's diagonal, by an implicit step in time.
   signed char *orders; ///< Scalar: a further limit on the order, shape [axis][side][node].
   int num_segments;    ///< Per row.
+  HjLimits limits; ///< If the scheme marches. They then hold the data of the faces.
 
   // For the kernel that steps in time.
   double inverse_size;             ///< One over the range of S, which keeps the WENO weights from overflowing.

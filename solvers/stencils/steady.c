@@ -1,8 +1,8 @@
-// The steady kernel, compiled at run time for one problem. It needs HJ_DIM, HJ_UNKNOWNS and HJ_IS_SCALAR,
-// and the generated functions Residual() and Linearise().
+// The steady kernel, compiled at run time for one problem. It needs the defines of HjSchemeCreateSteady(), and the
+// generated functions Residual(), Linearise() and Weigh().
 #include <float.h>
 
-#include "solvers/stencils/faces.h"
+#include "solvers/stencils/march.h"
 #include "solvers/stencils/relax.h"
 #include "solvers/stencils/slopes.h"
 
@@ -36,13 +36,18 @@ HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *ro
   DivideBySpacing(block, row, point);
 }
 
+HJ_INLINE bool IsSpecial(const HjBlock *block, const HjView *view, const Row *row) {
+  return HJ_MARCHES ? HasLimits(&block->limits, row) : TouchesFace(block, view, row);
+}
+
 // The call works on copies, so that the caller's values can stay in registers away from the faces.
-HJ_INLINE void EvaluateOnFaces(const HjBlock *block, const HjView *view, const Row *row, const Point *point,
+HJ_INLINE void EvaluateSpecial(const HjBlock *block, const HjView *view, const Row *row, const Point *point,
                                int num_outputs, Lanes outputs[]) {
   Point copy;
   Linear linear;
   _Pragma("GCC unroll 64") for (size_t k = 0; k < sizeof copy / sizeof(Lanes); k++) copy.all[k] = point->all[k];
-  LineariseOnFaces(block, view, row, &copy, &linear);
+  if (HJ_MARCHES) LineariseWithinLimits(block, row, &copy, &linear);
+  else LineariseOnFaces(block, view, row, &copy, &linear);
   _Pragma("GCC unroll 64") for (int k = 0; k < num_outputs; k++) outputs[k] = linear.all[k];
 }
 
@@ -58,7 +63,7 @@ static void FormResidual(const HjBlock *shared, const HjView *state, double resi
       Point point;
       Lanes outputs[HJ_UNKNOWNS];
       GetSlopes(&block, state, &row, &point);
-      if (TouchesFace(&block, state, &row)) EvaluateOnFaces(shared, state, &row, &point, HJ_UNKNOWNS, outputs);
+      if (IsSpecial(&block, state, &row)) EvaluateSpecial(shared, state, &row, &point, HJ_UNKNOWNS, outputs);
       else Residual(&block.tables, row.index, point.all, outputs);
       HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) Store(residual + (size_t)c * size + offset + j, outputs[c]);
     }
@@ -107,8 +112,8 @@ static void FormJacobian(const HjBlock *shared, const HjView *state, double damp
         Point point;
         Linear linear;
         GetSlopes(&block, state, &row, &point);
-        if (TouchesFace(&block, state, &row))
-          EvaluateOnFaces(shared, state, &row, &point, sizeof linear / sizeof(Lanes), linear.all);
+        if (IsSpecial(&block, state, &row))
+          EvaluateSpecial(shared, state, &row, &point, sizeof linear / sizeof(Lanes), linear.all);
         else Linearise(&block.tables, row.index, point.all, linear.all);
         StoreLinear(&block, state, &row, &linear, damping, jacobian, is_used);
       }
@@ -148,4 +153,5 @@ static void Multiply(const HjBlock *shared, const HjLinearisation *jacobian, con
   }
 }
 
-const HjSteadyKernel hj_steady_kernel = {FormResidual, FormJacobian, Multiply, Relax};
+const HjSteadyKernel hj_steady_kernel = {
+    FormResidual, FormJacobian, Multiply, Relax, HJ_LANES, HJ_MARCHES ? Visit : NULL, HJ_MARCHES ? Enclose : NULL};

@@ -1,6 +1,8 @@
 // What the compiled steady kernel exports.
 #pragma once
 
+#include <stdint.h>
+
 #include "solvers/stencils/block.h"
 
 #define HJ_MAX_SEGMENT 160 ///< Sweeps work on segments of rows with at most this many nodes.
@@ -28,6 +30,20 @@ typedef struct {
   double size, change, end_change[2];
 } HjChange;
 
+/// A box of at most 64 rows of one vector each. A set of its rows has a bit for each, numbered in storage order.
+typedef struct {
+  int start[HJ_MAX_AXES]; ///< Within the block.
+  uint64_t stale;         ///< The rows to update. On return, those that have not settled yet.
+  bool is_new;            ///< Its upper limits have not been applied.
+  double tolerance;       ///< A node is lowered only by more than this.
+
+  // What a visit finds.
+  double least;                     ///< Of the values that it lowered.
+  uint64_t woken[HJ_MAX_AXES][2];   ///< The rows of each neighbouring tile that may now be lowered,
+  double earliest[HJ_MAX_AXES][2];  ///< and the least value that calls for it.
+  ptrdiff_t undefined, forbidden;   ///< Set to the offset of a node where H is NaN, or positive at every slope.
+} HjTile;
+
 typedef struct {
   void (*residual)(const HjBlock *block, const HjView *state, double residual[]);
 
@@ -41,7 +57,20 @@ typedef struct {
   /// `solution`. `change` may be NULL.
   void (*relax)(const HjBlock *block, const HjLinearisation *jacobian, const HjSegment *segment, const double rhs[],
                 const HjView *view, double solution[], HjChange *change);
+
+  // If the scheme marches.
+  int num_lanes;
+
+  /// Lower the values in a tile until they solve the first-order scheme, with those around it held fixed. `view` shows
+  /// `state`.
+  void (*visit)(const HjBlock *block, const HjView *view, double state[], HjTile *tile);
+
+  /// Close each side on which the node or its neighbour is at the ceiling.
+  void (*enclose)(const HjBlock *block, const HjView *state);
 } HjSteadyKernel;
+
+/// A tile has two to this power rows along an axis other than the last.
+static inline int HjTileGetBits(int dim, int axis) { return dim == 2 ? 4 : (6 + axis) / (dim > 1 ? dim - 1 : 1); }
 
 static inline unsigned HjNeighbourBit(int axis, int side) { return 1U << (2 * axis + side); }
 

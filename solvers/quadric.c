@@ -1,0 +1,183 @@
+#include "solvers/quadric.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "formula/calculus.h"
+#include "formula/memory.h"
+
+enum { NO_POLYNOMIAL = 3, FREE = -1 };
+
+static int Combine(HjOp op, const int degrees[3]) {
+  const int greater = degrees[0] > degrees[1] ? degrees[0] : degrees[1];
+  switch (op) {
+  case HJ_OP_NEGATE:
+  case HJ_OP_ADD:
+  case HJ_OP_SUBTRACT: return greater;
+  case HJ_OP_MULTIPLY: return degrees[0] + degrees[1] < NO_POLYNOMIAL ? degrees[0] + degrees[1] : NO_POLYNOMIAL;
+  case HJ_OP_DIVIDE: return degrees[1] ? NO_POLYNOMIAL : degrees[0];
+  case HJ_OP_IF: return degrees[0] ? NO_POLYNOMIAL : degrees[1] > degrees[2] ? degrees[1] : degrees[2];
+  default: return greater ? NO_POLYNOMIAL : 0;
+  }
+}
+
+// The degree of a formula in `variables[count]`. `root` gets its outermost square root of them, or HJ_ZERO.
+static int GetDegree(HjGraph graph, HjFormula formula, int count, const HjFormula variables[], HjFormula *root) {
+  HjFormula *nodes;
+  int *degrees = HjAllocateOrAbort(HjGraphGetSize(graph), sizeof(int));
+  const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
+  *root = HJ_ZERO;
+  for (int n = 0; n < num_nodes; n++) {
+    const HjNode node = HjGraphGetNode(graph, nodes[n]);
+    int of_operands[3] = {0};
+    for (int k = 0; k < HjOpGetArity(node.op); k++) of_operands[k] = degrees[node.operands[k]];
+    degrees[nodes[n]] = Combine(node.op, of_operands);
+    for (int k = 0; k < count; k++) degrees[nodes[n]] += nodes[n] == variables[k];
+    if (degrees[nodes[n]] && (node.op == HJ_OP_SQRT || node.op == HJ_OP_HYPOT || node.op == HJ_OP_ABS))
+      *root = nodes[n];
+  }
+  const int degree = degrees[formula];
+  free(nodes);
+  free(degrees);
+  return degree;
+}
+
+static HjFormula Square(HjGraph graph, HjFormula formula) { // NOLINT(misc-no-recursion): as deep as hypot is long.
+  const HjNode node = HjGraphGetNode(graph, formula);
+  if (node.op == HJ_OP_SQRT) return node.operands[0];
+  if (node.op == HJ_OP_ABS) return Square(graph, node.operands[0]);
+  if (node.op == HJ_OP_HYPOT) return HjAdd(graph, Square(graph, node.operands[0]), Square(graph, node.operands[1]));
+  return HjMul(graph, formula, formula);
+}
+
+// Replace the node `pair[0]` by `pair[1]`, and the square of a root by what is under it.
+static HjFormula Unroot(HjGraph graph, HjFormula formula, const HjFormula operands[], const void *context) {
+  const HjFormula *pair = context;
+  const HjNode node = HjGraphGetNode(graph, formula);
+  if (formula == pair[0]) return pair[1];
+  if (!HjOpGetArity(node.op)) return formula;
+  if (node.op == HJ_OP_MULTIPLY && operands[0] == operands[1]) return Square(graph, operands[0]);
+  return HjCompose(graph, node.op, operands);
+}
+
+static HjFormula AtOrigin(HjGraph graph, HjFormula formula, int count, const HjFormula variables[]) {
+  return HjSubstitute(graph, formula, count, variables, (HjFormula[HJ_MAX_COORDINATES + 1]){HJ_ZERO});
+}
+
+static void FillMatrix(HjGraph graph, HjFormula quadratic, const HjFormula variables[], HjQuadric *quadric) {
+  const int n = quadric->dim;
+  for (int a = 0; a < n; a++) {
+    const HjFormula half = HjMul(graph, HjNumber(graph, 0.5), HjDerivative(graph, quadratic, variables[a]));
+    for (int b = 0; b <= a; b++) quadric->matrix[a][b] = quadric->matrix[b][a] = HjDerivative(graph, half, variables[b]);
+    quadric->matrix[a][n] = quadric->matrix[n][a] = AtOrigin(graph, half, n, variables);
+  }
+  quadric->matrix[n][n] = AtOrigin(graph, quadratic, n, variables);
+}
+
+bool HjQuadricFind(HjGraph graph, HjFormula hamiltonian, int dim, const HjFormula variables[], HjQuadric *quadric) {
+  HjFormula quadratic, root, unused, linear, extended[HJ_MAX_COORDINATES + 1];
+  HjRewrite(graph, Unroot, (HjFormula[]){HJ_ZERO, HJ_ZERO}, 1, &hamiltonian, &quadratic);
+  *quadric = (HjQuadric){.dim = dim, .has_root = GetDegree(graph, quadratic, dim, variables, &root) > 2};
+  if (quadric->has_root) {
+    for (int a = 0; a <= dim; a++) extended[a] = a < dim ? variables[a] : HjVariable(graph);
+    if (root == HJ_ZERO) return false;
+    HjRewrite(graph, Unroot, (HjFormula[]){root, extended[dim]}, 1, &quadratic, &linear);
+    if (GetDegree(graph, linear, dim + 1, extended, &unused) > 1) return false;
+    quadratic = HjMul(graph, Square(graph, HjDerivative(graph, linear, extended[dim])), Square(graph, root));
+    if (GetDegree(graph, quadratic, dim, variables, &unused) > 2) return false;
+    for (int a = 0; a < dim; a++) quadric->drift[a] = HjDerivative(graph, linear, variables[a]);
+    quadric->drift[dim] = AtOrigin(graph, linear, dim + 1, extended);
+  }
+  FillMatrix(graph, quadratic, variables, quadric);
+  return true;
+}
+
+bool HjSplitAtCorner(HjGraph graph, HjFormula hamiltonian, int dim, const HjFormula variables[], HjFormula branches[2],
+                     HjFormula *factor) {
+  HjFormula *nodes, corner = HJ_ZERO, linear, unused;
+  const int num_nodes = HjGraphSchedule(graph, 1, &hamiltonian, NULL, &nodes);
+  for (int n = num_nodes - 1; n >= 0 && corner == HJ_ZERO; n--) {
+    const HjOp op = HjGraphGetNode(graph, nodes[n]).op;
+    if ((op == HJ_OP_ABS || op == HJ_OP_MIN || op == HJ_OP_MAX) && HjDependsOn(graph, nodes[n], dim, variables))
+      corner = nodes[n];
+  }
+  free(nodes);
+  if (corner == HJ_ZERO) return false;
+  const HjNode node = HjGraphGetNode(graph, corner);
+  const HjFormula z = HjVariable(graph);
+  const HjFormula sides[] = {node.operands[0], node.op == HJ_OP_ABS ? HjNegate(graph, node.operands[0]) : node.operands[1]};
+  HjRewrite(graph, Unroot, (HjFormula[]){corner, z}, 1, &hamiltonian, &linear);
+  for (int k = 0; k < 2; k++) branches[k] = HjSubstitute(graph, linear, 1, &z, &sides[k]);
+  *factor = HjDerivative(graph, node.op == HJ_OP_MIN ? HjNegate(graph, linear) : linear, z);
+  return GetDegree(graph, linear, 1, &z, &unused) == 1 && !HjDependsOn(graph, *factor, dim, variables);
+}
+
+static HjFormula AtMost(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_LESS_EQUAL, a, b); }
+
+// Minimise over one slope, which stops the motion along its axis. Returns whether the control is strong enough for that.
+static HjFormula Eliminate(HjGraph graph, int axis, HjQuadric *quadric) {
+  const HjQuadric old = *quadric;
+  const HjFormula pivot = old.matrix[axis][axis], drift = old.drift[axis];
+  const HjFormula spare = HjSub(graph, HJ_ONE, HjBinary(graph, HJ_OP_RATIO, HjMul(graph, drift, drift), pivot));
+  for (int a = 0; a <= old.dim; a++) {
+    const HjFormula share = HjIf(graph, pivot, HjDiv(graph, old.matrix[a][axis], pivot), HJ_ZERO);
+    quadric->drift[a] = a == axis ? HJ_ZERO : HjSub(graph, old.drift[a], HjMul(graph, share, drift));
+    for (int b = 0; b <= a; b++) {
+      const HjFormula rest = HjSub(graph, old.matrix[a][b], HjMul(graph, share, old.matrix[axis][b]));
+      quadric->matrix[a][b] = quadric->matrix[b][a] = a == axis || b == axis ? HJ_ZERO : HjMul(graph, spare, rest);
+    }
+  }
+  if (old.has_root) return AtMost(graph, HJ_ZERO, spare);
+  return HjIf(graph, pivot, HJ_ONE, HjBinary(graph, HJ_OP_EQUAL, old.matrix[axis][old.dim], HJ_ZERO));
+}
+
+// H with the slopes from `sides`, least over the free ones; or -inf unless its velocity comes from those sides.
+static HjFormula FormCandidate(HjGraph graph, HjQuadric quadric, const HjFormula slopes[][2], const int sides[]) {
+  const int n = quadric.dim;
+  HjFormula z[HJ_MAX_COORDINATES + 1], image[HJ_MAX_COORDINATES + 1] = {HJ_ZERO};
+  HjFormula is_valid = HJ_ONE, square = HJ_ZERO, linear = HJ_ZERO;
+  for (int a = 0; a <= n; a++) {
+    z[a] = a == n ? HJ_ONE : sides[a] == FREE ? HJ_ZERO : slopes[a][sides[a]];
+    if (z[a] == HJ_ZERO) is_valid = HjIf(graph, Eliminate(graph, a, &quadric), is_valid, HJ_ZERO);
+  }
+  for (int a = 0; a <= n; a++) {
+    for (int b = 0; b <= n; b++) image[a] = HjAdd(graph, image[a], HjMul(graph, quadric.matrix[a][b], z[b]));
+    square = HjAdd(graph, square, HjMul(graph, image[a], z[a]));
+    linear = HjAdd(graph, linear, HjMul(graph, quadric.drift[a], z[a]));
+  }
+  const HjFormula root = HjUnary(graph, HJ_OP_SQRT, HjIf(graph, AtMost(graph, square, HJ_ZERO), HJ_ZERO, square));
+  const HjFormula none = HjNumber(graph, -INFINITY);
+  HjFormula value = HjIf(graph, is_valid, quadric.has_root ? HjAdd(graph, root, linear) : square, none);
+  for (int a = 0; a < n; a++) {
+    if (sides[a] == FREE) continue;
+    const HjFormula pushed = HjMul(graph, quadric.drift[a], HjIf(graph, root, root, HJ_ONE));
+    const HjFormula heading = HjAdd(graph, image[a], pushed); // The velocity, times a positive number.
+    const HjFormula inward = sides[a] == HJ_LOWER ? heading : HjNegate(graph, heading);
+    value = HjIf(graph, HjBinary(graph, HJ_OP_LESS, inward, HJ_ZERO), none, value);
+  }
+  return value;
+}
+
+HjFormula HjQuadricUpwind(HjGraph graph, const HjQuadric *quadric, const HjFormula slopes[][2]) {
+  HjFormula greatest = HJ_ZERO;
+  for (int pattern = 0; pattern < (int)lround(pow(3, quadric->dim)); pattern++) {
+    int sides[HJ_MAX_COORDINATES] = {0};
+    for (int a = 0, rest = pattern; a < quadric->dim; a++, rest /= 3) sides[a] = FREE + rest % 3;
+    const HjFormula candidate = FormCandidate(graph, *quadric, slopes, sides);
+    greatest = pattern ? HjBinary(graph, HJ_OP_MAX, greatest, candidate) : candidate;
+  }
+  return greatest;
+}
+
+bool HjQuadricIsEikonal(HjGraph graph, const HjQuadric *quadric, HjFormula weights[]) {
+  const int n = quadric->dim;
+  for (int a = 0; a < n; a++) {
+    weights[a] = quadric->matrix[a][a];
+    if (quadric->drift[a] != HJ_ZERO) return false;
+    for (int b = a + 1; b <= n; b++)
+      if (quadric->matrix[a][b] != HJ_ZERO) return false;
+  }
+  const HjFormula level = HjNegate(graph, quadric->drift[n]);
+  weights[n] = HjSub(graph, HjMul(graph, level, HjUnary(graph, HJ_OP_ABS, level)), quadric->matrix[n][n]);
+  return true;
+}

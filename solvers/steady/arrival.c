@@ -1,0 +1,250 @@
+#include "solvers/steady/arrival.h"
+
+#include "base/memory.h"
+#include "solvers/sample.h"
+#include "solvers/sources/terrain.h"
+#include "solvers/steady/march.h"
+#include "solvers/validate.h"
+
+#define EIKONAL_CEILING 1e100 // Its square is finite.
+#define FAR_ROOM 1e6          // Times the usual rise: a ceiling beside which true values are nothing.
+#define MARCH_PRECISION 1e-3  // Of the usual step from node to node. Newton's method does the rest.
+
+// Shares of the paths from a node that go astray.
+#define FEW_ASTRAY 0.05
+#define MOST_ASTRAY 0.5
+
+_Static_assert(HJ_SOLID == HJ_NODE_SOLID, "The kernel reads the terrain's walls");
+
+struct HjArrival_ {
+  HjLevel level;
+  HjTerrain terrain;
+  double *own_upper; // Where the terrain has no such array.
+  unsigned short *own_walls;
+  HjMarch march;
+  HjMarchFlaws flaws;
+  bool is_partial;
+};
+
+static void AddFace(HjLevel level, int axis, int side) {
+  HjGrid grid = level->grid;
+  const HjLimits *limits = &level->block.limits;
+  const double *data = level->block.faces[axis][side].data;
+  const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, axis), slab = inner * (size_t)grid->block.count[axis];
+  for (size_t first = side == HJ_LOWER ? 0 : slab - inner, k = 0; first < grid->num_local; first += slab)
+    for (size_t node = first; node < first + inner; node++, k++) {
+      limits->walls[node] |= HjNeighbourBit(axis, side);
+      if (data && !(limits->walls[node] & HJ_NODE_SOLID)) limits->upper[node] = fmin(limits->upper[node], data[k]);
+    }
+}
+
+PetscErrorCode HjArrivalCreate(HjLevel level, HjArrival *arrival) {
+  PetscFunctionBeginUser;
+  HjGrid grid = level->grid;
+  PetscCall(PetscNew(arrival));
+  HjArrival self = *arrival;
+  const HjTerrain *terrain = &self->terrain;
+  self->level = level;
+  PetscCall(HjTerrainCreate(level->scheme->problem, grid, level->scheme->order, &self->terrain));
+  if (!terrain->walls) PetscCall(HjLargeAllocate(grid->num_local * sizeof *self->own_walls, &self->own_walls));
+  if (!terrain->upper) PetscCall(HjLargeAllocate(grid->num_local * sizeof *self->own_upper, &self->own_upper));
+  for (size_t node = 0; self->own_upper && node < grid->num_local; node++) self->own_upper[node] = INFINITY;
+  level->block.limits = (HjLimits){.upper = terrain->upper ? terrain->upper : self->own_upper,
+                                   .lower = terrain->lower,
+                                   .walls = terrain->walls ? terrain->walls : self->own_walls};
+  for (int a = 0; a < grid->dim; a++)
+    for (int side = 0; side < 2; side++)
+      if (level->block.faces[a][side].kind) AddFace(level, a, side);
+  PetscCall(HjMarchCreate(level, &self->march));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjArrivalDestroy(HjArrival *arrival) {
+  PetscFunctionBeginUser;
+  HjArrival self = *arrival;
+  if (!self) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjMarchDestroy(&self->march));
+  PetscCall(HjTerrainDestroy(&self->terrain));
+  PetscCall(HjLargeFree(&self->own_upper));
+  PetscCall(HjLargeFree(&self->own_walls));
+  PetscCall(PetscFree(*arrival));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// The greatest of `values` over the open nodes at which `guide` is below `bound`, or -inf.
+static PetscErrorCode FindGreatest(HjLevel level, const double values[], const double guide[], double bound,
+                                   double *greatest) {
+  PetscFunctionBeginUser;
+  const unsigned short *walls = level->block.limits.walls;
+  double most = -INFINITY;
+  for (size_t node = 0; values && node < level->grid->num_local; node++)
+    if (guide[node] < bound && values[node] > most && !(walls[node] & HJ_NODE_SOLID)) most = values[node];
+  PetscCallMPI(MPI_Allreduce(&most, greatest, 1, MPI_DOUBLE, MPI_MAX, level->grid->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Ceilings lie some room above the highest of the data.
+typedef struct {
+  double top, room;
+} Ceiling;
+
+static double GetHeight(Ceiling ceiling, double share) { return ceiling.top + share * ceiling.room; }
+
+static PetscErrorCode MarchUnder(HjArrival arrival, Ceiling ceiling, double state[]) {
+  arrival->level->block.limits.ceiling = GetHeight(ceiling, 1);
+  const double tolerance = MARCH_PRECISION * ceiling.room / HjGridGetLongestAxis(arrival->level->grid) / 4;
+  return HjMarchRun(arrival->march, tolerance, state, &arrival->flaws);
+}
+
+static PetscErrorCode GuessCeiling(HjLevel level, Ceiling *ceiling) {
+  PetscFunctionBeginUser;
+  const HjLimits *limits = &level->block.limits;
+  double upper, lower;
+  PetscCall(FindGreatest(level, limits->upper, limits->upper, INFINITY, &upper));
+  PetscCall(FindGreatest(level, limits->lower, limits->lower, INFINITY, &lower));
+  const double top = fmax(upper, lower) > -INFINITY ? fmax(upper, lower) : 0;
+  const double rise = level->scheme->rise > 0 ? level->scheme->rise : top != 0 ? fabs(top) : 1;
+  *ceiling = (Ceiling){top, 4 * fmax(rise, 1e-6 * fabs(top))};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// March until the ceiling is a little above the nodes that are surely reached. `far` is the solution under `distant`.
+static PetscErrorCode FitCeiling(HjArrival arrival, Ceiling distant, const double far[], Ceiling ceiling, double state[]) {
+  PetscFunctionBeginUser;
+  for (bool has_moved = false; ceiling.room < distant.room; has_moved = true) {
+    double highest;
+    PetscCall(FindGreatest(arrival->level, state, far, GetHeight(distant, FEW_ASTRAY), &highest));
+    const double share = (highest - ceiling.top) / ceiling.room;
+    if (share > 0.8) ceiling.room *= 2;
+    else if (share < 0.5 && !has_moved) ceiling.room *= fmax(1.5 * share, 0.1);
+    else break;
+    PetscCall(MarchUnder(arrival, ceiling, state));
+  }
+  arrival->level->block.limits.ceiling = GetHeight(ceiling, 1);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Leaves the nodes from which most paths go astray marked as unreached.
+static PetscErrorCode MarchIteratively(HjArrival arrival, double state[]) {
+  PetscFunctionBeginUser;
+  HjLevel level = arrival->level;
+  Ceiling ceiling = {0};
+  double highest, *far;
+  PetscCall(GuessCeiling(level, &ceiling));
+  PetscCall(MarchUnder(arrival, ceiling, state));
+  PetscCall(FindGreatest(level, state, state, INFINITY, &highest));
+  if (highest < GetHeight(ceiling, MOST_ASTRAY)) PetscFunctionReturn(PETSC_SUCCESS);
+
+  const Ceiling distant = {ceiling.top, FAR_ROOM * ceiling.room};
+  PetscCall(PetscMalloc1(level->grid->num_local, &far));
+  PetscCall(MarchUnder(arrival, distant, far));
+  PetscCall(FitCeiling(arrival, distant, far, ceiling, state));
+  for (size_t node = 0; node < level->grid->num_local; node++)
+    if (far[node] > GetHeight(distant, MOST_ASTRAY)) level->block.limits.walls[node] |= HJ_NODE_UNREACHED;
+  PetscCall(PetscFree(far));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Those at the ceiling are walled in, and get a value that does not swell the norms.
+static PetscErrorCode PinUnreached(HjArrival arrival, double state[]) {
+  PetscFunctionBeginUser;
+  HjLevel level = arrival->level;
+  const HjLimits limits = level->block.limits;
+  const size_t size = level->grid->num_local;
+  int is_partial = 0;
+  for (size_t node = 0; node < size; node++)
+    is_partial |= (state[node] >= limits.ceiling) | (limits.walls[node] >= HJ_NODE_UNREACHED);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_partial, 1, MPI_INT, MPI_LOR, level->grid->comm));
+  arrival->is_partial = is_partial;
+  if (!is_partial) PetscFunctionReturn(PETSC_SUCCESS);
+
+  PetscCall(HjHaloExchange(level->halo, state));
+  const HjView view = HjHaloGetView(level->halo, state);
+  level->scheme->calls.steady->enclose(&level->block, &view);
+  for (size_t node = 0; node < size; node++) {
+    if (state[node] >= limits.ceiling) state[node] = fmin(0, limits.ceiling);
+    else if (!(limits.walls[node] & HJ_NODE_UNREACHED)) continue;
+    limits.walls[node] |= HJ_NODE_PINNED | HJ_NODE_UNREACHED;
+    limits.upper[node] = state[node];
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static void PinKnown(HjArrival arrival, double state[]) {
+  const HjLimits *limits = &arrival->level->block.limits;
+  for (size_t k = 0; k < arrival->terrain.num_known; k++) {
+    const size_t node = arrival->terrain.known[k].offset;
+    const double value = limits->upper[node];
+    const bool is_guess = arrival->level->scheme->march == HJ_MARCH_DISTANCE;
+    if ((!is_guess && state[node] < value - arrival->terrain.known[k].margin) || (limits->lower && value < limits->lower[node]))
+      continue;
+    limits->walls[node] |= HJ_NODE_PINNED;
+    state[node] = value;
+  }
+}
+
+PetscErrorCode HjArrivalMarch(HjArrival arrival, Vec state) {
+  PetscFunctionBeginUser;
+  HjLevel level = arrival->level;
+  double *values;
+  level->block.order = 1;
+  level->block.limits.ceiling = EIKONAL_CEILING;
+  PetscCall(VecGetArrayWrite(state, &values));
+  PetscCall(level->scheme->march != HJ_MARCH_ITERATIVE ? HjMarchRun(arrival->march, 0, values, &arrival->flaws)
+                                                     : MarchIteratively(arrival, values));
+  PetscCall(PinUnreached(arrival, values));
+  if (level->scheme->order > 1) PinKnown(arrival, values);
+  PetscCall(VecRestoreArrayWrite(state, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Paths from sources may turn back where the energy runs out. Faces alone ask for a solution in the whole box.
+PetscErrorCode HjArrivalCheck(HjArrival arrival) {
+  PetscFunctionBeginUser;
+  HjGrid grid = arrival->level->grid;
+  HjProblem problem = arrival->level->scheme->problem;
+  const HjMarchFlaws flaws = arrival->flaws;
+  char place[HJ_MESSAGE_SIZE / 2], message[HJ_MESSAGE_SIZE] = "";
+  const bool is_undefined = flaws.undefined >= 0;
+  if (is_undefined || (flaws.forbidden >= 0 && !problem->scalar.num_sources)) {
+    HjDescribeNode(problem, grid, &grid->block, (size_t)(is_undefined ? flaws.undefined : flaws.forbidden), place,
+                   sizeof place);
+    PetscCall(PetscSNPrintf(message, sizeof message,
+                            is_undefined ? "H is not finite at %s; correct the system, or cover that place with an obstacle"
+                                         : "No solution exists at %s, where H exceeds the energy at every slope; raise "
+                                           "the energy, or cover such places with an obstacle",
+                            place));
+  }
+  int has_flaw = *message;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &has_flaw, 1, MPI_INT, MPI_LOR, grid->comm));
+  if (has_flaw) PetscCall(HjValidateFormulas(problem, grid, NAN));
+  PetscCall(HjErrorShare(grid->comm, HJ_ERROR_NO_SOLUTION, message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+bool HjArrivalIsPartial(HjArrival arrival) { return arrival->is_partial; }
+
+PetscErrorCode HjArrivalPin(HjArrival arrival, Vec state) {
+  PetscFunctionBeginUser;
+  const HjLimits *limits = &arrival->level->block.limits;
+  double *values;
+  PetscCall(VecGetArray(state, &values));
+  for (size_t node = 0; node < arrival->level->grid->num_local; node++)
+    if (limits->walls[node] & HJ_NODE_PINNED) values[node] = limits->upper[node];
+  PetscCall(VecRestoreArray(state, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjArrivalFinish(HjArrival arrival, Vec state) {
+  PetscFunctionBeginUser;
+  const HjLimits limits = arrival->level->block.limits;
+  double *values;
+  PetscCall(VecGetArray(state, &values));
+  for (size_t node = 0; node < arrival->level->grid->num_local; node++) {
+    double value = limits.walls[node] & HJ_NODE_PINNED ? limits.upper[node] : PetscMin(values[node], limits.upper[node]);
+    if (limits.lower) value = PetscMax(value, limits.lower[node]);
+    values[node] = limits.walls[node] & HJ_NODE_UNREACHED ? INFINITY : value;
+  }
+  PetscCall(VecRestoreArray(state, &values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}

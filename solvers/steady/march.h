@@ -1,0 +1,24 @@
+// The first-order scheme of a first arrival, solved by marching out from its data.
+//
+// As in fast marching, the earliest place is dealt with first; but a place is a tile of some hundred nodes, which the
+// kernel solves with vector instructions, and a tile is visited again whenever a neighbour lowers what it depends on.
+// Values only fall, so any order gives the same solution. Each rank follows its own queue, and hears of its neighbours
+// every few visits.
+#pragma once
+
+#include "solvers/jacobian/level.h"
+
+typedef struct HjMarch_ *HjMarch;
+
+/// The offsets of nodes in this rank's block at which the equation has no solution, or -1.
+typedef struct {
+  ptrdiff_t undefined; ///< H is not a number.
+  ptrdiff_t forbidden; ///< H exceeds the energy at every slope.
+} HjMarchFlaws;
+
+/// The level must have its limits, and outlive it. Release with HjMarchDestroy().
+PetscErrorCode HjMarchCreate(HjLevel level, HjMarch *march);
+PetscErrorCode HjMarchDestroy(HjMarch *march);
+
+/// Lower `state` from the level's ceiling, until no node would fall by more than `tolerance`. Collective.
+PetscErrorCode HjMarchRun(HjMarch march, double tolerance, double state[], HjMarchFlaws *flaws);

@@ -1,0 +1,88 @@
+// Godunov's rule for any convex H, by search: along each of HJ_SEARCHED_AXES the least H between the one-sided slopes
+// where they rise, and the greater of the two where they fall. On those axes Linearise() takes the lower slope as it is.
+#pragma once
+
+#include "solvers/stencils/faces.h"
+
+HJ_INLINE bool IsSearched(int axis) { return HJ_SEARCHED_AXES >> axis & 1; }
+
+// H is flat at its minimum, so a speed this small beside the others leaves an error of round-off.
+HJ_INLINE Mask IsSonic(const Linear *linear, int axis) {
+  Lanes sum = Broadcast(0);
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) sum += Abs(linear->speed[a][HJ_LOWER]) + Abs(linear->speed[a][HJ_UPPER]);
+  return ~(Abs(linear->speed[axis][HJ_LOWER]) > 1e-7 * sum);
+}
+
+// Move one slope downhill within `range`: by growing strides, and then by false position. Returns whether it moved.
+static bool Descend(const HjBlock *block, const Row *row, int axis, const Lanes range[2], Lanes stride, Point *point,
+                    Linear *linear) {
+  enum { MAX_STEPS = 40 };
+  Lanes *slope = &point->slope[axis][HJ_LOWER][0];
+  const Lanes *speed = &linear->speed[axis][HJ_LOWER];
+  const Lanes end = Select(*speed > Broadcast(0), range[0], range[1]);
+  Lanes near = *slope, far = end, near_speed = *speed, far_speed = Broadcast(0);
+  Mask lanes = (near != end) & ~IsSonic(linear, axis), is_bracketed = {0};
+  if (!Any(lanes)) return false;
+  stride = Select(stride > Broadcast(0), stride, 0x1p-30 * Abs(end - near));
+  for (int k = 0; k < MAX_STEPS && Any(lanes); k++, stride *= 4) {
+    const Lanes share = near_speed / (near_speed - far_speed);
+    const Lanes next = Select(is_bracketed, near + share * (far - near), Max(near - stride, Min(near + stride, end)));
+    *slope = Select(lanes, next, *slope);
+    Evaluate(block, row, point, linear);
+    // The end that stays counts for less, as in Anderson and Bjorck's rule.
+    const Mask falls = *speed * near_speed > Broadcast(0);
+    const Lanes gain = 1 - *speed / Select(falls, near_speed, far_speed);
+    const Lanes discount = Select(is_bracketed, Select(gain > Broadcast(0), gain, Broadcast(0.5)), Broadcast(1));
+    near = Select(falls, next, near);
+    far = Select(falls, far, next);
+    near_speed = Select(falls, *speed, near_speed * discount);
+    far_speed = Select(falls, far_speed * discount, *speed);
+    is_bracketed |= ~falls;
+    lanes &= (near != end) & ~IsSonic(linear, axis) & (Abs(far - near) > 1e-9 * Abs(next));
+  }
+  return true;
+}
+
+// The least H with the slopes in `ranges`, one axis at a time.
+static void Minimise(const HjBlock *block, const Row *row, Lanes ranges[][2], Point *point, Linear *linear) {
+  enum { MAX_SWEEPS = 12 };
+  Lanes stride = Broadcast(0);
+  for (int a = 0; a < HJ_DIM; a++) {
+    stride += Min(Abs(ranges[a][0]), Abs(ranges[a][1]));
+    if (IsSearched(a)) point->slope[a][HJ_LOWER][0] = Min(Max(ranges[a][0], Broadcast(0)), ranges[a][1]);
+  }
+  Evaluate(block, row, point, linear);
+  for (int k = 0, num_still = 0; k < MAX_SWEEPS * HJ_DIM && num_still < HJ_DIM; k++) {
+    const int a = k % HJ_DIM;
+    num_still = IsSearched(a) && Descend(block, row, a, ranges[a], stride, point, linear) ? 1 : num_still + 1;
+  }
+  for (int a = 0; a < HJ_DIM; a++) {
+    if (!IsSearched(a)) continue;
+    const Lanes speed = linear->speed[a][HJ_LOWER], slope = point->slope[a][HJ_LOWER][0];
+    linear->speed[a][HJ_LOWER] = Select(slope == ranges[a][0], Max(speed, Broadcast(0)), Broadcast(0));
+    linear->speed[a][HJ_UPPER] = Select(slope == ranges[a][1], Max(-speed, Broadcast(0)), Broadcast(0));
+  }
+}
+
+/// The numerical Hamiltonian with its derivatives.
+HJ_INLINE void EvaluateUpwind(const HjBlock *block, const Row *row, const Point *point, Linear *linear) {
+  if (!HJ_SEARCHED_AXES) Evaluate(block, row, point, linear);
+  for (unsigned corner = 0; HJ_SEARCHED_AXES && corner < 1U << HJ_DIM; corner++) {
+    Lanes ranges[HJ_DIM][2];
+    Mask is_new = ~(Mask){0};
+    for (int a = 0; a < HJ_DIM; a++) {
+      const Lanes lower = point->slope[a][HJ_LOWER][0], upper = point->slope[a][HJ_UPPER][0];
+      const Mask falls = IsSearched(a) ? lower > upper : (Mask){0};
+      if (corner >> a & 1) is_new &= falls;
+      ranges[a][0] = corner >> a & 1 ? Min(lower, upper) : lower;
+      ranges[a][1] = corner >> a & 1 ? upper : Max(lower, upper);
+    }
+    if (!Any(is_new)) continue;
+    Point trial = *point;
+    Linear found;
+    Minimise(block, row, ranges, &trial, &found);
+    const Mask is_greater = corner ? is_new & (found.residual[0] > linear->residual[0]) : is_new;
+    for (size_t k = 0; k < sizeof found / sizeof(Lanes); k++)
+      linear->all[k] = corner ? Select(is_greater, found.all[k], linear->all[k]) : found.all[k];
+  }
+}
