@@ -52,7 +52,7 @@ static void Sample(const Pole *pole, int sample, double depth, unsigned turned, 
   HjProblem problem = pole->problem;
   const int n = problem->num_coordinates;
   unsigned short seed[3] = {1, 2, (unsigned short)(7919 * sample + 3)};
-  double point[MAX_INPUTS];
+  double point[MAX_INPUTS] = {0};
   for (int k = 0; k < pole->num_inputs; k++) point[k] = erand48(seed);
   for (int i = 0; i < n; i++) {
     const HjCoordinate *coordinate = &problem->coordinates[i];

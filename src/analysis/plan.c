@@ -8,6 +8,8 @@
 #define KRYLOV_VECTORS 30   // That GMRES may touch beyond the usual ones before it restarts.
 #define MAX_RANKS (1 << 21) // The search for a decomposition takes time in proportion.
 
+#define POLAR_FILTER_VECTORS 1 // It keeps 2.5 values per unknown, on up to 40% of the rings.
+
 typedef enum { FUSED, EXPLICIT, IMPLICIT, STEADY } Method;
 
 // Vectors of all unknowns that a method touches for certain, touches in a smooth problem, and saves in a checkpoint.
@@ -101,6 +103,7 @@ static double GetBytes(const Plan *plan, double num_vectors) {
   for (int d = 0; d < plan->dim; d++) {
     num_nodes *= plan->largest[d];
     if (plan->num_blocks[d] > 1 || !plan->axes[d].is_periodic) num_vectors += 2.0 * HJ_HALO_WIDTH / plan->largest[d];
+    if (HjAxisHasPoles(&plan->axes[d]) && !methods[plan->method].has_jacobian) num_vectors += POLAR_FILTER_VECTORS;
   }
   // The error and each output take their turn in one more array, for which Newton's method has made room by then.
   if (plan->method != STEADY)

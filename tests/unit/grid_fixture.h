@@ -29,13 +29,13 @@ static void AssertSmall(double error, double bound, int line) {
   if (!(error <= bound)) fail_msg("line %d: the error %g exceeds %g", line, error, bound);
 }
 
-static double GetCoordinate(HjGrid grid, const int index[], int axis) {
+static inline double GetCoordinate(HjGrid grid, const int index[], int axis) {
   const HjAxis *line = &grid->axes[axis];
   return line->lower + (line->upper - line->lower) * index[axis] / (line->num_nodes - !line->is_periodic);
 }
 
 /// A number in (-1, 1) that belongs to the node alone, and repeats along periodic axes.
-static double Noise(HjGrid grid, int component, const int index[]) {
+static inline double Noise(HjGrid grid, int component, const int index[]) {
   int number = component;
   for (int a = 0; a < grid->dim; a++) {
     const int num_nodes = grid->axes[a].num_nodes;
@@ -59,7 +59,7 @@ static Vec CreateField(HjGrid grid, int num_components, Field *field) {
 }
 
 /// The largest difference between two vectors. Both are destroyed.
-static double ConsumeDifference(Vec first, Vec second) {
+static inline double ConsumeDifference(Vec first, Vec second) {
   double largest;
   CALL(VecAXPY(first, -1, second));
   CALL(VecNorm(first, NORM_1, &largest));
