@@ -1,5 +1,6 @@
 #include "formula/calculus.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,10 @@
 
 void HjRewrite(HjGraph graph, HjRewriteFn *rule, const void *context, int count, const HjFormula formulas[],
                HjFormula results[]) {
+  if (HjGraphIsExhausted(graph)) {
+    for (int i = 0; i < count; i++) results[i] = HjNumber(graph, NAN);
+    return;
+  }
   HjFormula *nodes, *image = HjAllocateOrAbort(HjGraphGetSize(graph), sizeof(HjFormula));
   const int num_nodes = HjGraphSchedule(graph, count, formulas, NULL, &nodes);
   for (int n = 0; n < num_nodes; n++) {
@@ -151,6 +156,7 @@ HjFormula HjSubstitute(HjGraph graph, HjFormula formula, int count, const HjForm
 }
 
 bool HjDependsOn(HjGraph graph, HjFormula formula, int count, const HjFormula variables[]) {
+  if (HjGraphIsExhausted(graph)) return false;
   HjFormula *nodes;
   const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
   bool is_found = false;

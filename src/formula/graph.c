@@ -1,5 +1,6 @@
 #include "formula/graph.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 #include "formula/lookup.h"
 #include "formula/memory.h"
 
-enum { INITIAL_CAPACITY = 256, NO_NODE = -1 };
+enum { INITIAL_CAPACITY = 256, NO_NODE = -1, NOT_A_NUMBER = 2 };
 
 typedef struct {
   HjNode node;
@@ -18,9 +19,10 @@ typedef struct {
 } Entry;
 
 struct HjGraph_ {
-  int size, capacity;
-  Entry *entries;     ///< Shape [capacity].
-  HjFormula *buckets; ///< Shape [capacity].
+  int size, capacity, max_size;
+  long long steps_left; ///< Negative once the graph is exhausted.
+  Entry *entries;       ///< Shape [capacity].
+  HjFormula *buckets;   ///< Shape [capacity].
   int num_oracles;
   HjOracle *oracles;
 };
@@ -57,6 +59,8 @@ static void Reserve(HjGraph graph, int capacity) {
 }
 
 static HjFormula Append(HjGraph graph, HjNode node) {
+  if (graph->size >= graph->max_size) graph->steps_left = -1;
+  if (HjGraphIsExhausted(graph)) return NOT_A_NUMBER;
   if (graph->size == graph->capacity) Reserve(graph, 2 * graph->capacity);
   uint64_t shape = Mix(0, node.op);
   if (node.op == HJ_OP_NUMBER) shape = Mix(shape, BitsOf(node.value));
@@ -67,6 +71,7 @@ static HjFormula Append(HjGraph graph, HjNode node) {
 }
 
 static HjFormula FindOrAppend(HjGraph graph, HjNode node) {
+  if (!HjGraphSpend(graph, 8)) return NOT_A_NUMBER;
   for (HjFormula formula = *BucketOf(graph, node); formula != NO_NODE; formula = graph->entries[formula].next) {
     const HjNode *known = &graph->entries[formula].node;
     if (known->op == node.op && BitsOf(known->value) == BitsOf(node.value) &&
@@ -79,8 +84,10 @@ static HjFormula FindOrAppend(HjGraph graph, HjNode node) {
 HjGraph HjGraphCreate(void) {
   HjGraph graph = HjAllocateOrAbort(1, sizeof(struct HjGraph_));
   Reserve(graph, INITIAL_CAPACITY);
-  HjNumber(graph, 0); // HJ_ZERO
-  HjNumber(graph, 1); // HJ_ONE
+  HjGraphSetLimits(graph, 0, 0);
+  HjNumber(graph, 0);   // HJ_ZERO
+  HjNumber(graph, 1);   // HJ_ONE
+  HjNumber(graph, NAN); // NOT_A_NUMBER
   return graph;
 }
 
@@ -91,6 +98,18 @@ void HjGraphDestroy(HjGraph *graph) {
   free((*graph)->oracles);
   free(*graph);
   *graph = NULL;
+}
+
+void HjGraphSetLimits(HjGraph graph, int num_nodes, long long num_steps) {
+  graph->max_size = num_nodes ? graph->size + num_nodes : INT_MAX;
+  graph->steps_left = num_steps ? num_steps : LLONG_MAX;
+}
+
+bool HjGraphIsExhausted(HjGraph graph) { return graph->steps_left < 0; }
+
+bool HjGraphSpend(HjGraph graph, long long num_steps) {
+  if (graph->steps_left >= 0) graph->steps_left -= num_steps;
+  return graph->steps_left >= 0;
 }
 
 int HjGraphGetSize(HjGraph graph) { return graph->size; }
@@ -132,6 +151,7 @@ int HjGraphSchedule(HjGraph graph, int num_roots, const HjFormula roots[], const
   }
   free(path);
   free(is_listed);
+  HjGraphSpend(graph, 2LL * count + graph->size / 64); // Clearing the marks is cheap, but not free.
   return count;
 }
 
@@ -153,11 +173,15 @@ HjFormula HjIntern(HjGraph graph, HjOp op, HjFormula a, HjFormula b, HjFormula c
 // A kernel's source must not depend on what else has made nodes, such as the text of a parameter's value or the search
 // for caustics. So indices order only the variables and parameters in which two formulas of one shape first differ.
 bool HjPrecedes(HjGraph graph, HjFormula a, HjFormula b) {
-  const Entry *first = &graph->entries[a], *second = &graph->entries[b];
-  if (first->node.op != second->node.op) return first->node.op < second->node.op;
-  if (first->shape != second->shape) return first->shape < second->shape;
-  for (int i = 0; i < HjOpGetArity(first->node.op); i++)
-    if (first->node.operands[i] != second->node.operands[i])
-      return HjPrecedes(graph, first->node.operands[i], second->node.operands[i]);
+  while (HjGraphSpend(graph, 1)) {
+    const Entry *first = &graph->entries[a], *second = &graph->entries[b];
+    if (first->node.op != second->node.op) return first->node.op < second->node.op;
+    if (first->shape != second->shape) return first->shape < second->shape;
+    int i = 0;
+    while (i < 3 && first->node.operands[i] == second->node.operands[i]) i++;
+    if (i == 3) break;
+    a = first->node.operands[i];
+    b = second->node.operands[i];
+  }
   return a < b;
 }

@@ -69,6 +69,14 @@ int HjGraphGetSize(HjGraph graph);
 HjNode HjGraphGetNode(HjGraph graph, HjFormula formula);
 int HjOpGetArity(HjOp op);
 
+/// Allow only so many more nodes and steps of work; 0 lifts a limit. A step is about one visit to a node. Beyond either
+/// the graph is exhausted: every call returns at once, and every new formula is NaN. Setting limits ends that state.
+void HjGraphSetLimits(HjGraph graph, int num_nodes, long long num_steps);
+bool HjGraphIsExhausted(HjGraph graph);
+
+/// Count work that is done outside the graph. Return false if it is exhausted.
+bool HjGraphSpend(HjGraph graph, long long num_steps);
+
 /// List the nodes that `roots[num_roots]` need, each once and after its operands, and return how many there are. The
 /// order depends on the structure of the formulas and not on when their nodes were made. `is_leaf` is NULL, or marks
 /// by index the nodes whose operands are not wanted. Release `*nodes` with free().

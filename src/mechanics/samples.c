@@ -38,6 +38,10 @@ static double GetSample(const HjSamples *samples, int index, int variable) {
 
 // Evaluate `formulas[count]` at every point. Only the variables that they use are drawn.
 static void Evaluate(const HjSamples *samples, int count, const HjFormula formulas[], double *const values[]) {
+  if (HjGraphIsExhausted(samples->graph)) {
+    for (int i = 0; i < count * NUM_POINTS; i++) values[i / NUM_POINTS][i % NUM_POINTS] = NAN;
+    return;
+  }
   HjFormula *nodes, variables[HJ_MAX_SAMPLED];
   const int num_nodes = HjGraphSchedule(samples->graph, count, formulas, NULL, &nodes);
   double(*points)[NUM_POINTS] = HjResizeOrAbort(NULL, samples->count + 1, sizeof *points);
@@ -55,6 +59,7 @@ static void Evaluate(const HjSamples *samples, int count, const HjFormula formul
   HjEvaluator evaluator = HjEvaluatorCreate(samples->graph, num_used, variables, count, formulas);
   HjEvaluatorRun(evaluator, NUM_POINTS, inputs, values);
   HjEvaluatorDestroy(&evaluator);
+  HjGraphSpend(samples->graph, (num_nodes + 10LL * num_used) * NUM_POINTS / 8);
   free(points);
   free(nodes);
 }

@@ -6,6 +6,8 @@
 
 #include "formula/spelling.h"
 
+enum { MAX_NODES = 2000000, MAX_STEPS = 400000000 };
+
 const char *HjItemDescribe(const HjItem *item, const char *format, ...) {
   char message[HJ_MESSAGE_SIZE];
   va_list arguments;
@@ -16,8 +18,28 @@ const char *HjItemDescribe(const HjItem *item, const char *format, ...) {
     if (iscntrl((unsigned char)*c)) *c = ' ';
 
   HjDocument *document = item->document;
+  if (document->num_limits > 0 && HjGraphIsExhausted(document->graph))
+    (void)snprintf(
+        message, sizeof message,
+        "the formulas are too large: with their derivatives they exceed %d million operations, or %d million "
+        "steps to analyse; nest fewer diff(), or give tables as fields",
+        MAX_NODES / 1000000, MAX_STEPS / 1000000);
   if (item->option) return HjArenaPrint(&document->arena, "%s with %s: %s", document->path, item->option, message);
   return HjArenaPrint(&document->arena, "%s:%d:%d: %s", document->path, item->line, item->column, message);
+}
+
+void HjDocumentImposeLimits(HjDocument *document) {
+  if (document->num_limits++ == 0) HjGraphSetLimits(document->graph, MAX_NODES, MAX_STEPS);
+}
+
+PetscErrorCode HjDocumentLiftLimits(const HjItem *item, PetscErrorCode status) {
+  PetscFunctionBeginUser;
+  HjDocument *document = item->document;
+  const char *excess = HjGraphIsExhausted(document->graph) ? HjItemDescribe(item, "too large") : NULL;
+  if (--document->num_limits == 0) HjGraphSetLimits(document->graph, 0, 0);
+  PetscCall(status);
+  PetscCheck(!excess, document->comm, HJ_ERROR_INPUT, "%s", excess);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 HjItem *HjItemCreate(HjDocument *document, int line, int column) {

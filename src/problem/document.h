@@ -4,13 +4,16 @@
 #include <stdbool.h>
 
 #include "base/error.h"
+#include "formula/graph.h"
 #include "problem/arena.h"
 
 /// Every rank holds the same document, so that every rank refuses it with the same message.
 typedef struct {
   MPI_Comm comm;
   const char *path, *text;
-  HjArena arena; ///< For its items, and for messages about them.
+  HjGraph graph;  ///< Once it is exhausted, that is the true cause of any refusal.
+  int num_limits; ///< Calls of HjDocumentImposeLimits() that are in force.
+  HjArena arena;  ///< For its items, and for messages about them.
 } HjDocument;
 
 typedef struct HjItem HjItem;
@@ -36,6 +39,11 @@ struct HjItem {
 
 /// "path:line:column: message", on one line.
 __attribute__((format(printf, 2, 3))) const char *HjItemDescribe(const HjItem *item, const char *format, ...);
+
+/// Hold the graph to the limits on the size of formulas while some are read. Lifting them refuses `item` if they were
+/// exceeded, and otherwise passes on the `status` of the reading.
+void HjDocumentImposeLimits(HjDocument *document);
+PetscErrorCode HjDocumentLiftLimits(const HjItem *item, PetscErrorCode status);
 
 /// An empty item.
 HjItem *HjItemCreate(HjDocument *document, int line, int column);

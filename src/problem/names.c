@@ -3,24 +3,44 @@
 #include <strings.h>
 
 #include "formula/calculus.h"
-#include "formula/evaluate.h"
+#include "formula/operations.h"
 #include "formula/parse.h"
 #include "formula/spelling.h"
 
-// Bring `marks` up to date with the graph.
-static void MarkNewNodes(HjNames *names) {
-  for (const int size = HjGraphGetSize(names->graph); names->num_marked < size; names->num_marked++) {
-    const HjNode node = HjGraphGetNode(names->graph, names->num_marked);
-    names->marks = HjArenaGrow(&names->document->arena, names->marks, names->num_marked, 1);
-    for (int i = 0; i < HjOpGetArity(node.op); i++) names->marks[names->num_marked] |= names->marks[node.operands[i]];
+struct HjFact {
+  double value; ///< If the node is a constant.
+  int uses;     ///< The kinds of variable, as a set of HjNameKind.
+  bool is_constant;
+  bool joins_comparisons; ///< It is a comparison, or joins some as "and" and "or" would.
+};
+
+static struct HjFact Deduce(const HjNames *names, HjNode node) {
+  if (HjOpGetArity(node.op) == 0) return (struct HjFact){.value = node.value, .is_constant = node.op != HJ_OP_VARIABLE};
+  const struct HjFact a = names->facts[node.operands[0]], b = names->facts[node.operands[1]],
+                      c = names->facts[node.operands[2]];
+  const bool is_join =
+      node.op == HJ_OP_MULTIPLY || node.op == HJ_OP_ADD || node.op == HJ_OP_MIN || node.op == HJ_OP_MAX;
+  struct HjFact fact = {.uses = a.uses | b.uses | c.uses,
+                        .is_constant = a.is_constant && b.is_constant && c.is_constant && node.op != HJ_OP_LIST,
+                        .joins_comparisons = node.op == HJ_OP_LESS || node.op == HJ_OP_LESS_EQUAL ||
+                                             node.op == HJ_OP_EQUAL ||
+                                             (is_join && a.joins_comparisons && b.joins_comparisons)};
+  if (fact.is_constant) HjOpApply(node.op, 1, &a.value, &b.value, &c.value, &fact.value);
+  return fact;
+}
+
+static struct HjFact *GetFact(HjNames *names, HjFormula formula) {
+  for (; names->num_facts <= formula; names->num_facts++) {
+    names->facts = HjArenaGrow(&names->document->arena, names->facts, names->num_facts, sizeof *names->facts);
+    names->facts[names->num_facts] = Deduce(names, HjGraphGetNode(names->graph, names->num_facts));
   }
+  return &names->facts[formula];
 }
 
 static HjFormula Add(HjNames *names, HjName name) {
   if (name.kind & HJ_ANY_VARIABLE) {
     name.formula = HjVariable(names->graph);
-    MarkNewNodes(names);
-    names->marks[name.formula] = (unsigned char)name.kind;
+    GetFact(names, name.formula)->uses = name.kind;
   }
   names->names = HjArenaGrow(&names->document->arena, names->names, names->count, sizeof name);
   names->names[names->count++] = name;
@@ -158,8 +178,7 @@ static const char *DescribeAllowed(const HjNames *names, int allowed) {
 static PetscErrorCode RequireAllowed(HjNames *names, const HjItem *item, const char *what, int allowed,
                                      HjFormula formula) {
   PetscFunctionBeginUser;
-  MarkNewNodes(names);
-  if (!(names->marks[formula] & ~allowed)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!(GetFact(names, formula)->uses & ~allowed)) PetscFunctionReturn(PETSC_SUCCESS);
   for (int i = 0; i < names->count; i++) {
     const HjName *name = &names->names[i];
     if (!(name->kind & HJ_ANY_VARIABLE & ~allowed)) continue;
@@ -172,9 +191,8 @@ static PetscErrorCode RequireAllowed(HjNames *names, const HjItem *item, const c
 static PetscErrorCode Evaluate(HjNames *names, const HjItem *item, const char *what, HjFormula formula, double *value) {
   PetscFunctionBeginUser;
   PetscCall(RequireAllowed(names, item, what, HJ_CONSTANT, formula));
-  const HjNode node = HjGraphGetNode(names->graph, formula);
-  *value =
-      node.op == HJ_OP_NUMBER || node.op == HJ_OP_PARAMETER ? node.value : HjEvaluateConstant(names->graph, formula);
+  const struct HjFact *fact = GetFact(names, formula);
+  *value = fact->is_constant ? fact->value : NAN;
   HjRequire(isfinite(*value), item,
             "%s is not finite; look for a division by zero, or a root or log of a negative number", what);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -212,7 +230,8 @@ PetscErrorCode HjNamesDefine(HjNames *names, HjName *name) {
     HjFormula formula;
     HjParseError error;
     const bool is_parsed = HjParse(names->graph, item->text, Resolve, &agenda, &formula, &error);
-    if (agenda.top != waiting) continue;
+    if (HjGraphSpend(names->graph, (long long)strlen(item->text)) && agenda.top != waiting) continue;
+    HjRequire(!HjGraphIsExhausted(names->graph), item, "too large");
     HjRequire(is_parsed, HjItemPointAt(item, error.offset), "%s", error.message);
     PetscCall(Finish(names, agenda.current, formula));
   }
@@ -223,22 +242,13 @@ PetscErrorCode HjNamesReadFormula(HjNames *names, const HjItem *item, const char
                                   HjFormula *formula) {
   PetscFunctionBeginUser;
   HjName nameless = {.text = what, .kind = HJ_NAME_DEFINITION, .value = item};
-  const PetscErrorCode status = HjNamesDefine(names, &nameless);
+  HjDocumentImposeLimits(names->document);
+  const PetscErrorCode status = HjDocumentLiftLimits(item, HjNamesDefine(names, &nameless));
   names->num_locals = 0;
   PetscCall(status);
   PetscCall(RequireAllowed(names, item, what, allowed, nameless.formula));
   *formula = nameless.formula;
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static bool IsComparison(HjOp op) { return op == HJ_OP_LESS || op == HJ_OP_LESS_EQUAL || op == HJ_OP_EQUAL; }
-
-// 1 for a formula that joins comparisons as "and" and "or" would.
-static HjFormula JoinsComparisons(HjGraph graph, HjFormula formula, const HjFormula operands[], const void *context) {
-  (void)context;
-  const HjOp op = HjGraphGetNode(graph, formula).op;
-  const bool is_join = op == HJ_OP_MULTIPLY || op == HJ_OP_ADD || op == HJ_OP_MIN || op == HJ_OP_MAX;
-  return IsComparison(op) || (is_join && operands[0] && operands[1]) ? HJ_ONE : HJ_ZERO;
 }
 
 // The difference of a comparison's sides also tells where between two nodes the set ends.
@@ -255,11 +265,10 @@ static HjFormula GetLevel(HjGraph graph, HjFormula formula) {
 
 PetscErrorCode HjNamesReadSet(HjNames *names, const HjItem *item, const char *what, int allowed, HjFormula *level) {
   PetscFunctionBeginUser;
-  HjFormula formula = HJ_ZERO, is_joined;
+  HjFormula formula = HJ_ZERO;
   PetscCall(HjNamesReadFormula(names, item, what, allowed, &formula));
   *level = GetLevel(names->graph, formula);
-  HjRewrite(names->graph, JoinsComparisons, NULL, 1, level, &is_joined);
-  HjRequire(!is_joined, item,
+  HjRequire(!GetFact(names, *level)->joins_comparisons, item,
             "%s is the set where its formula is <= 0, and joined comparisons are 0 where they fail; write "
             "max(a - x, x - b) for a < x and x < b, and min(...) for 'or'",
             what);

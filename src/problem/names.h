@@ -34,8 +34,8 @@ typedef struct {
   HjGraph graph;
   int count;
   HjName *names;
-  int num_marked;
-  unsigned char *marks; ///< By node, the kinds of variable that it uses: checking a formula costs only its new nodes.
+  int num_facts;
+  struct HjFact *facts; ///< What is known of each node of the graph, so that a formula costs only its new nodes.
   int num_locals;
   HjName *locals; ///< Names that only the next formula sees, and not the definitions that it uses. They hide others.
 } HjNames;

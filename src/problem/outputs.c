@@ -2,6 +2,8 @@
 #include "mechanics/scalar.h"
 #include "problem/reader.h"
 
+enum { MAX_QUANTITIES = 1000 };
+
 static bool IsAlreadyColumn(HjProblem problem, const HjName *name) {
   if (name->kind & HJ_POSITION) return true;
   for (int a = 0; a < problem->num_unknowns; a++) {
@@ -43,6 +45,7 @@ static PetscErrorCode ReadQuantities(HjReader *reader, const char *key, const ch
   const HjEntry mapping = HjItemFind(reader->root, key);
   PetscCall(HjEntryRequireMapping(mapping, example));
   *count = mapping.value->count;
+  HjRequire(*count <= MAX_QUANTITIES, mapping.key, "'%s' has more than %d entries; keep fewer", key, MAX_QUANTITIES);
   *quantities = HjReaderAllocate(reader, *count, sizeof(HjNamedFormula));
   *in_momenta = HjReaderAllocate(reader, *count, sizeof(HjFormula));
   for (int i = 0; i < *count; i++) {

@@ -90,8 +90,10 @@ static PetscErrorCode Parse(MPI_Comm comm, const char *path, const char *text, c
   reader->problem = self;
   reader->needs_grid = needs_grid;
   reader->container = container;
-  reader->document = (HjDocument){.comm = comm, .path = self->path, .text = self->text};
-  const PetscErrorCode status = ReadDocument(reader, settings);
+  reader->document = (HjDocument){.comm = comm, .path = self->path, .text = self->text, .graph = self->graph};
+  HjDocumentImposeLimits(&reader->document);
+  const PetscErrorCode status =
+      HjDocumentLiftLimits(HjItemCreate(&reader->document, 1, 1), ReadDocument(reader, settings));
   if (status) PetscCall(HjProblemDestroy(&self));
   *problem = self;
   PetscCall(status);

@@ -3,6 +3,8 @@
 #include "formula/evaluate.h"
 #include "problem/reader.h"
 
+enum { MAX_ENTRIES = 10000 };
+
 // A point is a list, a number where there is one coordinate, or a mapping from the coordinates' names.
 static PetscErrorCode ReadPoint(HjReader *reader, const HjItem *item, double point[]) {
   PetscFunctionBeginUser;
@@ -59,6 +61,8 @@ static PetscErrorCode FindList(const HjReader *reader, const char *key, const ch
   const HjEntry entry = HjItemFind(reader->root, key);
   *list = HjItemAsList(entry.value);
   HjRequire(entry.value->text[0] != '-', entry.value, "'%s' is a list; put a space after the '-' of each entry", key);
+  HjRequire((*list)->count <= MAX_ENTRIES, entry.key, "more than %d %s; state them as a region of a field", MAX_ENTRIES,
+            key);
   if ((*list)->count == 0) PetscFunctionReturn(PETSC_SUCCESS);
   HjRequire(reader->problem->equation == HJ_EQUATION_SCALAR, entry.key,
             "a section has no '%s'; remove them, or use equation: scalar", key);
