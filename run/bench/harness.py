@@ -7,6 +7,7 @@ import shlex
 import statistics
 import subprocess
 import sys
+import timeit
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,6 +51,19 @@ def run(*command: object) -> str:
     if process.returncode != 0:
         sys.exit(f"{shlex.join(words)} failed with status {process.returncode}")
     return process.stdout
+
+
+def time_process(repeats: int, *command: object) -> float:
+    """The best wall time."""
+    return min(timeit.repeat(lambda: run(*command), number=1, repeat=repeats))
+
+
+def compile_with_petsc(source: Path, folder: Path, *flags: str) -> Path:
+    program = folder / source.stem
+    petsc_flags = shlex.split(run("pkg-config", "--cflags", "--libs", "PETSc"))
+    library_path = "-Wl,-rpath," + run("pkg-config", "--variable=libdir", "PETSc").strip()
+    run("mpicc", "-O3", "-march=native", source, *flags, *petsc_flags, library_path, "-lm", "-o", program)
+    return program
 
 
 def join(points: Iterable[int], separator: str = ",") -> str:

@@ -5,7 +5,6 @@ Times are solve_seconds: all grid levels, without start-up, compiling or writing
 
 import argparse
 import json
-import shlex
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,18 @@ import h5py  # type: ignore[import-untyped]
 import numpy as np
 
 from cylinder_solution import cylinder_momenta
-from harness import TOP, Figure, Timed, in_rounds, positive_count, print_figures, run, solve, time_ratio
+from harness import (
+    TOP,
+    Figure,
+    Timed,
+    compile_with_petsc,
+    in_rounds,
+    positive_count,
+    print_figures,
+    run,
+    solve,
+    time_ratio,
+)
 
 SIZES = [129, 257, 513, 1025, 2049]
 IDLE_SIZE = 17  # So small that its memory is that of start-up.
@@ -37,14 +47,6 @@ class Case(Timed):
     @property
     def nodes(self) -> int:
         return self.size * (self.size - 1)
-
-
-def compile_baseline(source: Path, folder: Path) -> Path:
-    program = folder / "baseline"
-    petsc_flags = shlex.split(run("pkg-config", "--cflags", "--libs", "PETSc"))
-    library_path = run("pkg-config", "--variable=libdir", "PETSc").strip()
-    run("mpicc", "-O3", "-march=native", source, *petsc_flags, f"-Wl,-rpath,{library_path}", "-lm", "-o", program)
-    return program
 
 
 def measure_error(result: Path) -> float:
@@ -119,7 +121,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         serial = {size: Case(size) for size in SIZES if size <= arguments.largest}
-        baseline = Case(BASELINE_SIZE, baseline=compile_baseline(arguments.baseline, folder))
+        baseline = Case(BASELINE_SIZE, baseline=compile_with_petsc(arguments.baseline, folder))
         parallel = Case(min(PARALLEL_SIZE, arguments.largest), ranks=2)
         cases = sorted([*serial.values(), baseline, parallel], key=lambda case: case.size)
 
