@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/rough.h"
+#include "analysis/block.h"
 #include "io/checksum.h"
 #include "io/text.h"
 
@@ -13,13 +13,6 @@
 
 #define FULL_WIDTH 6  // Of a stencil of the fifth order.
 #define CONE_REACH 12 // In cells. Further out, a polynomial misses a cone by a millionth of its rise over a cell.
-
-// The nodes that take part along one axis.
-typedef struct {
-  HjStencil stencil;
-  int nearest;                          // Among them.
-  size_t offsets[HJ_MAX_STENCIL_WIDTH]; // Summed over the axes, they give a node's place in a field.
-} Line;
 
 typedef struct {
   double place[HJ_MAX_AXES]; // In nodes.
@@ -37,10 +30,15 @@ struct HjInterpolant_ {
   Cone *cones;
   HjTimeError worst;
 
-  double point[HJ_MAX_AXES];
-  Line lines[HJ_MAX_AXES];
+  double point[HJ_MAX_AXES], place[HJ_MAX_AXES]; // The latter in nodes.
   const Cone *cone; // The nearest within reach, or NULL.
   bool is_at_cone;
+
+  // The nodes around the point. Summed over the axes, the offsets give a node's place in a field.
+  HjBlockAxis block[HJ_MAX_AXES];
+  size_t offsets[HJ_MAX_AXES][HJ_MAX_STENCIL_WIDTH];
+  int slopes_weighed; // The axes that `block` has slopes for, as bits; -1 until it is made for this point.
+  double *work;
 };
 
 // One field, while a value of it is computed.
@@ -62,7 +60,14 @@ PetscErrorCode HjInterpolantCreate(HjReader reader, const HjLayout *layout, bool
   self->may_have_kinks = may_have_kinks && origin->order > 1;
   self->has_snapshots = layout->has_time && !origin->is_spacetime;
   const HjBox whole = HjLayoutGetBox(layout);
-  for (int d = 0; d < layout->dim; d++) self->strides[d] = HjBoxGetInnerSize(layout->dim, &whole, d);
+  size_t block_size = 1;
+  for (int d = 0; d < layout->dim; d++) {
+    self->strides[d] = HjBoxGetInnerSize(layout->dim, &whole, d);
+    self->block[d].is_stretched = HjAxisIsStretched(&layout->axes[d]);
+    self->block[d].per_spacing = 1 / HjAxisGetSpacing(&layout->axes[d]);
+    block_size *= d == 0 && self->has_snapshots ? HJ_TIME_WIDTH : self->width;
+  }
+  PetscCall(PetscMalloc1(HjBlockCountWork(layout->dim, block_size), &self->work));
   self->num_pages = HjCountPages(HjLayoutCountNodes(layout));
   PetscCall(PetscCalloc1(layout->num_fields * self->num_pages, &self->pages));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -74,6 +79,7 @@ PetscErrorCode HjInterpolantDestroy(HjInterpolant *interpolant) {
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
   for (size_t i = 0; self->pages && i < self->layout->num_fields * self->num_pages; i++) free(self->pages[i]);
   PetscCall(PetscFree(self->pages));
+  PetscCall(PetscFree(self->work));
   free(self->cones);
   PetscCall(PetscFree(*interpolant));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -110,40 +116,26 @@ static bool MoveOntoAxis(const HjAxis *axis, double *x) {
   return true;
 }
 
-static HjStencil GetNodeStencil(int node) { return (HjStencil){.first = node, .width = 1, .weights = {1}}; }
-
-// A point at a node gets that node alone, so that its value is exact and nothing else is read.
-static HjStencil GetValueStencil(HjInterpolant self, int d, double *x, double place) {
+// A point that misses a node by round-off is put on it.
+static double Locate(HjInterpolant self, int d, double *x) {
   const HjAxis *axis = &self->layout->axes[d];
+  const double place = HjAxisLocate(axis, *x);
   const int node = (int)(place + 0.5);
-  if (d > 0 || !self->has_snapshots)
-    return fabs(place - node) <= 8 * DBL_EPSILON * axis->num_nodes ? GetNodeStencil(node)
-                                                                   : HjAxisGetValueStencil(axis, *x, self->width);
+  if (d > 0 || !self->has_snapshots) return fabs(place - node) <= 8 * DBL_EPSILON * axis->num_nodes ? node : place;
   const double stored = HjAxisGetCoordinate(axis, node);
-  if (!IsAt(axis, stored, *x)) return HjAxisGetValueStencil(axis, *x, HJ_TIME_WIDTH);
+  if (!IsAt(axis, stored, *x)) return place;
   *x = stored;
-  return GetNodeStencil(node);
+  return node;
 }
 
-static void SetLine(HjInterpolant self, int d, const HjStencil *stencil, double place) {
-  const HjAxis *axis = &self->layout->axes[d];
-  Line *line = &self->lines[d];
-  line->stencil = *stencil;
-  line->nearest = PetscClipInterval((int)(place - stencil->first + 0.5), 0, stencil->width - 1);
-  for (int i = 0; i < stencil->width; i++) {
-    const int node = stencil->first + i;
-    line->offsets[i] = self->strides[d] * (node < 0 || node >= axis->num_nodes ? HjAxisWrap(axis, node) : node);
-  }
-}
-
-static void FindCone(HjInterpolant self, const double place[]) {
+static void FindCone(HjInterpolant self) {
   double least = CONE_REACH * CONE_REACH;
   self->cone = NULL;
   for (const Cone *cone = self->cones; cone < self->cones + self->num_cones; cone++) {
     double squared = 0;
     for (int d = 0; d < self->layout->dim; d++) {
       const HjAxis *axis = &self->layout->axes[d];
-      const double cells = fabs(place[d] - cone->place[d]);
+      const double cells = fabs(self->place[d] - cone->place[d]);
       squared += PetscSqr(axis->is_periodic ? PetscMin(cells, axis->num_nodes - cells) : cells);
     }
     if (squared >= least) continue;
@@ -154,17 +146,40 @@ static void FindCone(HjInterpolant self, const double place[]) {
 }
 
 bool HjInterpolantMoveTo(HjInterpolant interpolant, double point[]) {
-  double place[HJ_MAX_AXES];
   for (int d = 0; d < interpolant->layout->dim; d++) {
-    const HjAxis *axis = &interpolant->layout->axes[d];
-    if (!MoveOntoAxis(axis, &point[d])) return false;
-    place[d] = HjAxisLocate(axis, point[d]);
-    const HjStencil stencil = GetValueStencil(interpolant, d, &point[d], place[d]);
-    SetLine(interpolant, d, &stencil, place[d]);
+    if (!MoveOntoAxis(&interpolant->layout->axes[d], &point[d])) return false;
+    interpolant->place[d] = Locate(interpolant, d, &point[d]);
     interpolant->point[d] = point[d];
   }
-  if (interpolant->num_cones) FindCone(interpolant, place);
+  interpolant->slopes_weighed = -1;
+  if (interpolant->num_cones) FindCone(interpolant);
   return true;
+}
+
+// The nearest nodes. The value at a node takes that alone, so that it is exact and nothing else is read.
+static void ChooseNodes(HjInterpolant self, int d, bool has_slope) {
+  const HjAxis *axis = &self->layout->axes[d];
+  const double place = self->place[d];
+  const int width = d == 0 && self->has_snapshots ? HJ_TIME_WIDTH : self->width;
+  const int count = !has_slope && place == (int)place ? 1 : PetscMin(width, axis->num_nodes);
+  int first = (int)(place + 0.5 * count + 1) - count;
+  if (!axis->is_periodic) first = PetscClipInterval(first, 0, axis->num_nodes - count);
+  const bool wraps = first < 0 || first + count > axis->num_nodes;
+  for (int i = 0; i < count; i++) self->offsets[d][i] = self->strides[d] * (wraps ? HjAxisWrap(axis, first + i) : first + i);
+
+  HjBlockAxis *side = &self->block[d];
+  side->count = count;
+  side->place = place - first;
+  side->has_slope = has_slope;
+  side->x = self->point[d];
+  for (int i = 0; i < count && side->is_stretched; i++) side->nodes[i] = HjAxisGetCoordinate(axis, first + i);
+  HjBlockAxisWeigh(side);
+}
+
+static void ChooseBlock(HjInterpolant self, int slope_axes) {
+  for (int d = 0; d < self->layout->dim; d++)
+    if (self->slopes_weighed < 0 || (self->slopes_weighed ^ slope_axes) >> d & 1) ChooseNodes(self, d, slope_axes >> d & 1);
+  self->slopes_weighed = slope_axes;
 }
 
 static double *ReadPage(const Field *field, size_t page) {
@@ -189,143 +204,106 @@ static inline double GetNode(const Field *field, size_t offset) {
   return *page ? (*page)[offset % HJ_PAGE_SIZE] : NAN;
 }
 
-// Add the rows along the last axis that `line` crosses, with their weights, to `sums`. Most rows lie within one page.
-static void AddRows(const Field *field, const Line *line, size_t start, double weight, double sums[restrict]) {
-  const Line *row = &field->interpolant->lines[field->interpolant->layout->dim - 1];
-  const bool is_full = row->stencil.width == FULL_WIDTH && row->offsets[0] < row->offsets[FULL_WIDTH - 1];
-  double full[FULL_WIDTH] = {0};
-  for (int i = 0; i < line->stencil.width; i++) {
-    const size_t origin = start + line->offsets[i], first = origin + row->offsets[0];
-    const double *page = *FindPage(field, first), factor = line->stencil.weights[i];
-    if (is_full && page && first % HJ_PAGE_SIZE <= HJ_PAGE_SIZE - FULL_WIDTH)
-      for (int k = 0; k < FULL_WIDTH; k++) full[k] += factor * page[first % HJ_PAGE_SIZE + k];
-    else
-      for (int k = 0; k < row->stencil.width; k++) sums[k] += weight * factor * GetNode(field, origin + row->offsets[k]);
-  }
-  for (int k = 0; k < FULL_WIDTH; k++) sums[k] += weight * full[k];
-}
-
-static void AddBlock(const Field *field, int axis, size_t start, double weight, double sums[]) {
-  const Line *line = &field->interpolant->lines[axis];
-  if (axis == field->interpolant->layout->dim - 2) AddRows(field, line, start, weight, sums);
-  else
-    for (int i = 0; i < line->stencil.width; i++)
-      AddBlock(field, axis + 1, start + line->offsets[i], weight * line->stencil.weights[i], sums);
-}
-
-// The values times the weights of all lines.
-static double Sum(const Field *field) {
-  const int dim = field->interpolant->layout->dim;
-  const HjStencil *last = &field->interpolant->lines[dim - 1].stencil;
-  double sums[HJ_MAX_STENCIL_WIDTH] = {0}, sum = 0;
-  if (dim == 1) AddRows(field, &(Line){.stencil = GetNodeStencil(0)}, 0, 1, sums);
-  else AddBlock(field, 0, 0, 1, sums);
-  for (int k = 0; k < last->width; k++) sum += last->weights[k] * sums[k];
-  return sum;
-}
-
-// Look along every axis from the node nearest to the point.
-static bool IsNearKink(const Field *field) {
-  const Line *lines = field->interpolant->lines, *end = lines + field->interpolant->layout->dim;
-  size_t nearest = 0;
-  for (const Line *line = lines; line < end; line++) nearest += line->offsets[line->nearest];
-  for (const Line *line = lines + field->interpolant->has_snapshots; line < end; line++) {
-    double values[HJ_MAX_STENCIL_WIDTH];
-    for (int i = 0; i < line->stencil.width; i++)
-      values[i] = GetNode(field, nearest - line->offsets[line->nearest] + line->offsets[i]);
-    if (HjIsRough(line->stencil.width, values)) return true;
-  }
-  return false;
-}
-
-// Interpolation of one line after another, each of which may be rough.
-typedef struct {
-  const Field *field;
-  int axes[HJ_MAX_AXES]; // From the outermost.
-  double nodes[HJ_MAX_AXES][HJ_MAX_STENCIL_WIDTH];
-  const Cone *cone;
-  bool is_below_cone; // Some node is, so that the square has lost its sign.
-} Reduction;
-
-static HjTangent Reduce(Reduction *reduction, int depth, size_t start) {
-  HjInterpolant self = reduction->field->interpolant;
-  if (depth == self->layout->dim) {
-    const double value = GetNode(reduction->field, start);
-    if (!reduction->cone) return (HjTangent){value, 0};
-    reduction->is_below_cone |= value < reduction->cone->value;
-    return (HjTangent){PetscSqr(value - reduction->cone->value), 0};
-  }
-  const int axis = reduction->axes[depth];
-  const Line *line = &self->lines[axis];
-  double values[HJ_MAX_STENCIL_WIDTH];
-  for (int i = 0; i < line->stencil.width; i++) values[i] = Reduce(reduction, depth + 1, start + line->offsets[i]).value;
-  return HjInterpolateRough(line->stencil.width, reduction->nodes[axis], values, self->point[axis]);
-}
-
-// The slope is that along `axis`.
-static HjTangent InterpolateWithCare(const Field *field, int axis) {
+// Copy rows along the last axis, and return the end of the copy. Most lie within one page.
+static double *GatherRows(const Field *field, int num_rows, const size_t starts[], size_t origin, double *next) {
   HjInterpolant self = field->interpolant;
-  Reduction reduction = {.field = field, .cone = self->is_at_cone ? NULL : self->cone};
-  for (int d = 0; d < self->layout->dim; d++) {
-    const HjStencil *stencil = &self->lines[d].stencil;
-    reduction.axes[d == axis ? 0 : d + (d < axis)] = d;
-    for (int i = 0; i < stencil->width; i++)
-      reduction.nodes[d][i] = HjAxisGetCoordinate(&self->layout->axes[d], stencil->first + i);
+  const size_t *offsets = self->offsets[self->layout->dim - 1];
+  const int count = self->block[self->layout->dim - 1].count;
+  const bool is_full = count == FULL_WIDTH && offsets[0] < offsets[FULL_WIDTH - 1];
+  double *const *pages = FindPage(field, 0);
+  for (int row = 0; row < num_rows; row++, next += count) {
+    const size_t first = origin + starts[row] + offsets[0];
+    const double *page = pages[first / HJ_PAGE_SIZE];
+    if (is_full && page && first % HJ_PAGE_SIZE <= HJ_PAGE_SIZE - FULL_WIDTH)
+      memcpy(next, &page[first % HJ_PAGE_SIZE], FULL_WIDTH * sizeof *next);
+    else
+      for (int k = 0; k < count; k++) next[k] = GetNode(field, origin + starts[row] + offsets[k]);
   }
-  const HjTangent tangent = Reduce(&reduction, 0, 0);
-  if (!reduction.cone) return tangent;
-  const double rise = sqrt(tangent.value);
-  if (!reduction.is_below_cone && rise > 0) return (HjTangent){self->cone->value + rise, tangent.slope / (2 * rise)};
-  reduction.cone = NULL;
-  HjTangent plain = Reduce(&reduction, 0, 0);
-  if (!reduction.is_below_cone && plain.value < self->cone->value) plain.value = self->cone->value;
-  return plain;
+  return next;
 }
 
-static bool NeedsCare(const Field *field, double sum) {
-  return !isfinite(sum) || field->interpolant->cone || (field->interpolant->may_have_kinks && IsNearKink(field));
+// The same for the block's axes from `d` on.
+static double *Gather(const Field *field, int d, size_t origin, double *next) {
+  HjInterpolant self = field->interpolant;
+  if (self->layout->dim == 1) return GatherRows(field, 1, (size_t[]){0}, origin, next);
+  if (d == self->layout->dim - 2) return GatherRows(field, self->block[d].count, self->offsets[d], origin, next);
+  for (int i = 0; i < self->block[d].count; i++) next = Gather(field, d + 1, origin + self->offsets[d][i], next);
+  return next;
+}
+
+// Returns false if the square would lose the sign of a value.
+static bool SquareRises(double base, double *first, const double *end) {
+  for (const double *value = first; value < end; value++)
+    if (*value < base) return false;
+  for (double *value = first; value < end; value++) *value = PetscSqr(*value - base);
+  return true;
+}
+
+static double InterpolateCone(HjInterpolant self, double slopes[]) {
+  const double rise = sqrt(PetscMax(HjBlockReduce(self->layout->dim, self->block, true, self->work, slopes), 0));
+  for (int d = 0; d < self->layout->dim; d++)
+    if (self->block[d].has_slope) slopes[d] = rise > 0 ? slopes[d] / (2 * rise) : 0;
+  return self->cone->value + rise;
+}
+
+double HjInterpolantGetValueAndSlopes(HjInterpolant interpolant, int field, int axes, double slopes[], char message[]) {
+  HjInterpolant self = interpolant;
+  ChooseBlock(self, axes);
+  const double *end = Gather(&(Field){self, field, message}, 0, 0, self->work);
+  if (self->cone && !self->is_at_cone && SquareRises(self->cone->value, self->work, end))
+    return InterpolateCone(self, slopes);
+  double value = HjBlockReduce(self->layout->dim, self->block, self->may_have_kinks, self->work, slopes);
+  if (!isfinite(value) && !self->may_have_kinks) value = HjBlockReduce(self->layout->dim, self->block, true, self->work, slopes);
+  return self->is_at_cone && value > self->cone->value ? self->cone->value : value;
 }
 
 double HjInterpolantGetValue(HjInterpolant interpolant, int field, char message[]) {
-  const Field source = {interpolant, field, message};
-  const double sum = Sum(&source), value = NeedsCare(&source, sum) ? InterpolateWithCare(&source, 0).value : sum;
-  return interpolant->is_at_cone && value > interpolant->cone->value ? interpolant->cone->value : value;
+  double unused[HJ_MAX_AXES];
+  return HjInterpolantGetValueAndSlopes(interpolant, field, 0, unused, message);
 }
 
 double HjInterpolantGetSlope(HjInterpolant interpolant, int field, int axis, char message[]) {
-  const Field source = {interpolant, field, message};
-  const HjAxis *along = &interpolant->layout->axes[axis];
-  const Line for_values = interpolant->lines[axis];
-  const HjStencil stencil = HjAxisGetSlopeStencil(along, interpolant->point[axis], interpolant->width);
-  SetLine(interpolant, axis, &stencil, for_values.stencil.first + for_values.nearest);
-  const double sum = Sum(&source), slope = NeedsCare(&source, sum) ? InterpolateWithCare(&source, axis).slope : sum;
-  interpolant->lines[axis] = for_values;
-  return slope;
+  double slopes[HJ_MAX_AXES];
+  HjInterpolantGetValueAndSlopes(interpolant, field, 1 << axis, slopes, message);
+  return slopes[axis];
 }
 
 double HjInterpolantGetNodeValue(HjInterpolant interpolant, int field, const int node[], char message[]) {
   const Field source = {interpolant, field, message};
   const int has_time = interpolant->layout->has_time;
-  const Line *times = has_time ? interpolant->lines : &(Line){.stencil = GetNodeStencil(0)};
   size_t offset = 0;
   for (int d = has_time; d < interpolant->layout->dim; d++) offset += interpolant->strides[d] * node[d - has_time];
+  if (!has_time) return GetNode(&source, offset);
+  if (interpolant->slopes_weighed < 0) ChooseBlock(interpolant, 0);
   double sum = 0;
-  for (int i = 0; i < times->stencil.width; i++)
-    sum += times->stencil.weights[i] * GetNode(&source, offset + times->offsets[i]);
+  for (int i = 0; i < interpolant->block->count; i++)
+    sum += interpolant->block->weights[i] * GetNode(&source, offset + interpolant->offsets[0][i]);
   return sum;
 }
 
 bool HjInterpolantHasSnapshots(HjInterpolant interpolant) { return interpolant->has_snapshots; }
 
+// What the farthest snapshot changes in any field.
+static double EstimateTimeError(HjInterpolant self, char message[]) {
+  ChooseBlock(self, 0);
+  HjBlockAxis *times = self->block, nearer = *times;
+  const int skipped = 2 * times->place >= times->count - 1;
+  nearer.count--;
+  nearer.place -= skipped;
+  HjBlockAxisWeigh(&nearer);
+  for (int i = 0; i < nearer.count; i++) times->weights[skipped + i] -= nearer.weights[i];
+  double error = 0, unused[HJ_MAX_AXES];
+  for (int f = 0; f < self->layout->num_fields; f++) {
+    Gather(&(Field){self, f, message}, 0, 0, self->work);
+    error = fmax(error, fabs(HjBlockReduce(self->layout->dim, self->block, false, self->work, unused)));
+  }
+  HjBlockAxisWeigh(times);
+  return error;
+}
+
 bool HjInterpolantNoteTimeError(HjInterpolant interpolant, char message[]) {
-  HjStencil *change = &interpolant->lines[0].stencil;
-  if (!interpolant->has_snapshots || change->width == 1) return false;
-  const HjStencil for_values = *change;
-  const HjStencil nearer = HjAxisGetValueStencil(interpolant->layout->axes, interpolant->point[0], change->width - 1);
-  for (int i = 0; i < nearer.width; i++) change->weights[nearer.first - change->first + i] -= nearer.weights[i];
-  double error = 0;
-  for (int f = 0; f < interpolant->layout->num_fields; f++) error = fmax(error, fabs(Sum(&(Field){interpolant, f, message})));
-  *change = for_values;
+  if (!interpolant->has_snapshots || interpolant->place[0] == (int)interpolant->place[0]) return false;
+  const double error = EstimateTimeError(interpolant, message);
   if (interpolant->worst.is_found && error <= interpolant->worst.error) return false;
   interpolant->worst = (HjTimeError){.is_found = true, .time = interpolant->point[0], .error = error};
   return true;

@@ -1,6 +1,6 @@
 #include "analysis/outputs.h"
 
-#include "analysis/rough.h"
+#include "analysis/block.h"
 #include "formula/calculus.h"
 #include "io/layout.h"
 #include "meshes/halo.h"
@@ -10,8 +10,8 @@
 
 // The nodes that the slope at one node comes from.
 typedef struct {
-  HjStencil stencil;
-  double nodes[HJ_MAX_STENCIL_WIDTH];
+  int first;
+  HjBlockAxis nodes;
 } Line;
 
 // An output is a formula of the coordinates and of these variables: the unknowns, the slopes in use, and a fixed time.
@@ -27,6 +27,15 @@ typedef struct {
   double *inputs; // Shape [num_variables][nodes of the run].
 } Sampler;
 
+static Line PlaceLine(const HjAxis *axis, int node, int width) {
+  const double x = HjAxisGetCoordinate(axis, node);
+  const HjStencil stencil = HjAxisGetValueStencil(axis, x, width);
+  Line line = {stencil.first, {.count = stencil.width, .place = node - stencil.first, .is_stretched = true, .x = x, .has_slope = true}};
+  for (int k = 0; k < stencil.width; k++) line.nodes.nodes[k] = HjAxisGetCoordinate(axis, stencil.first + k);
+  HjBlockAxisWeigh(&line.nodes);
+  return line;
+}
+
 static PetscErrorCode AddSlope(Sampler *sampler, int coordinate, int width) {
   PetscFunctionBeginUser;
   HjGrid grid = sampler->grid;
@@ -35,11 +44,7 @@ static PetscErrorCode AddSlope(Sampler *sampler, int coordinate, int width) {
   sampler->slope_axes[slope] = d;
   sampler->variables[sampler->num_variables++] = sampler->problem->scalar.gradient[coordinate];
   PetscCall(PetscMalloc1(grid->block.count[d], &sampler->lines[slope]));
-  for (int i = 0; i < grid->block.count[d]; i++) {
-    Line *line = &sampler->lines[slope][i];
-    line->stencil = HjAxisGetSlopeStencil(axis, HjAxisGetCoordinate(axis, grid->block.start[d] + i), width);
-    for (int k = 0; k < line->stencil.width; k++) line->nodes[k] = HjAxisGetCoordinate(axis, line->stencil.first + k);
-  }
+  for (int i = 0; i < grid->block.count[d]; i++) sampler->lines[slope][i] = PlaceLine(axis, grid->block.start[d] + i, width);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -62,13 +67,11 @@ static double GetSlope(const Sampler *sampler, int slope, size_t offset) {
   const HjView *view = &sampler->view;
   const int axis = sampler->slope_axes[slope], index = (int)(offset / view->inner[axis] % view->count[axis]);
   const Line *line = &sampler->lines[slope][index];
-  const int width = line->stencil.width, first_step = line->stencil.first - sampler->grid->block.start[axis] - index;
-  double values[HJ_MAX_STENCIL_WIDTH], sum = 0;
-  for (int k = 0; k < width; k++) {
-    values[k] = *HjViewLocate(view, 0, offset, axis, index, first_step + k);
-    sum += line->stencil.weights[k] * values[k];
-  }
-  return HjIsRough(width, values) ? HjInterpolateRough(width, line->nodes, values, line->nodes[-first_step]).slope : sum;
+  const int first_step = line->first - sampler->grid->block.start[axis] - index;
+  double work[3 * HJ_MAX_STENCIL_WIDTH], derivative;
+  for (int k = 0; k < line->nodes.count; k++) work[k] = *HjViewLocate(view, 0, offset, axis, index, first_step + k);
+  HjBlockReduce(1, &line->nodes, true, work, &derivative);
+  return derivative;
 }
 
 static void FillInputs(Sampler *sampler, size_t first, size_t count) {

@@ -8,21 +8,16 @@
 // A point on an obstacle's outline, but for round-off, is not in it.
 #define OUTLINE_TOLERANCE 1e-12
 
-// What is interpolated: a field, or its slope along an axis.
-typedef struct {
-  int field, axis;
-} Source;
-enum { NO_SLOPE = -1 };
-
 struct HjReadout_ {
   const HjStored *stored;
   bool is_scalar;
-  int num_formulas, num_sources, num_points;
+  int num_formulas, num_points;
   HjFormula *formulas;
-  Source sources[MAX_INPUTS];
+  int num_fields, fields[HJ_MAX_RANK]; // Those in use.
+  int slope_axes; // The same for the slopes of S, as bits.
   HjEvaluator evaluator, obstacles;
   const double *rows[MAX_INPUTS];
-  double inputs[MAX_INPUTS][HJ_READOUT_SIZE]; // The point, and then the sources.
+  double inputs[MAX_INPUTS][HJ_READOUT_SIZE]; // The point, the fields, and the slopes.
   double clearances[HJ_READOUT_SIZE];
   bool is_outside[HJ_READOUT_SIZE];
 };
@@ -34,18 +29,20 @@ static bool IsUsed(HjReadout self, HjFormula variable) {
 }
 
 // S is always the first, since it tells where paths arrive.
-static void ListSources(HjReadout self, HjFormula variables[]) {
+static int ListInputs(HjReadout self, HjFormula variables[]) {
   const HjStored *stored = self->stored;
-  for (int f = 0; f < stored->layout.num_fields && f < HJ_MAX_RANK; f++) {
+  for (int f = 0; f < stored->layout.num_fields && self->num_fields < HJ_MAX_RANK; f++) {
     if (!self->is_scalar && !IsUsed(self, stored->fields[f].formula)) continue;
-    variables[self->num_sources] = stored->fields[f].formula;
-    self->sources[self->num_sources++] = (Source){f, NO_SLOPE};
+    variables[self->num_fields] = stored->fields[f].formula;
+    self->fields[self->num_fields++] = f;
   }
+  int count = self->num_fields;
   for (int i = 0; self->is_scalar && i < stored->problem->num_coordinates; i++) {
     if (!IsUsed(self, stored->problem->scalar.gradient[i])) continue;
-    variables[self->num_sources] = stored->problem->scalar.gradient[i];
-    self->sources[self->num_sources++] = (Source){0, stored->layout.has_time + i};
+    variables[count++] = stored->problem->scalar.gradient[i];
+    self->slope_axes |= 1 << (stored->layout.has_time + i);
   }
+  return count;
 }
 
 PetscErrorCode HjReadoutCreate(const HjStored *stored, int count, const HjFormula formulas[], HjReadout *readout) {
@@ -61,9 +58,9 @@ PetscErrorCode HjReadoutCreate(const HjStored *stored, int count, const HjFormul
   PetscCall(PetscArraycpy(self->formulas, formulas, count));
   HjFormula variables[MAX_INPUTS];
   PetscCall(PetscArraycpy(variables, stored->axis_variables, dim));
-  ListSources(self, variables + dim);
+  const int num_inputs = dim + ListInputs(self, variables + dim);
   for (int i = 0; i < MAX_INPUTS; i++) self->rows[i] = self->inputs[i];
-  self->evaluator = HjEvaluatorCreate(problem->graph, dim + self->num_sources, variables, count, formulas);
+  self->evaluator = HjEvaluatorCreate(problem->graph, num_inputs, variables, count, formulas);
   if (!self->is_scalar || !problem->scalar.num_obstacles) PetscFunctionReturn(PETSC_SUCCESS);
   HjFormula clearance = problem->scalar.obstacles[0].level;
   for (int i = 1; i < problem->scalar.num_obstacles; i++)
@@ -91,12 +88,13 @@ bool HjReadoutAddPoint(HjReadout readout, const double point[], char message[]) 
   readout->is_outside[index] = !HjInterpolantMoveTo(interpolant, inside);
   if (readout->is_outside[index]) return false;
   for (int d = 0; d < dim; d++) readout->inputs[d][index] = inside[d];
-  for (int i = 0; i < readout->num_sources; i++) {
-    const Source source = readout->sources[i];
-    readout->inputs[dim + i][index] = source.axis == NO_SLOPE
-                                          ? HjInterpolantGetValue(interpolant, source.field, message)
-                                          : HjInterpolantGetSlope(interpolant, source.field, source.axis, message);
-  }
+  double slopes[HJ_MAX_AXES] = {0};
+  int next = dim;
+  for (int i = 0; i < readout->num_fields; i++)
+    readout->inputs[next++][index] =
+        HjInterpolantGetValueAndSlopes(interpolant, readout->fields[i], readout->slope_axes, slopes, message);
+  for (int d = 0; d < dim; d++)
+    if (readout->slope_axes >> d & 1) readout->inputs[next++][index] = slopes[d];
   return true;
 }
 

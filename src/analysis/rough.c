@@ -1,89 +1,61 @@
 #include "analysis/rough.h"
 
-#include <math.h>
+#include <stdbool.h>
 
 #include "meshes/axis.h"
 
-// Newton's divided differences: [k][i] is that of the k + 1 nodes from i on.
-typedef struct {
-  int count;
-  const double *nodes;
-  double differences[HJ_MAX_STENCIL_WIDTH][HJ_MAX_STENCIL_WIDTH];
-} Table;
+#define MARGIN 2 // Of NaN around the values, so that a difference which lacks a node is NaN.
+#define PADDED_WIDTH (HJ_MAX_STENCIL_WIDTH + 2 * MARGIN)
 
-static inline double Larger(double a, double b) { return fabs(b) > a ? fabs(b) : a; }
-
-// At a kink the fourth differences are as large as the second; in a wave, only below ten nodes to its length. A change
-// of slope by less than a thousandth passes, or every flat point would count.
-bool HjIsRough(int count, const double values[]) {
-  double sum = 0, second = 0, fourth = 0;
-  for (int i = 0; i < count; i++) sum += values[i];
-  if (!isfinite(sum) || count < 5) return !isfinite(sum);
-  double bends[HJ_MAX_STENCIL_WIDTH];
-  for (int i = 0; i + 2 < count; i++) {
-    bends[i] = values[i] - 2 * values[i + 1] + values[i + 2];
-    second = Larger(second, bends[i]);
-    if (i >= 2) fourth = Larger(fourth, bends[i - 2] - 2 * bends[i - 1] + bends[i]);
+// The difference of the nodes from `v` on.
+static double Differ(const double *v, int degree) {
+  switch (degree) {
+  case 1: return v[1] - v[0];
+  case 2: return v[2] - 2 * v[1] + v[0];
+  case 3: return v[3] - v[0] - 3 * (v[2] - v[1]);
+  default: return v[4] + v[0] - 4 * (v[3] + v[1]) + 6 * v[2];
   }
-  return fourth > 0.4 * second && fourth > 1e-3 * fabs(values[1] - values[0]) + 1e-13 * fabs(sum);
 }
 
-static HjTangent Evaluate(const Table *table, int first, int degree, double x) {
-  HjTangent sum = {table->differences[degree][first], 0};
-  for (int k = degree - 1; k >= 0; k--) {
-    const double distance = x - table->nodes[first + k];
-    sum = (HjTangent){table->differences[k][first] + distance * sum.value, sum.value + distance * sum.slope};
-  }
-  return sum;
-}
-
-// NaN if some of its nodes do not exist.
-static double GetDifference(const Table *table, int degree, int first) {
-  return first >= 0 && first + degree < table->count ? table->differences[degree][first] : NAN;
-}
-
-// ENO: take in the node on the smoother side, for as long as the terms shrink.
-static HjTangent Grow(const Table *table, int first, double x) {
-  const double spacing = fabs(table->nodes[first + 1] - table->nodes[first]);
+// ENO: from a cell, take in the node on the smoother side, for as long as the differences shrink.
+static HjWindow Grow(const double v[], int first) {
+  double last = Differ(&v[first], 1);
   int degree = 1;
-  for (;; degree++) {
-    const double left = GetDifference(table, degree + 1, first - 1), right = GetDifference(table, degree + 1, first);
+  for (; degree < 4; degree++) {
+    const double left = Differ(&v[first - 1], degree + 1), right = Differ(&v[first], degree + 1);
     const bool goes_left = fabs(left) < fabs(right) || !isfinite(right);
-    const bool shrinks =
-        (degree + 1) * spacing * fabs(goes_left ? left : right) <= 0.5 * fabs(table->differences[degree][first]);
-    if (!(degree == 1 && isfinite(left * right) ? left * right > 0 : shrinks)) break;
+    const double next = goes_left ? left : right;
+    if (!(degree == 1 && isfinite(left * right) ? left * right > 0 : fabs(next) <= 0.5 * fabs(last))) break;
     first -= goes_left;
+    last = next;
   }
-  return Evaluate(table, first, degree, x);
+  return (HjWindow){first, degree + 1};
 }
 
-// The sign of the bend at a kink within the cell from node `first` on, or 0 if there is none (Harten, 1989).
-static int FindKink(const Table *table, int first) {
-  const double before = GetDifference(table, 2, first - 1), after = GetDifference(table, 2, first);
-  const double around = fabs(GetDifference(table, 2, first - 2)) + fabs(GetDifference(table, 2, first + 1));
-  if (!(fabs(before + after) > 4 * around && fabs(before + after) > 0.7 * (fabs(before) + fabs(after)))) return 0;
-  return before + after > 0 ? 1 : -1;
+// Harten's subcell resolution (1989): a kink within the cell lies where the parabolas from its two sides meet. Returns
+// no nodes if the cell has none.
+static HjWindow ResolveKink(const double v[], int first, double share) {
+  const double *cell = &v[first];
+  const double before = Differ(cell - 1, 2), after = Differ(cell, 2), bend = before + after;
+  const double left_bend = Differ(cell - 2, 2), right_bend = Differ(cell + 1, 2);
+  if (!(fabs(bend) > 4 * (fabs(left_bend) + fabs(right_bend)) && fabs(bend) > 0.7 * (fabs(before) + fabs(after))))
+    return (HjWindow){0};
+  const double left = cell[0] + share * (Differ(cell - 1, 1) + (share + 1) / 2 * left_bend);
+  const double right = cell[1] + (share - 1) * (Differ(cell + 1, 1) + (share - 2) / 2 * right_bend);
+  return (HjWindow){bend * (left - right) > 0 ? first - 2 : first + 1, 3};
 }
 
-HjTangent HjInterpolateRough(int count, const double nodes[], const double values[], double x) {
-  Table table = {.count = count, .nodes = nodes};
-  for (int i = 0; i < count; i++) table.differences[0][i] = values[i];
-  for (int k = 1; k < count; k++)
-    for (int i = 0; i + k < count; i++)
-      table.differences[k][i] =
-          (table.differences[k - 1][i + 1] - table.differences[k - 1][i]) / (nodes[i + k] - nodes[i]);
-  if (count == 1 || !HjIsRough(count, values)) return Evaluate(&table, 0, count - 1, x);
-
-  int first = 0;
-  while (first + 2 < count && (x - nodes[first + 1]) * (nodes[1] - nodes[0]) > 0) first++;
-  const int bend = FindKink(&table, first);
-  if (bend) {
-    const HjTangent left = Evaluate(&table, first - 2, 2, x), right = Evaluate(&table, first + 1, 2, x);
-    return bend * left.value > bend * right.value ? left : right;
-  }
-  if (isfinite(table.differences[1][first])) return Grow(&table, first, x);
-  const bool has_left = isfinite(values[first]);
-  if (!has_left && !isfinite(values[first + 1])) return (HjTangent){values[first], NAN};
+HjWindow HjChooseWindow(int count, const double values[], size_t stride, double place) {
+  if (count == 1) return (HjWindow){0, 1};
+  double padded[PADDED_WIDTH], *v = &padded[MARGIN];
+  for (int i = 0; i < PADDED_WIDTH; i++) padded[i] = NAN;
+  for (int i = 0; i < count; i++) v[i] = values[i * stride];
+  const int first = place < 1 ? 0 : place < count - 1 ? (int)place : count - 2;
+  const HjWindow side = ResolveKink(v, first, place - first);
+  if (side.count) return side;
+  const bool has_left = isfinite(v[first]), has_right = isfinite(v[first + 1]);
+  if (has_left && has_right) return Grow(v, first);
+  if (has_left == has_right || place == first + has_left) return (HjWindow){first + has_left, 1};
   const int beside = has_left ? first - 1 : first + 1;
-  return isfinite(GetDifference(&table, 1, beside)) ? Grow(&table, beside, x) : Evaluate(&table, first + !has_left, 0, x);
+  return isfinite(Differ(&v[beside], 1)) ? Grow(v, beside) : (HjWindow){first + has_right, 1};
 }

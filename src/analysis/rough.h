@@ -1,16 +1,34 @@
-// Interpolation along a line of nodes whose values may have a kink, or be infinite where no path arrives.
+// Lines of nodes whose values may have a kink, or be infinite where no path arrives.
 #pragma once
 
-#include <stdbool.h>
+#include <math.h>
+#include <stddef.h>
 
+/// Consecutive nodes of a line.
 typedef struct {
-  double value, slope;
-} HjTangent;
+  int first, count;
+} HjWindow;
 
-/// Whether one polynomial through `values[count]` would ring. Fewer than five values show no kink.
-bool HjIsRough(int count, const double values[]);
+static inline double HjLarger(double a, double b) { return a > b ? a : b; } // Unlike fmax(), it vectorises.
 
-/// That polynomial where it is smooth. Otherwise one through the nodes on the point's own side of the kink, or through
-/// the finite ones, which reaches up to the first that is not. Beyond, the value is theirs and the slope NaN.
-/// `nodes[count]` may increase or decrease, and `count` is at most HJ_MAX_STENCIL_WIDTH.
-HjTangent HjInterpolateRough(int count, const double nodes[], const double values[], double x);
+/// At most 0 if one polynomial may pass through `count` values that lie `stride` apart; positive or NaN if it would ring.
+///
+/// At a kink the fourth differences are as large as the second; in a wave, only below ten nodes to its length. A change
+/// of slope by less than a thousandth passes, or every flat point would count. Fewer than five values show no kink.
+static inline double HjMeasureRoughness(int count, const double values[], size_t stride) {
+  double sum = 0, second = 0, fourth = 0, last = 0, before_last = 0;
+  for (int i = 0; i < count; i++) sum += values[i * stride];
+  for (int i = 0; i + 2 < count; i++) {
+    const double bend = values[i * stride] - 2 * values[(i + 1) * stride] + values[(i + 2) * stride];
+    second = HjLarger(fabs(bend), second);
+    if (i >= 2) fourth = HjLarger(fabs(before_last - 2 * last + bend), fourth);
+    before_last = last;
+    last = bend;
+  }
+  const double least = count < 5 ? 0 : 1e-3 * fabs(values[stride] - values[0]) + 1e-13 * fabs(sum);
+  return fourth - HjLarger(0.4 * second, least) + 0 * sum;
+}
+
+/// The nodes of a rough line that lie on the same side of its kink as `place`, which is counted in nodes. Beside values
+/// that are not finite, the finite ones serve up to the first that is not. Beyond that, the window is one such node.
+HjWindow HjChooseWindow(int count, const double values[], size_t stride, double place);

@@ -76,8 +76,7 @@ PetscErrorCode HjStoredOpen(MPI_Comm comm, const char *path, HjStored *stored) {
   const HjOrigin *origin = HjReaderGetOrigin(stored->reader);
   const char *parameters = origin->parameters[0] ? origin->parameters : NULL;
   stored->is_auxiliary = origin->is_auxiliary;
-  if (stored->is_auxiliary) PetscCall(HjProblemParseSystem(comm, path, origin->problem, parameters, &stored->problem));
-  else PetscCall(HjProblemParseStored(comm, path, origin->problem, parameters, path, &stored->problem));
+  PetscCall(HjProblemParseStored(comm, path, origin->problem, parameters, path, &stored->problem));
 
   HjProblem problem = stored->problem;
   if (problem->has_time) AddAxis(stored, &problem->time);

@@ -4,7 +4,7 @@
 #include "formula/parse.h"
 #include "hamjac.h"
 #include "io/text.h"
-#include "problem/spelling.h"
+#include "formula/spelling.h"
 
 static PetscErrorCode EvaluateItem(MPI_Comm comm, const char *label, const char *text, const char *start, size_t length,
                                    double *value) {

@@ -45,7 +45,7 @@ static void FillPowers(Power *power, int direction) {
   }
 }
 
-static const Power *GetPower(int exponent) {
+static inline const Power *GetPower(int exponent) {
   static Power powers[2 * MAX_POWER + 1];
   if (!powers[MAX_POWER].bits) {
     FillPowers(&powers[MAX_POWER], 1);
@@ -64,50 +64,62 @@ static bool FindDigits(double value, uint64_t *digits, int *exponent) {
   memcpy(&word, &value, sizeof word);
   const uint64_t hidden_bit = UINT64_C(1) << FRACTION_BITS, mantissa = word % hidden_bit + hidden_bit;
   const int binary = (int)(word >> FRACTION_BITS) - EXPONENT_BIAS;
-  *exponent = (int)floor(binary * (M_LN2 / M_LN10));
+  *exponent = (int)(binary * (M_LN2 / M_LN10) + 1000) - 1000; // Rounded down.
   if (abs(*exponent) > MAX_POWER) return false;
   const Power *power = GetPower(-*exponent);
   const int shift = binary + power->exponent + 128; // From 1 to 4. The numbers below have 64 bits after the point.
   const Wide scaled = Multiply(mantissa << shift, power->bits), above = (power->bits >> (65 - shift)) - DOUBT;
   const Wide below = mantissa == hidden_bit ? above / 2 - DOUBT : above;
-  *digits = (uint64_t)((scaled + above) >> 64) / 10 * 10;
-  if ((Wide)*digits << 64 > scaled - below) return true;
-  *digits = (uint64_t)((scaled + (UINT64_C(1) << 63)) >> 64);
-  return (Wide)*digits << 64 > scaled - below;
+  const uint64_t too_low = (uint64_t)((scaled - below) >> 64), round = (uint64_t)((scaled + above) >> 64) / 10 * 10;
+  const uint64_t nearest = (uint64_t)((scaled + (UINT64_C(1) << 63)) >> 64);
+  *digits = nearest + (round - nearest) * (round > too_low);
+  return *digits > too_low;
 }
 
-// Eight digits at once, as the bytes of a word: halves, quarters and then single digits are split off side by side.
-static void WriteEight(uint64_t number, char text[8]) {
+// Eight digits as the bytes of a word, the first lowest: halves, quarters and single digits are split off side by side.
+static uint64_t Spread(uint64_t number) {
   const uint64_t halves = number / 10000 | number % 10000 << 32;
   const uint64_t hundreds = (halves * 5243 >> 19) & UINT64_C(0x7f0000007f);
   const uint64_t quarters = hundreds | (halves - 100 * hundreds) << 16;
   const uint64_t tens = (quarters * 103 >> 10) & UINT64_C(0x000f000f000f000f);
-  const uint64_t bytes = (tens | (quarters - 10 * tens) << 8) | UINT64_C(0x3030303030303030);
-  for (int i = 0; i < 8; i++) text[i] = (char)(bytes >> 8 * i);
+  return tens | (quarters - 10 * tens) << 8;
+}
+
+static void WriteSpread(uint64_t digits, char text[8]) {
+  digits |= UINT64_C(0x3030303030303030);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+  digits = __builtin_bswap64(digits);
+#endif
+  memcpy(text, &digits, sizeof digits);
 }
 
 static char *Append(char *text, const char *from, int count) { return (char *)memcpy(text, from, count) + count; }
 
-// `digits` has 16 or 17 of them.
+// `digits` has 16 or 17 of them. Whole words are written, and the end of the text is found afterwards.
 static char *WriteDigits(uint64_t digits, int exponent, char *text) {
   const uint64_t eight = 100000000;
-  char all[DBL_DECIMAL_DIG] = {(char)('0' + digits / eight / eight)};
-  WriteEight(digits / eight % eight, all + 1);
-  WriteEight(digits % eight, all + 9);
-  const char *first = all + (all[0] == '0');
-  int count = (int)(all + sizeof all - first);
-  const int leading = exponent + count - 1; // The power of ten of the first digit.
-  while (first[count - 1] == '0') count--;
-
+  const int is_short = digits < eight * eight, leading = exponent + 16 - is_short; // The first digit's power of ten.
+  digits *= 1 + 9 * is_short;
+  const uint64_t high = Spread(digits / eight % eight), low = Spread(digits % eight);
+  const int count = low ? 17 - __builtin_clzll(low) / 8 : high ? 9 - __builtin_clzll(high) / 8 : 1;
   const bool is_plain = leading >= -4 && leading < DBL_DIG;
-  if (is_plain && leading < 0) return Append(Append(text, "0.000", 1 - leading), first, count);
-  const int whole = is_plain ? leading + 1 : 1;
-  text = Append(text, first, whole);
-  if (count > whole) text = Append(Append(text, ".", 1), first + whole, count - whole);
+  const int zeros = is_plain && leading < 0 ? -leading : 0, whole = is_plain && leading > 0 ? leading + 1 : 1;
+
+  // The digits go one place too far right, and those before the point then move back.
+  WriteSpread(0, text);
+  text[1 + zeros] = (char)('0' + digits / eight / eight);
+  WriteSpread(high, text + 2 + zeros);
+  WriteSpread(low, text + 10 + zeros);
+  for (int i = 0; i < whole; i++) {
+    text[i] = text[i + 1];
+    text[i + 1] = '.';
+  }
+  text += zeros + count > whole ? zeros + count + 1 : whole;
   if (is_plain) return text;
   const int length = abs(leading) < 100 ? 2 : 3;
-  WriteEight(abs(leading), all);
-  return Append(Append(text, leading < 0 ? "e-" : "e+", 2), all + 8 - length, length);
+  char power[8];
+  WriteSpread(Spread(abs(leading)), power);
+  return Append(Append(text, leading < 0 ? "e-" : "e+", 2), power + 8 - length, length);
 }
 
 char *HjDecimalWrite(double value, char *text) {
