@@ -16,7 +16,7 @@ enum { MAX_LINEAR_ITERATIONS = 60, MAX_OTHER_LINEAR_ITERATIONS = 1000, MIN_RESID
 
 struct HjNewton_ {
   SNES snes;
-  bool uses_sweep, stops_on_error, has_linear_tolerance, is_jacobian_free;
+  bool uses_sweep, stops_on_error, has_linear_tolerance, is_jacobian_free, is_watched;
   PetscInt own_limit; // The user's on the iterations, or -1.
   HjNewtonPoll poll;
 
@@ -194,9 +194,6 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
   PetscCall(KSPGetConvergedReason(ksp, &linear_reason));
   *reason = SNES_CONVERGED_ITERATING;
   if (newton->goal.is_solved && newton->stops_on_error && isfinite(residual)) {
-    newton->is_resuming = false;
-    newton->done = (HjIterations){0};
-    PetscCall(Poll(newton, true));
     *reason = SNES_CONVERGED_FNORM_ABS;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
@@ -269,6 +266,8 @@ static PetscErrorCode ChooseStop(HjNewton newton, const char *prefix) {
   newton->own_limit = -1;
   PetscCall(PetscOptionsGetInt(NULL, prefix, "-snes_max_it", &newton->own_limit, NULL));
   PetscCall(HjHasAnyOption(prefix, (const char *[]){"-ksp_max_it", NULL}, &has_linear_limit));
+  PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_monitor", "-snes_converged_reason", "-snes_view", NULL},
+                           &newton->is_watched));
 
   newton->stops_on_error = newton->uses_sweep && is_newton && norm == KSP_NORM_PRECONDITIONED && !has_tolerance;
   if (!has_linear_limit)
@@ -349,6 +348,12 @@ PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNe
   PetscFunctionBeginUser;
   newton->goal = goal;
   newton->remaining_error = 0;
+  if (goal.is_solved && newton->stops_on_error) {
+    newton->is_resuming = false;
+    PetscCall(Poll(newton, true));
+    *end = newton->is_stopped ? HJ_NEWTON_STOPPED : HJ_NEWTON_CONVERGED;
+    if (newton->is_stopped || !newton->is_watched) PetscFunctionReturn(PETSC_SUCCESS);
+  }
   newton->before = newton->is_resuming ? newton->done : (HjIterations){0};
   if (!newton->is_resuming) newton->first_error = -1;
   PetscInt limit =

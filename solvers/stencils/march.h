@@ -6,8 +6,8 @@
 #include "solvers/stencils/local.h"
 
 enum {
-  NUM_ROWS = HJ_DIM == 1 ? 1 : HJ_DIM == 2 ? 16 : 64,
-  NUM_LINES = HJ_DIM == 1 ? 1 : HJ_DIM == 2 ? 18 : HJ_DIM == 3 ? 100 : HJ_DIM == 4 ? 216 : HJ_DIM == 5 ? 576 : 1536,
+  NUM_ROWS = HJ_DIM == 1 ? 1 : HJ_DIM == 2 ? 32 : 64,
+  NUM_LINES = HJ_DIM == 1 ? 1 : HJ_DIM == 2 ? 34 : HJ_DIM == 3 ? 100 : HJ_DIM == 4 ? 216 : HJ_DIM == 5 ? 576 : 1536,
   LINE = HJ_LANES > 1 ? 2 * HJ_LANES : 4, ///< A vector, with room for a node at each end.
   MAX_ROUNDS = 128,
 };
@@ -45,7 +45,7 @@ HJ_INLINE uint64_t GetRowsAt(int axis, int place) {
 HJ_INLINE uint64_t GetBlackRows(void) {
   uint64_t rows = 0;
   HJ_UNROLL for (int a = 0; a < LAST; a++) {
-    _Pragma("GCC unroll 16") for (int place = 1; place < GetExtent(a); place += 2) rows ^= GetRowsAt(a, place);
+    _Pragma("GCC unroll 32") for (int place = 1; place < GetExtent(a); place += 2) rows ^= GetRowsAt(a, place);
   }
   return rows;
 }
@@ -127,12 +127,11 @@ HJ_INLINE void CopyRow(const HjBlock *block, const HjView *view, int r, Copy *co
   if (HJ_IS_EIKONAL) CopyWeights(block, index, r, copy, tile);
 }
 
-// Returns whether any lane was lowered.
+// Returns whether any lane fell by more than the tolerance and round-off.
 HJ_INLINE bool Lower(Copy *copy, int r, Lanes target, double tolerance) {
   const Lanes value = Load(copy->line[r]), allowed = Max(copy->floor[r], target);
-  const Mask falls = allowed < value - (tolerance + 0x1p-48 * Abs(value));
-  Store(copy->line[r], Select(falls, allowed, value));
-  return Any(falls);
+  Store(copy->line[r], Min(allowed, value));
+  return Any(allowed < value - (tolerance + 0x1p-48 * Abs(value)));
 }
 
 HJ_INLINE bool Update(const HjBlock *block, Copy *copy, int r, HjTile *tile) {

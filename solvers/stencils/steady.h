@@ -70,7 +70,7 @@ typedef struct {
 } HjSteadyKernel;
 
 /// A tile has two to this power rows along an axis other than the last.
-static inline int HjTileGetBits(int dim, int axis) { return dim == 2 ? 4 : (6 + axis) / (dim > 1 ? dim - 1 : 1); }
+static inline int HjTileGetBits(int dim, int axis) { return dim == 2 ? 5 : (6 + axis) / (dim > 1 ? dim - 1 : 1); }
 
 static inline unsigned HjNeighbourBit(int axis, int side) { return 1U << (2 * axis + side); }
 
