@@ -36,6 +36,10 @@ struct HjBundle_ {
   HjPathStatus *statuses;
 };
 
+static void ApplyPaces(size_t count, const double *restrict paces, double *restrict rates) {
+  for (size_t i = 0; i < count; i++) rates[i] = paces[i] * (fabs(rates[i]) < WILD_RATE ? rates[i] : WILD_RATE);
+}
+
 static PetscErrorCode FormRates(TS ts, PetscReal clock, Vec state, Vec rates, void *context) {
   PetscFunctionBeginUser;
   (void)ts, (void)clock;
@@ -51,13 +55,7 @@ static PetscErrorCode FormRates(TS ts, PetscReal clock, Vec state, Vec rates, vo
     engine->rates[k] = output + k * count;
   }
   recipe->get_rates(recipe->context, engine->first, engine->count, engine->stage, engine->rates);
-  for (int k = 0; k < recipe->size; k++) {
-    double *row = engine->rates[k];
-    for (size_t i = 0; i < count; i++) {
-      const double size = fabs(row[i]) < WILD_RATE ? fabs(row[i]) : WILD_RATE;
-      row[i] = paces[i] * copysign(size, row[i]);
-    }
-  }
+  for (int k = 0; k < recipe->size; k++) ApplyPaces(count, paces, engine->rates[k]);
   PetscCall(VecRestoreArrayWrite(rates, &output));
   PetscCall(VecRestoreArrayRead(state, &input));
   PetscFunctionReturn(PETSC_SUCCESS);

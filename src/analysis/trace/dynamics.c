@@ -1,7 +1,6 @@
 #include "analysis/trace/dynamics.h"
 
 #include "formula/calculus.h"
-#include "formula/evaluate.h"
 
 #define POLE_GAP 1e-13 // Formulas are evaluated no closer to a pole, where they may be 0/0.
 #define POLAR_CAP 0.02 // A path that comes this close is said to pass the pole.
@@ -53,32 +52,78 @@ static void ListRates(HjDynamics *self) {
   }
 }
 
-// Whether the rates of the state have a limit at both poles. The third of Euler's angles, for one, jumps there.
-static PetscErrorCode IsSmoothAtPoles(const HjDynamics *self, const HjSphere *sphere, bool *is_smooth) {
-  PetscFunctionBeginUser;
-  double *state, *phase, *first, *other, **rows;
-  const int size = self->size;
-  PetscCall(PetscCalloc5(size, &state, size, &phase, size, &first, size, &other, 2 * size, &rows));
-  for (int k = 0; k < size; k++) {
-    state[k] = 0.6 + 0.3 * sin(k + 1);
-    rows[k] = &state[k];
-    rows[size + k] = &phase[k];
+// The angles of a sphere in its rows of the state, with their sines and cosines, which need no trigonometry there.
+typedef struct {
+  HjFormula angle, sine, cosine;
+} Angle;
+
+static void GetAngles(const HjDynamics *self, const HjSphere *sphere, Angle *polar, Angle *azimuth) {
+  HjGraph graph = self->problem->graph;
+  const HjFormula gap = HjNumber(graph, POLE_GAP), y = self->state[sphere->azimuth], z = self->state[sphere->height];
+  const HjFormula x = HjAdd(graph, self->state[sphere->polar], HjNumber(graph, 1e-100));
+  const HjFormula radius = HjBinary(graph, HJ_OP_HYPOT, x, y), off_axis = HjBinary(graph, HJ_OP_MAX, radius, gap);
+  const HjFormula length = HjBinary(graph, HJ_OP_HYPOT, off_axis, z);
+  *polar = (Angle){HjBinary(graph, HJ_OP_ATAN2, off_axis, z), HjDiv(graph, off_axis, length), HjDiv(graph, z, length)};
+  *azimuth = (Angle){HjBinary(graph, HJ_OP_ATAN2, y, x), HjDiv(graph, y, radius), HjDiv(graph, x, radius)};
+}
+
+static void StatePhase(HjDynamics *self, const HjSphere *sphere) {
+  HjGraph graph = self->problem->graph;
+  Angle polar, azimuth;
+  GetAngles(self, sphere, &polar, &azimuth);
+  self->phase[sphere->polar] = HjAdd(graph, polar.angle, HjNumber(graph, sphere->north));
+  self->phase[sphere->azimuth] = azimuth.angle;
+  if (!sphere->momenta[0]) return;
+  const HjFormula x = self->state[sphere->momenta[0]], y = self->state[sphere->momenta[1]];
+  const HjFormula outward = HjAdd(graph, HjMul(graph, x, azimuth.cosine), HjMul(graph, y, azimuth.sine));
+  const HjFormula around = HjSub(graph, HjMul(graph, y, azimuth.cosine), HjMul(graph, x, azimuth.sine));
+  self->phase[sphere->momenta[0]] =
+      HjSub(graph, HjMul(graph, polar.cosine, outward), HjMul(graph, polar.sine, self->state[sphere->momenta[2]]));
+  self->phase[sphere->momenta[1]] = HjMul(graph, polar.sine, around);
+}
+
+static HjFormula PutState(HjGraph graph, HjFormula formula, const HjFormula operands[], const void *context) {
+  const HjDynamics *self = context;
+  const HjOp op = HjGraphGetNode(graph, formula).op;
+  for (int k = 0; k < self->num_variables && op == HJ_OP_VARIABLE; k++)
+    if (formula == self->variables[k]) return self->phase[k];
+  for (int n = 0; n < self->num_spheres && (op == HJ_OP_SIN || op == HJ_OP_COS); n++) {
+    Angle angles[2] = {0};
+    if (self->spheres[n].height) GetAngles(self, &self->spheres[n], &angles[0], &angles[1]);
+    for (int i = 0; i < 2 && self->spheres[n].height; i++)
+      if (operands[0] == angles[i].angle) return op == HJ_OP_SIN ? angles[i].sine : angles[i].cosine;
   }
-  HjEvaluator evaluator =
-      HjEvaluatorCreate(self->problem->graph, self->num_variables, self->variables, size, self->rates);
+  return HjOpGetArity(op) ? HjCompose(graph, op, operands) : formula;
+}
+
+static void StateRates(HjDynamics *self) {
+  memcpy(self->phase, self->state, (size_t)self->num_variables * sizeof *self->phase);
+  for (int n = 0; n < self->num_spheres; n++)
+    if (self->spheres[n].height) StatePhase(self, &self->spheres[n]);
+  HjRewrite(self->problem->graph, PutState, self, self->size, self->rates, self->free_rates);
+}
+
+// Whether the rates of the state have a limit at both poles. The third of Euler's angles, for one, jumps there.
+static PetscErrorCode IsSmoothAtPoles(HjDynamics *self, const HjSphere *sphere, bool *is_smooth) {
+  PetscFunctionBeginUser;
+  double *state, *first, *other;
+  const int size = self->size;
+  PetscCall(PetscCalloc3(size, &state, size, &first, size, &other));
+  for (int k = 0; k < size; k++) state[k] = 0.6 + 0.3 * sin(k + 1);
+  StateRates(self);
+  HjEvaluator evaluator = HjEvaluatorCreate(self->problem->graph, size, self->state, size, self->free_rates);
   *is_smooth = true;
   for (int n = 0; n < 6; n++) {
     state[sphere->polar] = 1e-7 * cos(0.4 + 1.9 * n);
     state[sphere->azimuth] = 1e-7 * sin(0.4 + 1.9 * n);
     state[sphere->height] = n < 3 ? 1 : -1;
-    HjDynamicsUnpack(self, 1, (const double *const *)rows, rows + size);
-    HjEvaluatorRunAt(evaluator, phase, n % 3 ? other : first);
+    HjEvaluatorRunAt(evaluator, state, n % 3 ? other : first);
     double largest = 0;
     for (int k = 0; k < size; k++) largest = fmax(largest, fabs(first[k]));
     for (int k = 0; k < size && n % 3; k++) *is_smooth &= fabs(other[k] - first[k]) <= 1e-4 * largest;
   }
   HjEvaluatorDestroy(&evaluator);
-  PetscCall(PetscFree5(state, phase, first, other, rows));
+  PetscCall(PetscFree3(state, first, other));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -158,38 +203,32 @@ PetscErrorCode HjDynamicsCreate(HjProblem problem, const HjStored *stored, HjDyn
   self->size = self->num_variables = self->integrals + problem->along.num_integrals;
   const HjOrigin *origin = stored ? HjReaderGetOrigin(stored->reader) : NULL;
   self->energy = origin && origin->has_energy ? HjParameter(problem->graph, origin->energy) : problem->scalar.energy;
-  PetscCall(PetscCalloc2(self->size, &self->variables, self->size + 2 * self->dim, &self->rates));
+  const int most = self->size + 2 * self->dim;
+  PetscCall(PetscCalloc5(most, &self->variables, most, &self->rates, most, &self->state, most, &self->phase, most,
+                         &self->free_rates));
+  for (int k = 0; k < most; k++) self->state[k] = HjVariable(problem->graph);
   ListRates(self);
   for (int i = 0; i < self->dim; i++)
     if (problem->coordinates[i].has_poles) PetscCall(AddSphere(self, stored, i));
+  StateRates(self);
+  self->unpacker = HjEvaluatorCreate(problem->graph, self->size, self->state, self->num_variables, self->phase);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjDynamicsDestroy(HjDynamics *dynamics) { return PetscFree2(dynamics->variables, dynamics->rates); }
-
-static double KeepOffPoles(double polar) { return PetscMin(PetscMax(polar, POLE_GAP), PETSC_PI - POLE_GAP); }
-
-static double GetAzimuth(double x, double y, double before) {
-  const double turn = 2 * PETSC_PI, azimuth = atan2(y, x);
-  return azimuth + turn * rint((before - azimuth) / turn);
+PetscErrorCode HjDynamicsDestroy(HjDynamics *dynamics) {
+  HjEvaluatorDestroy(&dynamics->unpacker);
+  return PetscFree5(dynamics->variables, dynamics->rates, dynamics->state, dynamics->phase, dynamics->free_rates);
 }
 
-static void UnpackMomenta(const HjSphere *sphere, int i, const double *const state[], double *const phase[]) {
-  const double polar = phase[sphere->polar][i] - sphere->north, azimuth = phase[sphere->azimuth][i];
-  const double x = state[sphere->momenta[0]][i], y = state[sphere->momenta[1]][i], z = state[sphere->momenta[2]][i];
-  phase[sphere->momenta[0]][i] = cos(polar) * (x * cos(azimuth) + y * sin(azimuth)) - sin(polar) * z;
-  phase[sphere->momenta[1]][i] = sin(polar) * (y * cos(azimuth) - x * sin(azimuth));
+static double Unwrap(double azimuth, double before) {
+  return azimuth + 2 * PETSC_PI * rint((before - azimuth) / (2 * PETSC_PI));
 }
 
 void HjDynamicsUnpack(const HjDynamics *dynamics, int count, const double *const state[], double *const phase[]) {
-  for (int k = 0; k < dynamics->num_variables; k++) memcpy(phase[k], state[k], (size_t)count * sizeof(double));
+  HjEvaluatorRun(dynamics->unpacker, (size_t)count, state, phase);
   for (const HjSphere *sphere = dynamics->spheres; sphere < dynamics->spheres + dynamics->num_spheres; sphere++)
-    for (int i = 0; i < count && sphere->height; i++) {
-      const double x = state[sphere->polar][i], y = state[sphere->azimuth][i];
-      phase[sphere->polar][i] = sphere->north + KeepOffPoles(atan2(sqrt(x * x + y * y), state[sphere->height][i]));
-      phase[sphere->azimuth][i] = GetAzimuth(x, y, state[sphere->winding][i]);
-      if (sphere->momenta[0]) UnpackMomenta(sphere, i, state, phase);
-    }
+    for (int i = 0; i < count && sphere->height; i++)
+      phase[sphere->azimuth][i] = Unwrap(phase[sphere->azimuth][i], state[sphere->winding][i]);
 }
 
 void HjDynamicsPlace(const HjDynamics *dynamics, const double coordinates[], double state[]) {
@@ -226,7 +265,7 @@ const HjSphere *HjDynamicsWind(const HjDynamics *dynamics, double state[]) {
       continue;
     }
     const double x = state[sphere->polar], y = state[sphere->azimuth], before = state[sphere->winding];
-    const double azimuth = GetAzimuth(x, y, before), turned = fabs(azimuth - before);
+    const double azimuth = Unwrap(atan2(y, x), before), turned = fabs(azimuth - before);
     if (x * x + y * y < POLAR_CAP * POLAR_CAP || turned > 2.5) passed = sphere;
     state[sphere->winding] = azimuth;
   }

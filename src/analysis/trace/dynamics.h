@@ -6,6 +6,7 @@
 #pragma once
 
 #include "analysis/stored.h"
+#include "formula/evaluate.h"
 
 enum { HJ_ROW_TIME, HJ_ROW_COORDINATES };
 
@@ -25,7 +26,10 @@ typedef struct {
   int num_variables, size;              ///< The rows of a phase point, and of a state.
   HjFormula *variables;                 ///< Shape [num_variables].
   HjFormula *rates;                     ///< Of the state, in `variables`. That of the work is the dissipation term.
-  HjFormula energy;                     ///< On the right of the scalar equation.
+  HjFormula *state;                     ///< Variables, shape [size].
+  HjFormula *phase, *free_rates;        ///< The phase point and the rates in those.
+  HjEvaluator unpacker;
+  HjFormula energy; ///< On the right of the scalar equation.
   int num_spheres;
   HjSphere spheres[HJ_MAX_RANK / 2];
 } HjDynamics;

@@ -40,8 +40,11 @@ static void LiftMoving(HjPathTracer self, int first, int count, bool is_accepted
 
 static void GetRates(void *context, int first, int count, const double *const state[], double *const rates[]) {
   HjPathTracer self = context;
-  HjDynamicsUnpack(self->dynamics, count, state, self->phase);
-  if (self->pilot) LiftMoving(self, first, count, false);
+  if (self->pilot) {
+    HjDynamicsUnpack(self->dynamics, count, state, self->phase);
+    LiftMoving(self, first, count, false);
+  } else
+    for (int k = 0; k < self->dynamics->size; k++) memcpy(self->phase[k], state[k], (size_t)count * sizeof(double));
   const double *values = HjBatchRun(self->rates, 0, 0, count);
   for (int k = 0; k < self->dynamics->size; k++, values += HJ_BATCH)
     memcpy(rates[k], values, (size_t)count * sizeof *values);
@@ -82,7 +85,8 @@ static PetscErrorCode AllocateRows(HjPathTracer self) {
   self->scales = self->state + size;
   self->carried = self->scales + size;
   self->cells = self->carried + size;
-  for (int k = 0; k < self->dynamics->num_variables; k++) self->phase[k] = HjBatchGetInput(self->rates, k);
+  for (int k = 0; k < (self->recipe.guide ? self->dynamics->num_variables : size); k++)
+    self->phase[k] = HjBatchGetInput(self->rates, k);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -91,12 +95,13 @@ static PetscErrorCode PrepareFormulas(MPI_Comm comm, HjPathTracer self) {
   const HjDynamics *dynamics = self->dynamics;
   const HjColumns *columns = self->recipe.columns;
   HjProblem problem = dynamics->problem;
-  const HjBatchRecipe recipe = {.num_inputs = dynamics->num_variables,
+  const bool is_free = !self->recipe.guide;
+  const HjBatchRecipe recipe = {.num_inputs = is_free ? dynamics->size : dynamics->num_variables,
                                 .num_outputs = dynamics->size,
                                 .num_sets = 1,
-                                .inputs = dynamics->variables,
-                                .outputs = dynamics->rates,
-                                .is_stepped = !self->recipe.guide && self->recipe.starts->count >= COMPILED_FROM};
+                                .inputs = is_free ? dynamics->state : dynamics->variables,
+                                .outputs = is_free ? dynamics->free_rates : dynamics->rates,
+                                .is_stepped = is_free && self->recipe.starts->count >= COMPILED_FROM};
   PetscCall(HjBatchCreate(comm, problem, &recipe, &self->rates));
   self->columns = HjEvaluatorCreate(problem->graph, dynamics->num_variables, dynamics->variables, columns->count,
                                     columns->formulas);
