@@ -210,7 +210,7 @@ static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const 
 static HjFormula LiftEquilibria(HjProblem problem, const Shape shapes[], const HjFormula slopes[][2],
                                 HjFormula residual) {
   HjGraph graph = problem->graph;
-  if (problem->has_time || HjDependsOn(graph, residual, 1, &problem->unknowns[0].formula)) return residual;
+  if (problem->has_time || problem->scalar.solves_energy || HjDependsOn(graph, residual, 1, &problem->unknowns[0].formula)) return residual;
   HjFormula rise = HjNumber(graph, -INFINITY);
   for (int a = 0; a < problem->num_coordinates; a++) {
     if (shapes[a].bend <= 0) return residual;

@@ -22,6 +22,7 @@ PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level
   HjHaloSetOddUnknowns(self->halo);
   if (!HjIsStepped(scheme->problem, grid)) PetscCall(HjFacesFill(scheme->problem, grid, block->faces));
   if (scheme->order > 1) PetscCall(HjInflowCreate(scheme->problem, grid, scheme->order, &self->inflow));
+  if (scheme->problem->scalar.solves_energy) PetscCall(HjCellCreate(grid, &self->cell));
   PetscCall(PetscMalloc1(self->num_segments, &self->jacobian.uses));
   PetscCall(HjLargeAllocate((num_sides + m * m) * size * sizeof(float), &self->jacobian.rates));
   self->jacobian.coupling = self->jacobian.rates + num_sides * size;
@@ -38,6 +39,7 @@ PetscErrorCode HjLevelDestroy(HjLevel *level) {
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
   if (!HjIsStepped(self->scheme->problem, self->grid)) PetscCall(HjFacesDestroy(self->block.faces));
   PetscCall(HjBlockDestroy(&self->block));
+  PetscCall(HjCellDestroy(&self->cell));
   PetscCall(HjInflowDestroy(&self->inflow));
   PetscCall(HjHaloDestroy(&self->halo));
   PetscCall(PetscFree(self->jacobian.uses));
@@ -69,7 +71,7 @@ static PetscErrorCode OpenView(HjLevel level, Vec vector, bool is_change, HjView
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjLevelFormResidual(HjLevel level, Vec state, Vec residual) {
+static PetscErrorCode FormResidual(HjLevel level, Vec state, Vec residual, double *energy) {
   PetscFunctionBeginUser;
   HjView view;
   double *values;
@@ -78,6 +80,20 @@ PetscErrorCode HjLevelFormResidual(HjLevel level, Vec state, Vec residual) {
   level->scheme->calls.steady->residual(&level->block, &view, values);
   PetscCall(VecRestoreArrayWrite(residual, &values));
   PetscCall(VecRestoreArrayRead(state, &view.values));
+  if (level->cell) PetscCall(HjCellClose(level->cell, state, residual, energy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjLevelFormResidual(HjLevel level, Vec state, Vec residual) {
+  return FormResidual(level, state, residual, NULL);
+}
+
+PetscErrorCode HjLevelFindEnergy(HjLevel level, Vec state, double *energy) {
+  PetscFunctionBeginUser;
+  double mean;
+  PetscCall(VecDot(state, level->cell->weights, &mean));
+  PetscCall(VecShift(state, -mean));
+  PetscCall(FormResidual(level, state, level->cell->response, energy));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -87,6 +103,9 @@ PetscErrorCode HjLevelLinearise(HjLevel level, Vec state, double damping) {
   PetscCall(OpenView(level, state, false, &view));
   level->scheme->calls.steady->linearise(&level->block, &view, damping, &level->jacobian);
   PetscCall(VecRestoreArrayRead(state, &view.values));
+  if (!level->cell) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjLevelFormResidual(level, state, level->cell->response));
+  PetscCall(HjCellDamp(level->cell, damping, &level->jacobian));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -99,6 +118,7 @@ PetscErrorCode HjLevelMultiply(HjLevel level, Vec vector, Vec product) {
   level->scheme->calls.steady->multiply(&level->block, &level->jacobian, &view, values);
   PetscCall(VecRestoreArrayWrite(product, &values));
   PetscCall(VecRestoreArrayRead(vector, &view.values));
+  if (level->cell) PetscCall(HjCellClose(level->cell, vector, product, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -4,6 +4,7 @@
 #include <petscmat.h>
 
 #include "solvers/inflow.h"
+#include "solvers/jacobian/cell.h"
 #include "solvers/scheme.h"
 
 typedef struct HjLevel_ {
@@ -15,6 +16,7 @@ typedef struct HjLevel_ {
   HjInflow inflow;          ///< NULL at first order.
   HjLinearisation jacobian; ///< As HjLevelLinearise() left it.
   size_t num_segments;      ///< In the whole block.
+  HjCell cell;              ///< NULL unless the energy is solved for.
 } * HjLevel;
 
 /// For a problem that is stepped in time, the caller sets the faces' data.
@@ -26,6 +28,9 @@ PetscErrorCode HjLevelDestroy(HjLevel *level);
 PetscErrorCode HjLevelFindInflowSlopes(HjLevel level, Vec state);
 
 PetscErrorCode HjLevelFormResidual(HjLevel level, Vec state, Vec residual);
+
+/// The energy of a cell problem's state, which is given a mean of zero.
+PetscErrorCode HjLevelFindEnergy(HjLevel level, Vec state, double *energy);
 
 /// With no `damping` the Jacobian is exact; see HjSteadyKernel.
 PetscErrorCode HjLevelLinearise(HjLevel level, Vec state, double damping);

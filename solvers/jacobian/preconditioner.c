@@ -93,7 +93,14 @@ static PetscErrorCode Apply(PC pc, Vec rhs, Vec solution) {
   if (preconditioner->is_fresh && preconditioner->num_axes)
     PetscCall(HjSweepSolve(preconditioner->sweep, rhs, solution));
   preconditioner->is_fresh = false;
+  HjCell cell = preconditioner->level->cell;
+  if (cell && !cell->has_response) {
+    PetscCall(VecSet(solution, 1));
+    PetscCall(HjSweepSolve(preconditioner->sweep, solution, cell->response));
+    cell->has_response = true;
+  }
   PetscCall(Solve(preconditioner, 0, rhs, solution));
+  if (cell) PetscCall(HjCellCorrect(cell, rhs, solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

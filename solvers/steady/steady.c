@@ -31,6 +31,9 @@ struct HjSteady_ {
 static PetscErrorCode RequireAnchor(HjProblem problem, HjGrid grid) {
   PetscFunctionBeginUser;
   if (problem->equation != HJ_EQUATION_SCALAR) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCheck(!problem->scalar.solves_energy || !problem->scalar.num_obstacles, grid->comm, HJ_ERROR_INPUT,
+             "%s: 'energy: solve' does not take obstacles; remove them, and make the motion slow or costly there",
+             HjProblemLocate(problem, problem->scalar.obstacles[0].line));
   bool is_anchored = HjDependsOn(problem->graph, problem->scalar.hamiltonian, 1, &problem->unknowns[0].formula) ||
  problem->scalar.num_sources || problem->scalar.bounds[HJ_UPPER].values || problem->scalar.solves_energy;
   for (int a = 0; a < grid->dim; a++)
@@ -180,15 +183,20 @@ static PetscErrorCode SolveLevel(HjSteady steady, HjOutcome *outcome) {
   if (!steady->level) PetscCall(EnterLevel(steady));
   PetscCall(HjStrategyRun(steady->strategy, steady->track.study, outcome));
   steady->solution.is_stopped = outcome->is_stopped;
+  steady->solution.has_energy = steady->level->cell && !outcome->is_stopped && outcome->quality >= HJ_QUALITY_FIRST_ORDER;
+  if (steady->solution.has_energy)
+    PetscCall(HjLevelFindEnergy(steady->level, steady->state ? steady->state : steady->solution.unknowns,
+                                &steady->solution.energy));
   if (steady->progress && !outcome->is_stopped)
     PetscCall(PrintLevel(steady, HjNewtonGetIterations(GetNewton(steady)), *outcome, MPI_Wtime() - began));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static HjSolvedGrid DescribeSolved(HjGrid grid, Vec unknowns, HjOutcome outcome) {
+static HjSolvedGrid DescribeSolved(HjSteady steady, HjGrid grid, Vec unknowns, HjOutcome outcome) {
   return (HjSolvedGrid){.grid = grid,
                         .unknowns = unknowns,
                         .has_kinks = outcome.quality != HJ_QUALITY_SMOOTH,
+                        .energy = steady->solution.energy,
                         .algebraic_error = outcome.algebraic_error};
 }
 
@@ -262,7 +270,7 @@ static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
     if (steady->solution.is_stopped) break;
     PetscCall(LeaveLevel(steady));
     PetscCall(DiscardWrongBranch(steady, grid, &outcome.quality));
-    const HjSolvedGrid solved = DescribeSolved(grid, steady->state, outcome);
+    const HjSolvedGrid solved = DescribeSolved(steady, grid, steady->state, outcome);
     PetscCall(HjTrackAdd(&steady->track, outcome.quality >= HJ_QUALITY_KINKED ? &solved : NULL));
     // A march is a better start for the first-order scheme than any guess.
     const bool is_guess = !steady->scheme.march || (outcome.quality >= HJ_QUALITY_ROUGH && steady->scheme.order > 1);
@@ -288,7 +296,7 @@ static PetscErrorCode SolveFinestLevel(HjSteady steady) {
     PetscCall(HjValidateFormulas(steady->problem, solution->grid, NAN));
     PetscCall(ReportFailure(steady));
   }
-  const HjSolvedGrid solved = DescribeSolved(solution->grid, solution->unknowns, outcome);
+  const HjSolvedGrid solved = DescribeSolved(steady, solution->grid, solution->unknowns, outcome);
   PetscCall(HjTrackFinish(&steady->track, &solved, solution));
   PetscCall(steady->problem->equation == HJ_EQUATION_SECTION ? CheckSectionInflow(steady)
                                                              : NameExtrapolatedFaces(steady));
