@@ -18,13 +18,11 @@ bool HjAxisIsCoarser(const HjAxis *coarse, const HjAxis *fine) { return GetRatio
 PetscErrorCode HjGapMeasure(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values, HjGap *gap) {
   PetscFunctionBeginUser;
   PetscInt size;
-  Vec difference;
   HjNorms norms[HJ_MAX_RANK];
   PetscCall(VecGetSize(values, &size));
   const int count = (int)(size / coarse->num_global);
-  PetscCall(HjSubtractFiner(coarse, values, fine, finer_values, &difference));
-  PetscCall(HjNormsMeasureVector(coarse, count, difference, norms));
-  PetscCall(VecDestroy(&difference));
+  PetscCall(HjSubtractFiner(coarse, values, fine, finer_values));
+  PetscCall(HjNormsMeasureVector(coarse, count, values, norms));
   double mean = 0;
   for (int c = 0; c < count; c++) {
     gap->largest = fmax(gap->largest, norms[c].of[HJ_NORM_LINF]);

@@ -21,7 +21,7 @@ typedef struct {
 /// Whether an axis is coarser than another by enough for their gap to show the error along it.
 bool HjAxisIsCoarser(const HjAxis *coarse, const HjAxis *fine);
 
-/// Raise `gap` to the difference between two solutions, at the nodes of the coarser. Collective.
+/// Raise `gap` to the difference between two solutions, at the nodes of the coarser, which is overwritten. Collective.
 PetscErrorCode HjGapMeasure(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values, HjGap *gap);
 
 /// Save or load a gap, if there is one.

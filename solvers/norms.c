@@ -36,10 +36,56 @@ PetscErrorCode HjNormsMeasureVector(HjGrid grid, int count, Vec vector, HjNorms 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjSubtractFiner(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values, Vec *difference) {
+// Whether this rank's fine block holds all nodes of its coarse one. They are then `strides` apart along each axis.
+static bool IsNested(HjGrid coarse, HjGrid fine, int strides[]) {
+  for (int a = 0; a < fine->dim; a++) {
+    const int cells = HjAxisCountCells(&coarse->axes[a]), finer_cells = HjAxisCountCells(&fine->axes[a]);
+    if (finer_cells % cells || HjAxisHasPoles(&fine->axes[a])) return false;
+    strides[a] = finer_cells / cells;
+    const int first = coarse->block.start[a] * strides[a] - fine->block.start[a];
+    if (coarse->num_local && (first < 0 || first + (coarse->block.count[a] - 1) * strides[a] >= fine->block.count[a]))
+      return false;
+  }
+  return true;
+}
+
+// Interpolating would copy the whole fine solution first, which costs a tenth of a fast solve.
+static void SubtractNested(HjGrid coarse, double values[], HjGrid fine, const double finer_values[], const int strides[]) {
+  const int dim = coarse->dim;
+  const size_t length = (size_t)coarse->block.count[dim - 1], stride = (size_t)strides[dim - 1];
+  for (size_t row = 0; row < coarse->num_local; row += length) {
+    int index[HJ_MAX_AXES];
+    HjBoxGetIndex(dim, &coarse->block, row, index);
+    for (int a = 0; a < dim; a++) index[a] *= strides[a];
+    const double *finer_row = finer_values + HjBoxGetOffset(dim, &fine->block, index);
+    for (size_t i = 0; i < length; i++) values[row + i] -= finer_row[i * stride];
+  }
+}
+
+static PetscErrorCode SubtractInterpolated(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values) {
   PetscFunctionBeginUser;
-  PetscCall(VecDuplicate(values, difference));
-  PetscCall(HjGridInterpolate(fine, finer_values, HJ_MAX_STENCIL_WIDTH, coarse, *difference));
-  PetscCall(VecAYPX(*difference, -1, values));
+  Vec interpolated;
+  PetscCall(VecDuplicate(values, &interpolated));
+  PetscCall(HjGridInterpolate(fine, finer_values, HJ_MAX_STENCIL_WIDTH, coarse, interpolated));
+  PetscCall(VecAXPY(values, -1, interpolated));
+  PetscCall(VecDestroy(&interpolated));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSubtractFiner(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values) {
+  PetscFunctionBeginUser;
+  int strides[HJ_MAX_AXES] = {0}, is_nested = IsNested(coarse, fine, strides);
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_nested, 1, MPI_INT, MPI_LAND, coarse->comm));
+  if (!is_nested) PetscFunctionReturn(SubtractInterpolated(coarse, values, fine, finer_values));
+  double *own;
+  const double *finer;
+  PetscInt size;
+  PetscCall(VecGetSize(values, &size));
+  PetscCall(VecGetArray(values, &own));
+  PetscCall(VecGetArrayRead(finer_values, &finer));
+  for (size_t c = 0; c < (size_t)(size / coarse->num_global); c++)
+    SubtractNested(coarse, own + c * coarse->num_local, fine, finer + c * fine->num_local, strides);
+  PetscCall(VecRestoreArrayRead(finer_values, &finer));
+  PetscCall(VecRestoreArray(values, &own));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -17,6 +17,6 @@ PetscErrorCode HjNormsMeasure(MPI_Comm comm, int count, size_t size, const doubl
 /// The same for the `count` components of a vector on a grid.
 PetscErrorCode HjNormsMeasureVector(HjGrid grid, int count, Vec vector, HjNorms norms[]);
 
-/// A new vector on the `coarse` grid: its `values` less those of a finer solution, which are interpolated beyond any
-/// scheme's order where the nodes differ. Collective.
-PetscErrorCode HjSubtractFiner(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values, Vec *difference);
+/// Subtract a finer solution from `values` on a coarser grid. Where the nodes differ, it is interpolated beyond any
+/// scheme's order. Collective.
+PetscErrorCode HjSubtractFiner(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values);

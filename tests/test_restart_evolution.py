@@ -13,7 +13,7 @@ from test_evolution import FORCED
 
 STOPPED = 75
 OUTPUTS = "-o", "resumed.h5", "-json", "resumed.json"
-COUNTS = "steps", "nonlinear_iterations", "linear_iterations", "error_linf"
+COUNTS = "steps", "nonlinear_iterations", "linear_iterations", "error_linf", "error_estimate"
 
 # Backward in time, with data that moves on every face.
 FORCED_OPTIONS = "-set", "T=-0.06", "-points", 17, "-snapshots", 3

@@ -221,7 +221,11 @@ PetscErrorCode HjEscortCompare(HjEscort escort, bool is_last) {
   Vec finer_state = escort->solution->unknowns;
   for (int k = 0; k < escort->num_runs; k++) {
     const Run *run = &escort->runs[k];
-    PetscCall(HjGapMeasure(run->grid, run->state, finer, finer_state, &escort->gaps[k]));
+    Vec copy;
+    PetscCall(VecDuplicate(run->state, &copy));
+    PetscCall(VecCopy(run->state, copy));
+    PetscCall(HjGapMeasure(run->grid, copy, finer, finer_state, &escort->gaps[k]));
+    PetscCall(VecDestroy(&copy));
     finer = run->grid;
     finer_state = run->state;
   }

@@ -185,12 +185,12 @@ static PetscErrorCode CompareRays(HjGauge self, HjNorms norms[]) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// This uses up the coarser level's solution.
 static PetscErrorCode CompareCoarser(HjGauge self, const HjSolvedGrid *solved, HjStudyLevel *coarser) {
   PetscFunctionBeginUser;
-  Vec difference;
   HjNorms *norms = coarser->errors[HJ_AGAINST_FINER];
-  PetscCall(HjSubtractFiner(self->grid, self->unknowns, solved->grid, solved->unknowns, &difference));
-  PetscCall(MeasureDifference(self, &difference, norms));
+  PetscCall(HjSubtractFiner(self->grid, self->unknowns, solved->grid, solved->unknowns));
+  PetscCall(MeasureDifference(self, &self->unknowns, norms));
   const double gap = fabs(solved->energy - coarser->energy);
   norms[self->table->problem->num_unknowns] = (HjNorms){{gap, gap, gap}};
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,0 +1,84 @@
+"""The error estimate of a solve, against the true error."""
+
+import numpy as np
+import pytest
+
+from accuracy import PROBLEMS, REFERENCE
+from failures import on_1_and_3_ranks
+from small_problems import BACKWARD, STREAM, on_a_line
+
+SMOOTH_CASES = [
+    "cylinder",
+    "cylinder -order 1",
+    "cylinder -points 100",
+    "cylinder_lambert",
+    "threebody_section",
+    "hyperbolic",
+    "ball_constant",
+    "ball_constant -order 3",
+    "ball_constant -ts_dt 0.002",
+    "ball_constant -points 33 -ts_type beuler -ts_dt 0.02",
+    "ball_ramp -spacetime",
+    "ball_ramp -snapshots 60",
+    "caustic",
+    "nonconvex",
+    "disk -points 20",
+]
+
+# Two waves that meet in a kink, which drifts.
+KINKED = on_a_line(
+    "scalar",
+    "hamiltonian: p_x^2/2 + 0.3*p_x",
+    "min(sin(1)*x, -x)",
+    "exact: {S: 'min(sin(1)*(x - 0.3*t) - t*sin(1)^2/2, 0.3*t - x - t/2)'}",
+    axis="range: [-1, 1], points: 200",
+)
+
+
+def assert_near(estimate, error):
+    assert error / 10 < estimate < error * 10
+
+
+@pytest.mark.parametrize("case", SMOOTH_CASES)
+def test_smooth_case(solve, probe, case):
+    name, *options = case.split()
+    solved = solve(REFERENCE / f"{name}.yaml", *options)
+    table = np.genfromtxt(REFERENCE / f"{name}.csv", delimiter=",", names=True)
+    probed = probe(solved.path, REFERENCE / f"{name}.csv")
+    estimate = solved.summary["error_estimate"]
+    assert_near(estimate, max(np.abs(probed[column] - table[column]).max() for column in table.dtype.names))
+    assert f"{estimate:.1e} at most" in solved.stdout and "kinks" not in solved.summary["error_estimate_measures"]
+    assert 0 < solved.summary["estimate_seconds"] < solved.summary["solve_seconds"]
+
+
+def test_error_that_is_all_in_time(solve):
+    summary = solve(BACKWARD, "-points", 65).summary
+    assert_near(summary["error_estimate"], summary["error_linf"])
+
+
+@on_1_and_3_ranks
+def test_kink_is_named(solve, ranks):
+    solved = solve(KINKED, ranks=ranks)
+    x = solved.arrays["x"]
+    errors = np.abs(solved.arrays["S"][-1] - np.minimum(np.sin(1) * (x - 0.3) - np.sin(1) ** 2 / 2, -0.2 - x))
+    assert_near(solved.summary["error_estimate"], errors.max())
+    assert_near(solved.summary["error_estimate_mean"], errors.mean())
+    assert "at kinks" in solved.summary["error_estimate_measures"] and "error at kinks" in solved.stdout
+
+
+def test_steady_kinks_are_named(solve):
+    summary = solve(PROBLEMS / "threebody_scalar.yaml", "-points", 129).summary
+    assert "at kinks" in summary["error_estimate_measures"]
+    assert summary["error_estimate_mean"] < summary["error_estimate"] / 100
+
+
+def test_estimate_is_the_same_on_any_ranks_and_prints_no_monitor(solve):
+    alone, shared = (solve(PROBLEMS / "ball.yaml", "-ts_monitor", ranks=ranks) for ranks in (1, 3))
+    assert shared.summary["error_estimate"] == pytest.approx(alone.summary["error_estimate"], rel=1e-6)
+    assert alone.stdout.count(" TS dt ") == alone.summary["steps"] + 1
+
+
+def test_grids_that_are_too_small_say_so(solve):
+    assert "leaves out the error along x" in solve(STREAM, "-points", "7,48").stdout
+    tiny = solve(BACKWARD, "-points", 7)
+    assert "error_estimate" not in tiny.summary and "No error estimate" in tiny.stdout
