@@ -50,7 +50,8 @@ static bool IsNested(HjGrid coarse, HjGrid fine, int strides[]) {
 }
 
 // Interpolating would copy the whole fine solution first, which costs a tenth of a fast solve.
-static void SubtractNested(HjGrid coarse, double values[], HjGrid fine, const double finer_values[], const int strides[]) {
+static void SubtractNested(HjGrid coarse, double values[], HjGrid fine, const double finer_values[],
+                           const int strides[]) {
   const int dim = coarse->dim;
   const size_t length = (size_t)coarse->block.count[dim - 1], stride = (size_t)strides[dim - 1];
   for (size_t row = 0; row < coarse->num_local; row += length) {

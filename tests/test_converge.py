@@ -25,8 +25,7 @@ WAVE = on_a_line(
     "scalar",
     "hamiltonian: p_x*(1 + cos(w*t) + corner*abs(t - 0.3))",
     "sin(x)",
-    "parameters: {w: 60, corner: 0}\n"
-    "exact: {S: sin(x - t - sin(w*t)/w - corner*((t - 0.3)*abs(t - 0.3) + 0.09)/2)}",
+    "parameters: {w: 60, corner: 0}\nexact: {S: sin(x - t - sin(w*t)/w - corner*((t - 0.3)*abs(t - 0.3) + 0.09)/2)}",
     axis="range: [0, 2*pi], points: 32, periodic: true",
 )
 
@@ -90,7 +89,7 @@ def test_errors_between_levels_and_on_characteristics_are_the_true_ones(converge
         between = [study.column("p_theta", norm)[level] for norm in NORMS]
         np.testing.assert_allclose(between, true, rtol=0.1 if level < 2 else 0.7)
         assert study.column("p_theta", "linf", "characteristics.csv")[level] == pytest.approx(true[2], rel=0.4)
-    assert study.summary["error_estimate"] == study.column("p_theta", "linf")[-1]
+    assert study.summary["error_estimate"] == pytest.approx(true[2], rel=0.7)
 
 
 @on_1_and_3_ranks

@@ -112,7 +112,9 @@ def main() -> None:
     figures = [figure for study in studies for figure in list_study_figures(study)]
     for case in estimates:
         name = f"{case.problem.stem} on {' x '.join(map(str, case.points))}: the estimate's share in %"
-        figures.append(Figure(name, f"<= {LARGEST_SHARE.get(len(case.points), 8)}", (case.shares.best, case.shares.median)))
+        figures.append(
+            Figure(name, f"<= {LARGEST_SHARE.get(len(case.points), 8)}", (case.shares.best, case.shares.median))
+        )
     print_figures(figures + qualities)
 
 

@@ -8,7 +8,7 @@
 #include "io/layout.h"
 
 // Drawing takes longer than a small level, so the figure waits until the work since the last one has taken this long.
-#define FIGURE_SECONDS 2.0
+#define FIGURE_SECONDS 0.25
 
 struct HjStudy_ {
   HjSolver solver;
@@ -205,12 +205,13 @@ static PetscErrorCode Step(HjStudy self, int level, double steps, HjMethod *meth
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Solve the coarsest level again, with twice the steps of the run that `method` holds, and compare the two.
+// Solve the coarsest level again, with twice the steps of the run that `method` holds, and compare the two. One more
+// step keeps them from sharing times, and with those the errors at a switch.
 static PetscErrorCode HalveSteps(HjStudy self, HjMethod *method, HjNorms errors[]) {
   PetscFunctionBeginUser;
   HjMethod before = *method;
   *method = (HjMethod){0};
-  const PetscErrorCode status = Step(self, 0, 2.0 * before.solution->steps, method);
+  const PetscErrorCode status = Step(self, 0, 2.0 * before.solution->steps + 1, method);
   if (!status) PetscCall(HjGaugeCompare(self->gauge, before.solution->unknowns, method->solution->unknowns, errors));
   PetscCall(HjMethodDestroy(&before));
   PetscFunctionReturn(status);

@@ -50,7 +50,7 @@ static PetscErrorCode Converge(HjSolver solver, const Invocation *invocation) {
   PetscErrorCode code = SettingsReadProblem(solver, invocation->files[0]);
   if (!code) code = HjStudyCreate(solver, levels, &study);
   if (!code) code = Run(study, invocation, folder, summary);
-  if (code && !FailureIsShared(code)) PetscFunctionReturn(code);
+  if (code && !HjErrorIsShared(code)) PetscFunctionReturn(code);
   PetscErrorCode writing = 0;
   if (summary) writing = study ? HjStudyWriteSummary(study, summary) : HjSolverWriteSummary(solver, summary);
   PetscCall(HjStudyDestroy(&study));

@@ -154,7 +154,8 @@ static bool SaveFigure(const char *path, const HjStudyTable *table, char message
                          .num_curves = curves.count,
                          .curves = curves.curves,
                          .num_guides = curves.count > 0,
-                         .guides = &guide, .pixels = 1200};
+                         .guides = &guide,
+                         .pixels = 1200};
   return HjChartSave(&chart, path, message);
 }
 

@@ -27,12 +27,14 @@ void HjPacingCheckOrder(HjPacing *pacing, const HjStudyTable *table, const HjNor
   for (int f = 0; f < table->num_fields; f++)
     if (errors[f].of[HJ_NORM_LINF] > HjStudyTableGetRoundOff(table, f, 0))
       order = fmin(order, log2(pacing->errors[f].of[HJ_NORM_L2] / errors[f].of[HJ_NORM_L2]));
-  if (order > pacing->order - 1) return;
-  // Errors at a switch in time depend on where it falls within a step, so either of the two may be small by chance.
-  pacing->order = fmax(1, floor(order));
+  // A corner in time leaves the second order, and a jump the first.
+  if (order < pacing->order - 1) pacing->rough_order = order < 1.5 || pacing->rough_order == 1 ? 1 : 2;
+  if (!pacing->rough_order) return;
+  pacing->order = PetscMin(pacing->order, pacing->rough_order);
+  // Their errors depend on where they fall within a step, so those measured may be small by chance.
   for (int f = 0; f < table->num_fields; f++)
     for (int norm = 0; norm < HJ_NUM_NORMS; norm++)
-      pacing->errors[f].of[norm] = fmax(pacing->errors[f].of[norm], exp2(pacing->order) * errors[f].of[norm]);
+      pacing->errors[f].of[norm] = 2 * fmax(pacing->errors[f].of[norm], exp2(pacing->order) * errors[f].of[norm]);
 }
 
 void HjPacingAssess(const HjPacing *pacing, HjStudyTable *table) {
@@ -71,7 +73,7 @@ double HjPacingGetNextSteps(const HjPacing *pacing, const HjStudyTable *table) {
     if (row.cause == HJ_CAUSE_TIME) return 2.0 * table->levels[last].steps;
     const bool is_known = !isnan(row.errors.of[HJ_NORM_LINF]);
     const double need =
-        is_known ? GetNeed(pacing, table, f, last, Predict(table, f)) : exp2(table->order / pacing->order);
+        is_known ? GetNeed(pacing, table, f, last, Predict(table, f)) : exp2((double)table->order / pacing->order);
     factor = fmax(factor, fmin(need, MOST_PER_LEVEL));
   }
   return ceil(factor * table->levels[last].steps);
@@ -87,8 +89,8 @@ double HjPacingGetRestart(const HjPacing *pacing, const HjStudyTable *table) {
       const bool is_hidden = table->levels[level].time_errors[f].of[HJ_NORM_L2] > 0.7 * row.errors.of[HJ_NORM_L2];
       factor = fmax(factor, is_hidden ? MOST_PER_RESTART : GetNeed(pacing, table, f, level, row.errors));
     }
-  // A method of low order would need more steps than anyone would wait for.
-  const double most = pacing->first_steps * (pacing->order < 3 ? pow(MOST_PER_RESTART, pacing->order) : MOST_IN_ALL);
+  // Steps of first order would have to be more than anyone would wait for.
+  const double most = pacing->first_steps * (pacing->order == 1 ? MOST_PER_RESTART : MOST_IN_ALL);
   const double steps = ceil(fmin(factor * table->levels[0].steps, most));
   return steps > table->levels[0].steps ? steps : 0;
 }

@@ -7,7 +7,8 @@
 #include "analysis/study/table.h"
 
 typedef struct {
-  double order;                        ///< Of the steps.
+  int order;                           ///< Of the steps.
+  int rough_order;                     ///< The lowest that the equation has been seen to allow, or 0.
   int first_steps;                     ///< Of the coarsest level, before they were ever shortened.
   HjNorms errors[HJ_MAX_STUDY_FIELDS]; ///< In time, on the coarsest level.
 } HjPacing;

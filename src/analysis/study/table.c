@@ -75,7 +75,7 @@ static void Extrapolate(const HjStudyTable *table, int field, int level, HjStudy
   row->cause = FindCause(table, HJ_AGAINST_FINER, field, level - 1);
   const double *gaps = table->levels[level - 1].errors[HJ_AGAINST_FINER][field].of;
   for (int norm = 0; norm < HJ_NUM_NORMS; norm++)
-    row->errors.of[norm] = gaps[norm] / (row->cause == HJ_CAUSE_SPACE ? GetFall(table, row->orders.of[norm]) - 1 : 1);
+    row->errors.of[norm] = gaps[norm] / (row->cause == HJ_CAUSE_SPACE ? GetFall(table, row->orders.of[norm]) : 1);
   if (row->errors.of[HJ_NORM_LINF] > HjStudyTableGetRoundOff(table, field, level)) return;
   row->cause = HJ_CAUSE_ROUND_OFF;
   row->orders = unknown;
@@ -99,21 +99,26 @@ HjStudyRow HjStudyTableGetRow(const HjStudyTable *table, HjReference reference, 
   return row;
 }
 
+// The sum of all differences that are still to come.
+static double EstimateError(const HjStudyTable *table, int field) {
+  const HjStudyRow row = HjStudyTableGetRow(table, HJ_AGAINST_FINER, field, table->num_done - 1);
+  const double next = row.errors.of[HJ_NORM_LINF];
+  return row.cause == HJ_CAUSE_SPACE ? next / (1 - 1 / GetFall(table, row.orders.of[HJ_NORM_LINF])) : next;
+}
+
 double HjStudyTableEstimateError(const HjStudyTable *table) {
   double largest = NAN;
   for (int f = 0; table->num_done && f < table->problem->num_unknowns; f++)
-    largest =
-        fmax(largest, HjStudyTableGetRow(table, HJ_AGAINST_FINER, f, table->num_done - 1).errors.of[HJ_NORM_LINF]);
+    largest = fmax(largest, EstimateError(table, f));
   return largest;
 }
 
 double HjStudyTableExtrapolateEnergy(const HjStudyTable *table) {
   const int field = table->problem->num_unknowns, last = table->num_done - 1;
   if (table->num_fields == field || last < 1) return NAN;
-  const HjStudyRow row = HjStudyTableGetRow(table, HJ_AGAINST_FINER, field, last);
   const double energy = table->levels[last].energy;
-  if (row.cause != HJ_CAUSE_SPACE) return energy;
-  return energy + copysign(row.errors.of[HJ_NORM_LINF], energy - table->levels[last - 1].energy);
+  if (FindCause(table, HJ_AGAINST_FINER, field, last - 1) != HJ_CAUSE_SPACE) return energy;
+  return energy + copysign(EstimateError(table, field), energy - table->levels[last - 1].energy);
 }
 
 const char *HjStudyRowGetNote(const HjStudyRow *row) {

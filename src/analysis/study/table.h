@@ -39,7 +39,7 @@ typedef struct {
   double seconds;
   HjNorms errors, orders; ///< NaN where there is none.
   HjCause cause;
-  bool is_extrapolated; ///< The finest level has no finer one. Its errors are Richardson's, at the orders given.
+  bool is_extrapolated; ///< The finest level has no finer one. Its errors follow from those before, at the last orders.
 } HjStudyRow;
 
 /// The reference of a field's main rows: the exact solution where there is one.
