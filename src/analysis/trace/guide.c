@@ -102,9 +102,10 @@ static void LiftOne(HjGuide self, int path, bool is_free, bool is_accepted, doub
       phase[dynamics->momenta + a][path] = HjInterpolantGetValue(interpolant, a, self->message);
     return;
   }
-  phase[dynamics->action][path] = HjInterpolantGetValue(interpolant, 0, self->message);
-  for (int i = 0; i < dynamics->dim; i++)
-    self->gradient[i][path] = HjInterpolantGetSlope(interpolant, 0, layout->has_time + i, self->message);
+  double slopes[HJ_MAX_AXES];
+  const int axes = ((1 << dynamics->dim) - 1) << layout->has_time;
+  phase[dynamics->action][path] = HjInterpolantGetValueAndSlopes(interpolant, 0, axes, slopes, self->message);
+  for (int i = 0; i < dynamics->dim; i++) self->gradient[i][path] = slopes[layout->has_time + i];
 }
 
 // Beside obstacles and in rough media the slopes are of low order. With their length set by the equation, only their
