@@ -103,3 +103,18 @@ system: {{frame: {directions}, hamiltonian: ({kinetic})/2}}
 equation: section
 initial: {{p_a: {momenta[0]}, p_b: {momenta[1]}}}
 """
+
+
+def distance_from(theta, psi=1):
+    """The geodesic distance from a point. `cap` leaves out the kink at its antipode."""
+    return f"""
+parameters: {{a: {theta}, b: {psi}}}
+definitions:
+  distance: 2*asin(min(1, sqrt(sin((theta - a)/2)^2 + sin(theta)*sin(a)*sin((psi - b)/2)^2)))
+system: {{hamiltonian: "hypot(p_theta, p_psi/sin(theta))"}}
+equation: scalar
+energy: 1
+sources: [{{at: [a, b], S: 0}}]
+exact: {{S: distance}}
+outputs: {{error: (distance < 2.5)*abs(S - distance)}}
+"""
