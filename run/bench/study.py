@@ -10,8 +10,20 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import BENCH, COMMAND, TOP, Figure, Summary, Timed, in_rounds, positive_count, print_figures, run
-from harness import solve, time_ratio
+from harness import (
+    BENCH,
+    COMMAND,
+    TOP,
+    Figure,
+    Summary,
+    Timed,
+    in_rounds,
+    positive_count,
+    print_figures,
+    run,
+    solve,
+    time_ratio,
+)
 
 PROBLEMS, REFERENCE = TOP / "problems", TOP / "tests" / "reference"
 LARGEST_SHARE = {1: 30, 2: 15}  # In percent, by the number of axes. With more it is 8.

@@ -166,7 +166,6 @@ static PetscErrorCode ArchiveRun(HjEscort self, int k, HjArchive archive) {
 
 PetscErrorCode HjEscortArchive(HjEscort escort, HjArchive archive) {
   PetscFunctionBeginUser;
-  static const char *const prefixes[NUM_RUNS] = {"coarser/", "coarsest/"};
   bool is_going = escort->num_runs;
   HjArchiveAskFor(archive, "coarser_stride", &is_going);
   if (!is_going) PetscFunctionReturn(PETSC_SUCCESS);
@@ -174,7 +173,7 @@ PetscErrorCode HjEscortArchive(HjEscort escort, HjArchive archive) {
   PetscCall(HjArchiveInteger(archive, "coarser_stride", &stride));
   if (HjArchiveIsLoading(archive)) PetscCall(AddRuns(escort, stride));
   for (int k = 0; k < escort->num_runs; k++) {
-    HjArchiveSetPrefix(archive, prefixes[k]);
+    HjArchiveSetPrefix(archive, k ? "coarsest/" : "coarser/");
     PetscCall(ArchiveRun(escort, k, archive));
   }
   HjArchiveSetPrefix(archive, "");

@@ -168,7 +168,7 @@ static PetscErrorCode CompareRays(HjGauge self, HjNorms norms[]) {
   PetscCall(PetscCalloc1(m * count, &errors));
   PetscCall(VecGetArrayRead(self->unknowns, &unknowns));
   for (int n = 0; n < count && grid->num_local; n++) {
-    HjStencil stencils[HJ_MAX_AXES];
+    HjStencil stencils[HJ_MAX_AXES] = {0};
     for (int a = 0; a < grid->dim; a++)
       stencils[a] =
           HjAxisGetValueStencil(&grid->axes[a], self->rays.places[(size_t)n * stride][first + a], HJ_MAX_STENCIL_WIDTH);
