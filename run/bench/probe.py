@@ -3,8 +3,8 @@
 hamjac's time is that of its whole process: starting, reading both files, interpolating from six nodes per axis,
 computing the velocities and outputs, and printing all of it into a file.
 SciPy's is that of reading the unknowns with h5py and the points with numpy.loadtxt, and interpolating from two nodes
-per axis. It leaves out starting Python and its imports, and prints nothing. The column "in memory" is what remains of
-it without reading the points.
+per axis. It leaves out starting Python and its imports, and prints nothing. Two more columns give it without reading the
+points, and with numpy.savetxt of the points and the unknowns.
 """
 
 import argparse
@@ -29,6 +29,7 @@ class Case:
     hamjac: Timed = field(default_factory=Timed)
     scipy: Timed = field(default_factory=Timed)
     in_memory: Timed = field(default_factory=Timed)
+    printing: Timed = field(default_factory=Timed)
 
 
 def prepare(case: Case, result: Path, count: int) -> None:
@@ -52,10 +53,12 @@ def measure(case: Case, result: Path) -> None:
     loaded = time.perf_counter()
     with h5py.File(result) as file:
         axes = [file[axis][()] for axis in case.axes]
-        for name in case.unknowns:
-            RegularGridInterpolator(axes, file[name][-1 if "t" in file else ()])(points)
+        values = [RegularGridInterpolator(axes, file[name][-1 if "t" in file else ()])(points) for name in case.unknowns]
     case.scipy.seconds.append(time.perf_counter() - began)
     case.in_memory.seconds.append(time.perf_counter() - loaded)
+    np.savetxt(table_path, np.column_stack([points, *values]), "%.17g", ",")
+    case.printing.seconds.append(time.perf_counter() - began)
+    table_path.unlink()
 
 
 def main() -> None:
@@ -74,10 +77,11 @@ def main() -> None:
         for case in in_rounds(cases, options.repeats):
             measure(case, Path(folder) / f"{case.problem}.h5")
 
-    print(f"Median seconds for {options.count} points\n{'':30}   hamjac    SciPy  in memory")
+    print(f"Median seconds for {options.count} points\n{'':30}   hamjac    SciPy  in memory   printing")
     for case in cases:
         name = f"{case.problem} {join(case.points, ' x ')}"
-        print(f"{name:30}{case.hamjac.median:9.2f}{case.scipy.median:9.2f}{case.in_memory.median:11.2f}")
+        others = f"{case.in_memory.median:11.2f}{case.printing.median:11.2f}"
+        print(f"{name:30}{case.hamjac.median:9.2f}{case.scipy.median:9.2f}{others}")
     ratios = {case.problem: time_ratio(case.scipy, case.hamjac) for case in cases}
     print_figures([Figure(f"SciPy / hamjac, {name}", "> 1", ratio) for name, ratio in ratios.items()])
 

@@ -54,6 +54,14 @@ static inline void Measure(int count, size_t inner, const double *restrict sourc
 }
 
 // The slopes take the same nodes as the values, so that all belong to one side of a kink.
+static inline void Mend(int count, const Step *step, int first, size_t i, const Weights *window) {
+  const size_t inner = step->inner;
+  const double *line = &step->sources[first * inner + i];
+  for (int a = 0; a < step->num_arrays; a++)
+    step->targets[a * inner + i] = Dot(count, window->weights, &line[a * inner * step->axis->count], inner);
+  if (step->axis->has_slope) step->targets[step->num_arrays * inner + i] = Dot(count, window->slopes, line, inner);
+}
+
 static void MendRoughLines(const Step *step, const double roughness[]) {
   const size_t inner = step->inner, count = step->axis->count;
   Weights known[HJ_MAX_STENCIL_WIDTH * HJ_MAX_STENCIL_WIDTH];
@@ -64,10 +72,7 @@ static void MendRoughLines(const Step *step, const double roughness[]) {
     const int key = window.first * HJ_MAX_STENCIL_WIDTH + window.count - 1;
     if (!(is_known >> key & 1)) Weigh(step->axis, window, known[key].weights, known[key].slopes);
     is_known |= UINT64_C(1) << key;
-    const double *line = &step->sources[window.first * inner + i];
-    for (int a = 0; a < step->num_arrays; a++)
-      step->targets[a * inner + i] = Dot(window.count, known[key].weights, &line[a * count * inner], inner);
-    if (step->axis->has_slope) step->targets[step->num_arrays * inner + i] = Dot(window.count, known[key].slopes, line, inner);
+    Mend(window.count, step, window.first, i, &known[key]);
   }
 }
 

@@ -7,7 +7,7 @@
 #include "io/csv.h"
 #include "io/text.h"
 
-#define NUM_BUCKETS 65536     // Of points that lie close together.
+#define NUM_BUCKETS 32768     // Of points that lie close together.
 #define ROWS_PER_WRITE 512
 
 typedef struct {
@@ -21,8 +21,9 @@ typedef struct {
   HjFormula *formulas;
   const char **names;
   double *batch, **batch_columns; // Shape [num_columns][HJ_READOUT_SIZE].
-  double *values;                 // Shape [num_rows][num_columns].
 
+  int width;
+  double *rows; // Shape [num_rows][width]: the point, and then the columns.
   int *order;                     // Of the rows, as they are computed.
   int num_outside, first_outside; // Rows.
   int worst_in_time;              // The row that the interpolant's time error belongs to.
@@ -54,59 +55,70 @@ static PetscErrorCode ListColumns(Probe *probe) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static double *GetRow(const Probe *probe, size_t row) { return &probe->rows[row * probe->width]; }
+
 // Only time can lack a column, and is then the last.
-static double GetCoordinate(const Probe *probe, size_t row, int axis) {
-  const double *column = probe->points.columns[axis];
-  return column ? column[row] : probe->stored.layout.axes[axis].upper;
+static void CopyPoints(Probe *probe) {
+  for (size_t row = 0; row < probe->points.num_rows; row++)
+    for (int d = 0; d < probe->stored.layout.dim; d++) {
+      const double *column = probe->points.columns[d];
+      GetRow(probe, row)[d] = column ? column[row] : probe->stored.layout.axes[d].upper;
+    }
 }
 
-// The box is cut into `parts` along each axis that has a column.
-static int FindBucket(const Probe *probe, size_t row, int parts) {
-  int bucket = 0;
-  for (int d = 0; d < probe->stored.layout.dim; d++) {
-    const HjAxis *axis = &probe->stored.layout.axes[d];
-    if (!probe->points.columns[d]) continue;
-    const double share = (probe->points.columns[d][row] - axis->lower) / (axis->upper - axis->lower);
-    bucket = bucket * parts + (share > 0 && share < 1 ? (int)(share * parts) : 0);
+// The box is cut into equal parts along each axis that has a column.
+static void FindBuckets(const Probe *probe, int buckets[]) {
+  const HjLayout *layout = &probe->stored.layout;
+  const int parts = (int)pow(NUM_BUCKETS, 1.0 / PetscMax(layout->dim - !probe->points.columns[0], 1));
+  for (int d = 0; d < layout->dim; d++) {
+    const double *column = probe->points.columns[d], lower = layout->axes[d].lower;
+    const double scale = parts / (layout->axes[d].upper - lower);
+    for (size_t row = 0; column && row < probe->points.num_rows; row++) {
+      const double part = (column[row] - lower) * scale;
+      buckets[row] = buckets[row] * parts + (part > 0 && part < parts ? (int)part : 0);
+    }
   }
-  return bucket;
 }
 
-// Points that follow each other then find their nodes in the processor's cache.
+// Points that follow each other then find their nodes in the processor's cache. They are sorted within runs that take
+// about as much of it as a field, or the rows would be what it misses.
 static PetscErrorCode SortRows(Probe *probe) {
   PetscFunctionBeginUser;
-  const HjLayout *layout = &probe->stored.layout;
-  const int num_rows = (int)probe->points.num_rows, num_axes = layout->dim - !probe->points.columns[0];
-  const int parts = (int)pow(NUM_BUCKETS, 1.0 / PetscMax(num_axes, 1));
-  int *starts;
-  PetscCall(PetscCalloc1(NUM_BUCKETS + 1, &starts));
-  for (int row = 0; row < num_rows; row++) starts[FindBucket(probe, row, parts) + 1]++;
-  for (int bucket = 0; bucket < NUM_BUCKETS; bucket++) starts[bucket + 1] += starts[bucket];
-  for (int row = 0; row < num_rows; row++) probe->order[starts[FindBucket(probe, row, parts)]++] = row;
-  PetscCall(PetscFree(starts));
+  const size_t num_rows = probe->points.num_rows;
+  const size_t run = PetscMax(NUM_BUCKETS, HjLayoutCountNodes(&probe->stored.layout) / 16);
+  int *starts, *buckets;
+  PetscCall(PetscCalloc2(NUM_BUCKETS + 1, &starts, num_rows, &buckets));
+  FindBuckets(probe, buckets);
+  for (size_t first = 0; first < num_rows; first += run) {
+    const size_t end = PetscMin(first + run, num_rows);
+    memset(starts, 0, (NUM_BUCKETS + 1) * sizeof *starts);
+    for (size_t row = first; row < end; row++) starts[buckets[row] + 1]++;
+    for (int bucket = 0; bucket < NUM_BUCKETS; bucket++) starts[bucket + 1] += starts[bucket];
+    for (size_t row = first; row < end; row++) probe->order[first + starts[buckets[row]]++] = (int)row;
+  }
+  PetscCall(PetscFree2(starts, buckets));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 static void ComputeBatch(Probe *probe, int count, const int rows[], char message[]) {
-  double points[HJ_READOUT_SIZE][HJ_MAX_AXES];
-  for (int d = 0; d < probe->stored.layout.dim; d++)
-    for (int k = 0; k < count; k++) points[k][d] = GetCoordinate(probe, rows[k], d);
   for (int k = 0; k < count; k++) {
-    if (HjReadoutAddPoint(probe->readout, points[k], message)) {
+    if (HjReadoutAddPoint(probe->readout, GetRow(probe, rows[k]), message)) {
       if (HjInterpolantNoteTimeError(probe->stored.interpolant, message)) probe->worst_in_time = rows[k];
     } else if (probe->num_outside++ == 0 || rows[k] < probe->first_outside) probe->first_outside = rows[k];
   }
   HjReadoutFinish(probe->readout, probe->batch_columns);
   for (int k = 0; k < count; k++)
     for (int c = 0; c < probe->num_columns; c++)
-      probe->values[(size_t)rows[k] * probe->num_columns + c] = probe->batch_columns[c][k];
+      GetRow(probe, rows[k])[probe->stored.layout.dim + c] = probe->batch_columns[c][k];
 }
 
 // All rows are computed before any is printed, so that a damaged result gives no table at all.
 static PetscErrorCode ComputeRows(MPI_Comm comm, Probe *probe) {
   PetscFunctionBeginUser;
   const int num_rows = (int)probe->points.num_rows;
-  PetscCall(PetscMalloc2((size_t)num_rows * probe->num_columns, &probe->values, num_rows, &probe->order));
+  probe->width = probe->stored.layout.dim + probe->num_columns;
+  PetscCall(PetscMalloc2((size_t)num_rows * probe->width, &probe->rows, num_rows, &probe->order));
+  CopyPoints(probe);
   PetscCall(HjReadoutCreate(&probe->stored, probe->num_columns, probe->formulas, &probe->readout));
   PetscCall(SortRows(probe));
   char message[HJ_MESSAGE_SIZE] = "", prefix[PATH_MAX];
@@ -121,15 +133,6 @@ static PetscErrorCode ComputeRows(MPI_Comm comm, Probe *probe) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static char *WriteRow(const Probe *probe, size_t row, char *text) {
-  const int dim = probe->stored.layout.dim;
-  for (int c = -dim; c < probe->num_columns; c++) {
-    text = HjDecimalWrite(c < 0 ? GetCoordinate(probe, row, dim + c) : probe->values[row * probe->num_columns + c], text);
-    *text++ = c + 1 < probe->num_columns ? ',' : '\n';
-  }
-  return text;
-}
-
 static PetscErrorCode PrintTable(const Probe *probe, FILE *table, char message[]) {
   PetscFunctionBeginUser;
   const HjLayout *layout = &probe->stored.layout;
@@ -137,11 +140,11 @@ static PetscErrorCode PrintTable(const Probe *probe, FILE *table, char message[]
   for (int c = 0; c < probe->num_columns; c++) fprintf(table, ",%s", probe->names[c]);
   fputc('\n', table);
   char *text;
-  PetscCall(PetscMalloc1((size_t)ROWS_PER_WRITE * HJ_NUMBER_SIZE * (layout->dim + probe->num_columns), &text));
-  for (size_t row = 0; row < probe->points.num_rows && !ferror(table);) {
-    char *end = text;
-    for (int k = 0; k < ROWS_PER_WRITE && row < probe->points.num_rows; k++) end = WriteRow(probe, row++, end);
-    (void)fwrite(text, 1, end - text, table);
+  const size_t num_rows = probe->points.num_rows;
+  PetscCall(PetscMalloc1((size_t)ROWS_PER_WRITE * HJ_NUMBER_SIZE * probe->width, &text));
+  for (size_t row = 0; row < num_rows && !ferror(table); row += ROWS_PER_WRITE) {
+    const size_t count = PetscMin(ROWS_PER_WRITE, num_rows - row);
+    (void)fwrite(text, 1, HjDecimalWriteRows(count, probe->width, GetRow(probe, row), text) - text, table);
   }
   if (fflush(table) || ferror(table))
     HjFail(message, "cannot write the table: %s; send the output elsewhere", strerror(errno));
@@ -180,7 +183,7 @@ PetscErrorCode HjProbe(MPI_Comm comm, const char *result_path, const char *point
   Probe probe = {.points_path = points_path};
   const PetscErrorCode outcome = Run(comm, &probe, result_path, table, warnings);
   PetscCall(PetscFree4(probe.formulas, probe.names, probe.batch, probe.batch_columns));
-  PetscCall(PetscFree2(probe.values, probe.order));
+  PetscCall(PetscFree2(probe.rows, probe.order));
   PetscCall(HjReadoutDestroy(&probe.readout));
   PetscCall(HjTableDestroy(&probe.points));
   PetscCall(HjStoredClose(&probe.stored));

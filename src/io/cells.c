@@ -67,14 +67,10 @@ bool HjCursorNextRow(HjCursor *cursor) {
 }
 
 bool HjCellGetNumber(HjCell cell, double *value, char *mark) {
-  const char *end;
-  *value = HjDecimalRead(cell.start, &end);
-  *mark = memchr(cell.start, '.', cell.length) ? '.' : 0;
-  if (cell.length > 0 && end == cell.start + cell.length) return true;
-
   char digits[128];
   if (cell.length == 0 || cell.length >= (int)sizeof digits) return false;
   int length = 0;
+  *mark = 0;
   for (int i = 0; i < cell.length; i++) {
     char c = cell.start[i];
     if (c == '.' || c == ',') {
@@ -87,6 +83,7 @@ bool HjCellGetNumber(HjCell cell, double *value, char *mark) {
     digits[length++] = c;
   }
   digits[length] = '\0';
+  const char *end;
   *value = HjDecimalRead(digits, &end);
   return !*end;
 }

@@ -142,9 +142,31 @@ static bool ReadNumber(const Request *request, int line, int column, HjCell cell
   return true;
 }
 
+// The usual row, of bare numbers with decimal points, is read in one pass. Returns false for any other.
+static bool ReadPlainRow(const Request *request, const Header *header, HjCursor *cursor, HjTable *table, char *file_mark) {
+  const char *next = cursor->next;
+  for (int position = 0; position < header->num_cells; position++) {
+    const char *start = next + (position > 0);
+    if ((position > 0 && *next != cursor->separator) || *start <= ' ') return false;
+    const double value = HjDecimalRead(start, &next);
+    if (next == start || !isfinite(value)) return false;
+    for (int column = 0; column < request->num_columns; column++) {
+      if (!table->columns[column] || header->position[column] != position) continue;
+      table->columns[column][table->num_rows] = value;
+      if (!*file_mark && memchr(start, '.', next - start)) *file_mark = '.';
+    }
+  }
+  if (*next != '\n' && *next != '\r') return false;
+  table->lines[table->num_rows++] = cursor->line;
+  cursor->next = next;
+  cursor->is_in_row = false;
+  return true;
+}
+
 static bool ReadRows(const Request *request, const Header *header, HjTable *table) {
   char file_mark = 0;
   for (HjCursor cursor = header->rest; HjCursorNextRow(&cursor);) {
+    if (file_mark != ',' && ReadPlainRow(request, header, &cursor, table, &file_mark)) continue;
     if (strncmp(cursor.next, "# ", 2) == 0) {
       cursor.next += strcspn(cursor.next, "\r\n");
       continue;

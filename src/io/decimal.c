@@ -59,7 +59,7 @@ static Wide Multiply(uint64_t factor, Wide bits) { return factor * (bits >> 64) 
 
 // As in Giulietti's Schubfach: scaled so that doubles lie 1 to 10 apart, the numbers that round to this one include the
 // nearest whole number, and at most one multiple of ten.
-static bool FindDigits(double value, uint64_t *digits, int *exponent) {
+static inline bool FindDigits(double value, uint64_t *digits, int *exponent) {
   uint64_t word;
   memcpy(&word, &value, sizeof word);
   const uint64_t hidden_bit = UINT64_C(1) << FRACTION_BITS, mantissa = word % hidden_bit + hidden_bit;
@@ -95,19 +95,38 @@ static void WriteSpread(uint64_t digits, char text[8]) {
 
 static char *Append(char *text, const char *from, int count) { return (char *)memcpy(text, from, count) + count; }
 
-// `digits` has 16 or 17 of them. Whole words are written, and the end of the text is found afterwards.
-static char *WriteDigits(uint64_t digits, int exponent, char *text) {
+// The 17 digits of a number.
+typedef struct {
+  int first; // 0 if they were not found.
+  uint64_t high, low;
+  int leading; // The power of ten of the first.
+} Digits;
+
+static inline Digits Convert(double value) {
   const uint64_t eight = 100000000;
-  const int is_short = digits < eight * eight, leading = exponent + 16 - is_short; // The first digit's power of ten.
+  uint64_t digits;
+  int exponent;
+  if (!isfinite(value) || !FindDigits(fabs(value), &digits, &exponent)) return (Digits){0};
+  const int is_short = digits < eight * eight;
   digits *= 1 + 9 * is_short;
-  const uint64_t high = Spread(digits / eight % eight), low = Spread(digits % eight);
+  return (Digits){(int)(digits / eight / eight), Spread(digits / eight % eight), Spread(digits % eight), exponent + 16 - is_short};
+}
+
+// Whole words are written, and the end of the text is found afterwards.
+static inline char *Write(double value, const Digits *digits, char *text) {
+  if (isnan(value)) return Append(text, "nan", 3);
+  *text = '-';
+  text += signbit(value) != 0;
+  if (value == 0) return Append(text, "0", 1);
+  if (!digits->first) return text + snprintf(text, HJ_NUMBER_SIZE - 1, "%.*g", DBL_DECIMAL_DIG, fabs(value));
+  const uint64_t high = digits->high, low = digits->low;
   const int count = low ? 17 - __builtin_clzll(low) / 8 : high ? 9 - __builtin_clzll(high) / 8 : 1;
-  const bool is_plain = leading >= -4 && leading < DBL_DIG;
-  const int zeros = is_plain && leading < 0 ? -leading : 0, whole = is_plain && leading > 0 ? leading + 1 : 1;
+  const bool is_plain = digits->leading >= -4 && digits->leading < DBL_DIG;
+  const int leading = digits->leading * is_plain, zeros = leading < 0 ? -leading : 0, whole = leading + zeros + 1;
 
   // The digits go one place too far right, and those before the point then move back.
   WriteSpread(0, text);
-  text[1 + zeros] = (char)('0' + digits / eight / eight);
+  text[1 + zeros] = (char)('0' + digits->first);
   WriteSpread(high, text + 2 + zeros);
   WriteSpread(low, text + 10 + zeros);
   for (int i = 0; i < whole; i++) {
@@ -116,23 +135,31 @@ static char *WriteDigits(uint64_t digits, int exponent, char *text) {
   }
   text += zeros + count > whole ? zeros + count + 1 : whole;
   if (is_plain) return text;
-  const int length = abs(leading) < 100 ? 2 : 3;
+  const int length = abs(digits->leading) < 100 ? 2 : 3;
   char power[8];
-  WriteSpread(Spread(abs(leading)), power);
-  return Append(Append(text, leading < 0 ? "e-" : "e+", 2), power + 8 - length, length);
+  WriteSpread(Spread(abs(digits->leading)), power);
+  return Append(Append(text, digits->leading < 0 ? "e-" : "e+", 2), power + 8 - length, length);
 }
 
 char *HjDecimalWrite(double value, char *text) {
-  if (isnan(value)) return Append(text, "nan", 3);
-  *text = '-';
-  text += signbit(value) != 0;
-  value = fabs(value);
-  if (value == 0) return Append(text, "0", 1);
-  if (isinf(value)) return Append(text, "inf", 3);
-  uint64_t digits;
-  int exponent;
-  if (FindDigits(value, &digits, &exponent)) return WriteDigits(digits, exponent, text);
-  return text + snprintf(text, HJ_NUMBER_SIZE - 1, "%.*g", DBL_DECIMAL_DIG, value);
+  const Digits digits = Convert(value);
+  return Write(value, &digits, text);
+}
+
+// Converting is a long chain of products. Done for many numbers before any is written, the chains overlap.
+char *HjDecimalWriteRows(size_t num_rows, int num_columns, const double values[], char *text) {
+  enum { BATCH = 64 };
+  Digits digits[BATCH];
+  int column = 0;
+  for (size_t left = num_rows * num_columns, count; (count = left < BATCH ? left : BATCH); left -= count, values += count) {
+    for (size_t i = 0; i < count; i++) digits[i] = Convert(values[i]);
+    for (size_t i = 0; i < count; i++) {
+      text = Write(values[i], &digits[i], text);
+      column = column + 1 < num_columns ? column + 1 : 0;
+      *text++ = column ? ',' : '\n';
+    }
+  }
+  return text;
 }
 
 // After Eisel and Lemire: round the product with a power of ten, unless it lies too near a tie.
@@ -153,11 +180,15 @@ static bool Compose(uint64_t digits, int exponent, double *value) {
   return true;
 }
 
+static inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+
 // Append the digits at `*text` to `number`, which may wrap around, and count them.
-static int ReadDigits(const char **text, uint64_t *number) {
+static inline int ReadDigits(const char **text, uint64_t *number) {
   const char *start = *text, *next = start;
   uint64_t sum = *number;
-  for (; *next >= '0' && *next <= '9'; next++) sum = 10 * sum + (uint64_t)(*next - '0');
+  for (; IsDigit(next[0]) && IsDigit(next[1]) && IsDigit(next[2]) && IsDigit(next[3]); next += 4)
+    sum = 10000 * sum + (uint64_t)(1000 * next[0] + 100 * next[1] + 10 * next[2] + next[3] - 1111 * '0');
+  for (; IsDigit(*next); next++) sum = 10 * sum + (uint64_t)(*next - '0');
   *number = sum;
   *text = next;
   return (int)(next - start);
