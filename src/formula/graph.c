@@ -71,7 +71,7 @@ static HjFormula Append(HjGraph graph, HjNode node) {
 }
 
 static HjFormula FindOrAppend(HjGraph graph, HjNode node) {
-  if (!HjGraphSpend(graph, 8)) return NOT_A_NUMBER;
+  if (!HjGraphSpend(graph, 24)) return NOT_A_NUMBER; // A search misses the cache.
   for (HjFormula formula = *BucketOf(graph, node); formula != NO_NODE; formula = graph->entries[formula].next) {
     const HjNode *known = &graph->entries[formula].node;
     if (known->op == node.op && BitsOf(known->value) == BitsOf(node.value) &&

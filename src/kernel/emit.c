@@ -44,10 +44,20 @@ static const char *const spellings[] = {
     [HJ_OP_IF] = "Select($A != 0, $B, $C)",
 };
 
-/// `names` gives, by node, the number of the C variable that holds it.
+/// Compilers take quadratic time on a long function, so one of more than LONGEST_WHOLE operations is cut into parts.
+enum { LONGEST_WHOLE = 4000, PART_LENGTH = 250 };
+
+#define ARGUMENTS "const HjTables *tables, const int index[], const Lanes inputs[]"
+
+/// A name is the number of a C variable, or from -1 downward a place in the array of what later parts need.
+static void WriteName(int name, FILE *file) {
+  (void)fprintf(file, name < 0 ? "kept[%d]" : "v%d", name < 0 ? -1 - name : name);
+}
+
+/// `names` is by node.
 static void WriteOperation(HjNode node, const int names[], FILE *file) {
   for (const char *next = spellings[node.op]; *next; next++) {
-    if (*next == '$') (void)fprintf(file, "v%d", names[node.operands[*++next - 'A']]);
+    if (*next == '$') WriteName(names[node.operands[*++next - 'A']], file);
     else (void)fputc(*next, file);
   }
 }
@@ -55,7 +65,10 @@ static void WriteOperation(HjNode node, const int names[], FILE *file) {
 static void WriteLookup(HjLookup lookup, const int names[], FILE *file) {
   (void)fprintf(file, "HjLookUp(tables, %lldLL, %d, (const Lanes[]){", (long long)HjLookupEncode(&lookup),
                 lookup.num_arguments);
-  for (int i = 0; i < lookup.num_arguments; i++) (void)fprintf(file, "v%d, ", names[lookup.arguments[i]]);
+  for (int i = 0; i < lookup.num_arguments; i++) {
+    WriteName(names[lookup.arguments[i]], file);
+    (void)fputs(", ", file);
+  }
   (void)fputs("})", file);
 }
 
@@ -85,6 +98,42 @@ static void WriteInput(const HjKernelFunction *function, HjFormula variable, FIL
   (void)fprintf(file, "inputs[%d]", input);
 }
 
+static PetscErrorCode WriteStatements(HjHoisted *hoisted, const HjKernelFunction *function, const HjLoopBody *body,
+                                      const int names[], int start, int end, FILE *file) {
+  PetscFunctionBeginUser;
+  for (int n = start; n < end; n++) {
+    const HjFormula formula = body->nodes[n];
+    const HjNode node = HjGraphGetNode(hoisted->graph, formula);
+    if (node.op == HJ_OP_LIST) continue;
+    (void)fputs(names[formula] < 0 ? "  " : "  const Lanes ", file);
+    WriteName(names[formula], file);
+    (void)fputs(" = ", file);
+    if (node.op == HJ_OP_NUMBER && isfinite(node.value)) WriteNumber(node.value, file);
+    else if (body->axis_of[formula] != HJ_IN_LOOP)
+      PetscCall(WriteTableEntry(hoisted, body->axis_of[formula], formula, file));
+    else if (node.op == HJ_OP_VARIABLE) WriteInput(function, formula, file);
+    else if (node.op == HJ_OP_LOOKUP) WriteLookup(HjLookupDecompose(hoisted->graph, node), names, file);
+    else WriteOperation(node, names, file);
+    (void)fputs(";\n", file);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Rename the nodes that a later part or the outputs need, and return how many there are.
+static int KeepAcrossParts(HjGraph graph, const HjKernelFunction *function, const HjLoopBody *body, int names[]) {
+  int num_kept = 0;
+  for (int i = 0; i < function->num_outputs; i++)
+    if (names[body->outputs[i]] >= 0) names[body->outputs[i]] = -++num_kept;
+  for (int n = 0; n < body->num_nodes; n++) {
+    const HjNode node = HjGraphGetNode(graph, body->nodes[n]);
+    for (int i = 0; body->axis_of[body->nodes[n]] == HJ_IN_LOOP && i < HjOpGetArity(node.op); i++) {
+      int *name = &names[node.operands[i]];
+      if (*name >= 0 && (*name / PART_LENGTH < n / PART_LENGTH || node.op == HJ_OP_LIST)) *name = -++num_kept;
+    }
+  }
+  return num_kept;
+}
+
 // Outputs are written last, so that they may share memory with the inputs.
 static PetscErrorCode WriteFunction(HjHoisted *hoisted, const HjKernelFunction *function, FILE *file) {
   PetscFunctionBeginUser;
@@ -92,25 +141,30 @@ static PetscErrorCode WriteFunction(HjHoisted *hoisted, const HjKernelFunction *
   PetscCall(HjLoopBodyCreate(hoisted, function, &body));
   int *names;
   PetscCall(PetscMalloc1(HjGraphGetSize(hoisted->graph), &names));
-  (void)fprintf(
-      file, "\nHJ_INLINE void %s(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]) {\n",
-      function->name);
-  for (int n = 0; n < body.num_nodes; n++) {
-    const HjFormula formula = body.nodes[n];
-    const HjNode node = HjGraphGetNode(hoisted->graph, formula);
-    if (node.op == HJ_OP_LIST) continue;
-    names[formula] = n;
-    (void)fprintf(file, "  const Lanes v%d = ", n);
-    if (node.op == HJ_OP_NUMBER && isfinite(node.value)) WriteNumber(node.value, file);
-    else if (body.axis_of[formula] != HJ_IN_LOOP)
-      PetscCall(WriteTableEntry(hoisted, body.axis_of[formula], formula, file));
-    else if (node.op == HJ_OP_VARIABLE) WriteInput(function, formula, file);
-    else if (node.op == HJ_OP_LOOKUP) WriteLookup(HjLookupDecompose(hoisted->graph, node), names, file);
-    else WriteOperation(node, names, file);
+  for (int n = 0; n < body.num_nodes; n++) names[body.nodes[n]] = n;
+  const int num_parts = body.num_nodes > LONGEST_WHOLE ? (body.num_nodes - 1) / PART_LENGTH + 1 : 0;
+  if (num_parts > 0) // It could be too large for the stack.
+    (void)fprintf(file, "\nstatic Lanes kept_by_%s[%d];\n", function->name,
+                  KeepAcrossParts(hoisted->graph, function, &body, names));
+  for (int part = 0; part < num_parts; part++) {
+    (void)fprintf(file, "\n__attribute__((noinline)) static void %sPart%d(" ARGUMENTS ", Lanes *restrict kept) {\n",
+                  function->name, part);
+    const int start = part * PART_LENGTH;
+    PetscCall(
+        WriteStatements(hoisted, function, &body, names, start, PetscMin(start + PART_LENGTH, body.num_nodes), file));
+    (void)fputs("}\n", file);
+  }
+
+  (void)fprintf(file, "\nHJ_INLINE void %s(" ARGUMENTS ", Lanes outputs[]) {\n", function->name);
+  if (num_parts > 0) (void)fprintf(file, "  Lanes *kept = kept_by_%s;\n", function->name);
+  else PetscCall(WriteStatements(hoisted, function, &body, names, 0, body.num_nodes, file));
+  for (int part = 0; part < num_parts; part++)
+    (void)fprintf(file, "  %sPart%d(tables, index, inputs, kept);\n", function->name, part);
+  for (int i = 0; i < function->num_outputs; i++) {
+    (void)fprintf(file, "  outputs[%d] = ", i);
+    WriteName(names[body.outputs[i]], file);
     (void)fputs(";\n", file);
   }
-  for (int i = 0; i < function->num_outputs; i++)
-    (void)fprintf(file, "  outputs[%d] = v%d;\n", i, names[body.outputs[i]]);
   (void)fputs("}\n", file);
   PetscCall(PetscFree(names));
   PetscCall(HjLoopBodyDestroy(&body));

@@ -80,7 +80,25 @@ static PetscErrorCode StateScalar(HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Hamilton's equations become C, which takes far longer to compile than to derive.
+static PetscErrorCode RequireCompilable(const HjReader *reader) {
+  PetscFunctionBeginUser;
+  enum { MAX_OPERATIONS = 200000 };
+  const HjMotion *motion = &reader->motion;
+  HjFormula roots[2 * HJ_MAX_RANK + 1] = {motion->hamiltonian}, *nodes;
+  PetscCall(PetscArraycpy(roots + 1, motion->flow, HJ_MAX_RANK));
+  PetscCall(PetscArraycpy(roots + 1 + HJ_MAX_RANK, motion->force, HJ_MAX_RANK));
+  const int count = HjGraphSchedule(reader->problem->graph, HJ_COUNT(roots), roots, NULL, &nodes);
+  free(nodes);
+  HjRequire(count <= MAX_OPERATIONS, reader->system_entry.key,
+            "Hamilton's equations have %d operations, and the limit is %d; shorten series, or give tables as fields",
+            count, MAX_OPERATIONS);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HjReadEquation(HjReader *reader) {
+  PetscFunctionBeginUser;
+  PetscCall(RequireCompilable(reader));
   HjProblem problem = reader->problem;
   problem->mechanics.system = &reader->system;
   problem->mechanics.motion = &reader->motion;
@@ -89,5 +107,6 @@ PetscErrorCode HjReadEquation(HjReader *reader) {
   problem->mechanics.momenta = reader->momenta;
   problem->mechanics.velocities = reader->velocities;
   problem->mechanics.action = HjNamesFind(&reader->names, "S")->formula;
-  return problem->equation == HJ_EQUATION_SCALAR ? StateScalar(reader) : StateSection(reader);
+  PetscCall(problem->equation == HJ_EQUATION_SCALAR ? StateScalar(reader) : StateSection(reader));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
