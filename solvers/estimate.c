@@ -23,6 +23,7 @@ PetscErrorCode HjGapMeasure(HjGrid coarse, Vec values, HjGrid fine, Vec finer_va
   const int count = (int)(size / coarse->num_global);
   PetscCall(HjSubtractFiner(coarse, values, fine, finer_values));
   PetscCall(HjNormsMeasureVector(coarse, count, values, norms));
+  if (isnan(norms[0].of[HJ_NORM_LINF])) PetscFunctionReturn(PETSC_SUCCESS); // The two share no finite value.
   double mean = 0;
   for (int c = 0; c < count; c++) {
     gap->largest = fmax(gap->largest, norms[c].of[HJ_NORM_LINF]);

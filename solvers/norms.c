@@ -36,12 +36,16 @@ PetscErrorCode HjNormsMeasureVector(HjGrid grid, int count, Vec vector, HjNorms 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+bool HjGridsNest(HjGrid coarse, HjGrid fine) {
+  for (int a = 0; a < fine->dim; a++)
+    if (HjAxisCountCells(&fine->axes[a]) % HjAxisCountCells(&coarse->axes[a]) || HjAxisHasPoles(&fine->axes[a])) return false;
+  return true;
+}
+
 // Whether this rank's fine block holds all nodes of its coarse one. They are then `strides` apart along each axis.
-static bool IsNested(HjGrid coarse, HjGrid fine, int strides[]) {
+static bool HoldsCoarseBlock(HjGrid coarse, HjGrid fine, int strides[]) {
   for (int a = 0; a < fine->dim; a++) {
-    const int cells = HjAxisCountCells(&coarse->axes[a]), finer_cells = HjAxisCountCells(&fine->axes[a]);
-    if (finer_cells % cells || HjAxisHasPoles(&fine->axes[a])) return false;
-    strides[a] = finer_cells / cells;
+    strides[a] = HjAxisCountCells(&fine->axes[a]) / HjAxisCountCells(&coarse->axes[a]);
     const int first = coarse->block.start[a] * strides[a] - fine->block.start[a];
     if (coarse->num_local && (first < 0 || first + (coarse->block.count[a] - 1) * strides[a] >= fine->block.count[a]))
       return false;
@@ -75,7 +79,7 @@ static PetscErrorCode SubtractInterpolated(HjGrid coarse, Vec values, HjGrid fin
 
 PetscErrorCode HjSubtractFiner(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values) {
   PetscFunctionBeginUser;
-  int strides[HJ_MAX_AXES] = {0}, is_nested = IsNested(coarse, fine, strides);
+  int strides[HJ_MAX_AXES] = {0}, is_nested = HjGridsNest(coarse, fine) && HoldsCoarseBlock(coarse, fine, strides);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_nested, 1, MPI_INT, MPI_LAND, coarse->comm));
   if (!is_nested) PetscFunctionReturn(SubtractInterpolated(coarse, values, fine, finer_values));
   double *own;

@@ -17,6 +17,9 @@ PetscErrorCode HjNormsMeasure(MPI_Comm comm, int count, size_t size, const doubl
 /// The same for the `count` components of a vector on a grid.
 PetscErrorCode HjNormsMeasureVector(HjGrid grid, int count, Vec vector, HjNorms norms[]);
 
+/// Whether every node of one grid is a node of the other.
+bool HjGridsNest(HjGrid coarse, HjGrid fine);
+
 /// Subtract a finer solution from `values` on a coarser grid. Where the nodes differ, it is interpolated beyond any
 /// scheme's order. Collective.
 PetscErrorCode HjSubtractFiner(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values);

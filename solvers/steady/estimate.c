@@ -1,12 +1,45 @@
 #include "solvers/steady/estimate.h"
 
+#include "solvers/norms.h"
+
 // Kinks that the largest error falls faster than this beside, such as the tip of a point source, do not limit it.
 #define KINKED_ORDER 3.0
+
+// The reach of a tip: a share of each axis, or a number of the coarser grid's nodes if that is more.
+#define TIP_SHARE 0.12
+#define TIP_NODES 2.5
 
 PetscErrorCode HjTrackClear(HjTrack *track) {
   PetscFunctionBeginUser;
   PetscCall(VecDestroy(&track->unknowns));
-  *track = (HjTrack){.study = track->study, .seconds = track->seconds};
+  *track = (HjTrack){.problem = track->problem, .study = track->study, .seconds = track->seconds};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static bool IsNearTip(HjGrid grid, const double tip[], size_t node) {
+  int index[HJ_MAX_AXES];
+  HjBoxGetIndex(grid->dim, &grid->block, node, index);
+  for (int a = 0; a < grid->dim; a++) {
+    const HjAxis *axis = &grid->axes[a];
+    const double distance = axis->is_periodic ? remainder(index[a] - tip[a], axis->num_nodes) : index[a] - tip[a];
+    if (fabs(distance) > fmax(TIP_SHARE * axis->num_nodes, TIP_NODES)) return false;
+  }
+  return true;
+}
+
+// Interpolating around the tip of a point source errs at first order, which would hide a solution's higher one.
+static PetscErrorCode LeaveOutTips(HjTrack *track) {
+  PetscFunctionBeginUser;
+  HjGrid grid = track->grid;
+  double *values, tip[HJ_MAX_AXES];
+  PetscCall(VecGetArray(track->unknowns, &values));
+  for (int s = 0; track->problem && s < track->problem->scalar.num_sources; s++) {
+    const double *point = track->problem->scalar.sources[s].point;
+    for (int a = 0; point && a < grid->dim; a++) tip[a] = HjAxisLocate(&grid->axes[a], point[a]);
+    for (size_t node = 0; point && node < grid->num_local; node++)
+      if (IsNearTip(grid, tip, node)) values[node] = NAN;
+  }
+  PetscCall(VecRestoreArray(track->unknowns, &values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -38,6 +71,8 @@ PetscErrorCode HjTrackFinish(HjTrack *track, const HjSolvedGrid *solved, HjSolut
   PetscFunctionBeginUser;
   if (track->study) PetscFunctionReturn(HjTrackAdd(track, solved));
   const double began = MPI_Wtime();
+  if (track->unknowns && solution->order > 1 && !solved->has_kinks && !HjGridsNest(track->grid, solved->grid))
+    PetscCall(LeaveOutTips(track));
   PetscCall(MeasureGap(track, solved));
   solution->estimate.has_kinks = solved->has_kinks && !(HjGapsGetOrder(track->gaps) > KINKED_ORDER);
   solution->error_estimate = HjGapsEstimate(track->gaps, (HjOrders){0, solution->order}, &solution->estimate);

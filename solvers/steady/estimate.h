@@ -3,8 +3,9 @@
 
 #include "solvers/solution.h"
 
-/// Start with zeros but for `study`. Release with HjTrackClear().
+/// Start with zeros but for the first two members. Release with HjTrackClear().
 typedef struct {
+  HjProblem problem;
   const HjStudyRequest *study; ///< If it is not NULL, it gets the grids and nothing is estimated.
   HjGrid grid;                 ///< The last that was solved, or NULL.
   Vec unknowns;
