@@ -8,11 +8,14 @@
 
 #define EIKONAL_CEILING 1e100 // Its square is finite.
 #define FAR_ROOM 1e6          // Times the usual rise: a ceiling beside which true values are nothing.
-#define MARCH_PRECISION 1e-3  // Of the usual step from node to node. Newton's method does the rest.
+#define MARCH_PRECISION 1e-3  // Of the room per node. Newton's method does the rest.
 
 // Shares of the paths from a node that go astray.
-#define FEW_ASTRAY 0.05
+#define FEW_ASTRAY 0.02
 #define MOST_ASTRAY 0.5
+
+// How far the paths have come.
+enum { NOWHERE, DATA_ALONE, BEYOND_DATA };
 
 _Static_assert(HJ_SOLID == HJ_NODE_SOLID, "The kernel reads the terrain's walls");
 
@@ -23,7 +26,8 @@ struct HjArrival_ {
   unsigned short *own_walls;
   HjMarch march;
   HjMarchFlaws flaws;
-  bool is_partial;
+  bool is_partial, is_smeared;
+  int spread;
 };
 
 static void AddFace(HjLevel level, int axis, int side) {
@@ -92,7 +96,7 @@ static double GetHeight(Ceiling ceiling, double share) { return ceiling.top + sh
 
 static PetscErrorCode MarchUnder(HjArrival arrival, Ceiling ceiling, double state[]) {
   arrival->level->block.limits.ceiling = GetHeight(ceiling, 1);
-  const double tolerance = MARCH_PRECISION * ceiling.room / HjGridGetLongestAxis(arrival->level->grid) / 4;
+  const double tolerance = MARCH_PRECISION * ceiling.room / HjGridGetLongestAxis(arrival->level->grid);
   return HjMarchRun(arrival->march, tolerance, state, &arrival->flaws);
 }
 
@@ -139,8 +143,15 @@ static PetscErrorCode MarchIteratively(HjArrival arrival, double state[]) {
   PetscCall(PetscMalloc1(level->grid->num_local, &far));
   PetscCall(MarchUnder(arrival, distant, far));
   PetscCall(FitCeiling(arrival, distant, far, ceiling, state));
-  for (size_t node = 0; node < level->grid->num_local; node++)
-    if (far[node] > GetHeight(distant, MOST_ASTRAY)) level->block.limits.walls[node] |= HJ_NODE_UNREACHED;
+  int is_smeared = false;
+  for (size_t node = 0; node < level->grid->num_local; node++) {
+    if (far[node] < GetHeight(distant, FEW_ASTRAY)) continue;
+    const bool is_reached = far[node] < GetHeight(distant, MOST_ASTRAY);
+    level->block.limits.walls[node] |= is_reached ? HJ_NODE_ASTRAY : HJ_NODE_UNREACHED;
+    is_smeared |= is_reached;
+  }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_smeared, 1, MPI_INT, MPI_LOR, level->grid->comm));
+  arrival->is_smeared = is_smeared;
   PetscCall(PetscFree(far));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -156,6 +167,7 @@ static PetscErrorCode PinUnreached(HjArrival arrival, double state[]) {
     is_partial |= (state[node] >= limits.ceiling) | (limits.walls[node] >= HJ_NODE_UNREACHED);
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_partial, 1, MPI_INT, MPI_LOR, level->grid->comm));
   arrival->is_partial = is_partial;
+  arrival->spread = is_partial ? NOWHERE : BEYOND_DATA;
   if (!is_partial) PetscFunctionReturn(PETSC_SUCCESS);
 
   PetscCall(HjHaloExchange(level->halo, state));
@@ -163,10 +175,14 @@ static PetscErrorCode PinUnreached(HjArrival arrival, double state[]) {
   level->scheme->calls.steady->enclose(&level->block, &view);
   for (size_t node = 0; node < size; node++) {
     if (state[node] >= limits.ceiling) state[node] = fmin(0, limits.ceiling);
-    else if (!(limits.walls[node] & HJ_NODE_UNREACHED)) continue;
+    else if (!(limits.walls[node] & HJ_NODE_UNREACHED)) {
+      if (arrival->spread != BEYOND_DATA) arrival->spread = isinf(limits.upper[node]) ? BEYOND_DATA : DATA_ALONE;
+      continue;
+    }
     limits.walls[node] |= HJ_NODE_PINNED | HJ_NODE_UNREACHED;
     limits.upper[node] = state[node];
   }
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &arrival->spread, 1, MPI_INT, MPI_MAX, level->grid->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -206,7 +222,7 @@ PetscErrorCode HjArrivalCheck(HjArrival arrival) {
   const HjMarchFlaws flaws = arrival->flaws;
   char place[HJ_MESSAGE_SIZE / 2], message[HJ_MESSAGE_SIZE] = "";
   const bool is_undefined = flaws.undefined >= 0;
-  if (is_undefined || (flaws.forbidden >= 0 && !problem->scalar.num_sources)) {
+  if (is_undefined || (flaws.forbidden >= 0 && (!problem->scalar.num_sources || arrival->spread < BEYOND_DATA))) {
     HjDescribeNode(problem, grid, &grid->block, (size_t)(is_undefined ? flaws.undefined : flaws.forbidden), place,
                    sizeof place);
     PetscCall(PetscSNPrintf(message, sizeof message,
@@ -219,10 +235,18 @@ PetscErrorCode HjArrivalCheck(HjArrival arrival) {
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &has_flaw, 1, MPI_INT, MPI_LOR, grid->comm));
   if (has_flaw) PetscCall(HjValidateFormulas(problem, grid, NAN));
   PetscCall(HjErrorShare(grid->comm, HJ_ERROR_NO_SOLUTION, message));
+  PetscCheck(arrival->spread != NOWHERE, grid->comm, HJ_ERROR_INPUT,
+             "%s: no node outside the obstacles is in a source or on a face with data; move or widen the sources, or "
+             "use more points",
+             HjProblemLocate(problem, problem->scalar.num_sources ? problem->scalar.sources[0].line : problem->system_line));
+  PetscCheck(!flaws.is_endless, grid->comm, HJ_ERROR_NO_SOLUTION,
+             "The solve did not converge, since S keeps falling, as it does if a closed path gains action; check the "
+             "signs in H, or raise the energy");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 bool HjArrivalIsPartial(HjArrival arrival) { return arrival->is_partial; }
+bool HjArrivalIsSmeared(HjArrival arrival) { return arrival->is_smeared; }
 
 PetscErrorCode HjArrivalPin(HjArrival arrival, Vec state) {
   PetscFunctionBeginUser;

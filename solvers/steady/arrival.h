@@ -23,6 +23,9 @@ PetscErrorCode HjArrivalCheck(HjArrival arrival);
 /// Whether the march has left nodes unreached.
 bool HjArrivalIsPartial(HjArrival arrival);
 
+/// Whether the reached nodes end in a ramp up to the ceiling, as where drift is stronger than control.
+bool HjArrivalIsSmeared(HjArrival arrival);
+
 /// Give the pinned nodes of a guess their values.
 PetscErrorCode HjArrivalPin(HjArrival arrival, Vec state);
 

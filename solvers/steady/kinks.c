@@ -14,7 +14,7 @@ struct HjKinks_ {
   Vec marks; // 1 or 0, shape [axis][node].
   HjHalo halo;
   bool has_marks;
-  double share; // Leaves out pinned nodes.
+  double share; // Leaves out the nodes that are pinned or astray.
   int margin; // Within this many nodes of a mark the order is one; negative for none.
 };
 
@@ -41,8 +41,8 @@ static int GetDepth(HjLevel level, int axis, int side, int index) {
   return side == HJ_LOWER ? index : level->grid->block.count[axis] - 1 - index;
 }
 
-static bool IsPinned(HjLevel level, size_t node) {
-  return level->block.limits.walls && level->block.limits.walls[node] & HJ_NODE_PINNED;
+static bool HasFlag(HjLevel level, size_t node, unsigned flags) {
+  return level->block.limits.walls && level->block.limits.walls[node] & flags;
 }
 
 static int GetOrder(HjKinks kinks, const HjView *marks, int axis, int side, const Cursor *cursor) {
@@ -79,7 +79,8 @@ static void MarkFaces(HjLevel level, const HjView *view, double marks[]) {
 PetscErrorCode HjKinksUpdateOrders(HjKinks kinks) {
   PetscFunctionBeginUser;
   HjLevel level = kinks->level;
-  double *marks, counts[2] = {0};
+  enum { MARKS, FREE_MARKS, FREE_PLACES, NUM_COUNTS };
+  double *marks, counts[NUM_COUNTS] = {0};
   PetscCall(VecGetArray(kinks->marks, &marks));
   const HjView view = HjHaloGetView(kinks->halo, marks);
   MarkFaces(level, &view, marks);
@@ -90,11 +91,16 @@ PetscErrorCode HjKinksUpdateOrders(HjKinks kinks) {
       for (Cursor cursor = {0}; cursor.node < view.size; Advance(&view, a, &cursor))
         *order++ = (signed char)GetOrder(kinks, &view, a, side, &cursor);
   for (size_t a = 0; a < (size_t)level->grid->dim; a++)
-    for (size_t node = 0; node < view.size; node++) counts[IsPinned(level, node)] += marks[a * view.size + node];
+    for (size_t node = 0; node < view.size; node++) {
+      const bool is_free = !HasFlag(level, node, HJ_NODE_PINNED | HJ_NODE_ASTRAY);
+      counts[MARKS] += marks[a * view.size + node];
+      counts[FREE_MARKS] += is_free * marks[a * view.size + node];
+      counts[FREE_PLACES] += is_free;
+    }
   PetscCall(VecRestoreArray(kinks->marks, &marks));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, 2, MPI_DOUBLE, MPI_SUM, level->grid->comm));
-  kinks->has_marks = counts[0] + counts[1] > 0;
-  kinks->share = counts[0] / (double)level->grid->num_global / level->grid->dim;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, NUM_COUNTS, MPI_DOUBLE, MPI_SUM, level->grid->comm));
+  kinks->has_marks = counts[MARKS] > 0;
+  kinks->share = counts[FREE_MARKS] / fmax(counts[FREE_PLACES], 1);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -137,14 +143,14 @@ static bool IsWalled(HjLevel level, int axis, const Cursor *cursor) {
 static bool IsUnused(HjLevel level, const HjView *view, int axis, const Cursor *cursor) {
   for (int step = -2; step <= 2; step++) {
     const int index = cursor->index + step;
-    if (index < 0 || index >= view->count[axis] || !IsPinned(level, cursor->node + (size_t)step * view->inner[axis]))
+    if (index < 0 || index >= view->count[axis] || !HasFlag(level, cursor->node + (size_t)step * view->inner[axis], HJ_NODE_PINNED))
       return false;
   }
   return true;
 }
 
 static bool IsKink(HjLevel level, const HjView *state, int axis, const Cursor *cursor, double step) {
-  if (IsWalled(level, axis, cursor)) return true;
+  if (IsWalled(level, axis, cursor) || HasFlag(level, cursor->node, HJ_NODE_ASTRAY | HJ_NODE_UNREACHED)) return true;
   const double smooth = SMOOTH_BEND * step / level->grid->axes[axis].num_nodes;
   const int depths[] = {GetDepth(level, axis, HJ_LOWER, cursor->index), GetDepth(level, axis, HJ_UPPER, cursor->index)};
   if (!depths[HJ_LOWER] || !depths[HJ_UPPER]) return false;

@@ -4,18 +4,20 @@
 enum {
   MIN_VISITS_PER_ROUND = 16,
   ROUNDS_PER_PLANE = 4,   // Ranks exchange this often while a front would pass through one plane of tiles.
-  MAX_MEAN_VISITS = 1000, // Without a solution, values may fall for ever.
+  VISITS_PER_LAP = 10, // Where tiles depend on each other, small changes must gather, not each run downstream.
+  MAX_MEAN_VISITS = 2000, // Without a solution, values may fall for ever.
 };
 
 typedef struct {
   uint64_t stale;
+  int num_visits;
   int rank; // In the queue, counted from 1; or 0.
   bool is_new;
 } Tile;
 
 typedef struct {
   double time;
-  int tile;
+  int lap, tile;
 } Entry;
 
 // Tiles are numbered like the nodes of a box.
@@ -71,6 +73,8 @@ PetscErrorCode HjMarchDestroy(HjMarch *march) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool Precedes(Entry a, Entry b) { return (a.lap < b.lap) | ((a.lap == b.lap) & (a.time < b.time)); }
+
 static void Place(HjMarch march, int rank, Entry entry) {
   march->queue[rank] = entry;
   march->tiles[entry.tile].rank = rank;
@@ -79,19 +83,20 @@ static void Place(HjMarch march, int rank, Entry entry) {
 // Queue some rows of a tile for no later than `time`.
 static void Wake(HjMarch march, int tile, uint64_t rows, double time) {
   march->tiles[tile].stale |= rows;
+  const Entry entry = {time, march->tiles[tile].num_visits / VISITS_PER_LAP, tile};
   int rank = march->tiles[tile].rank;
   if (!rank) rank = ++march->queue_length;
   else if (march->queue[rank].time <= time) return;
-  for (; rank > 1 && march->queue[rank / 2].time > time; rank /= 2) Place(march, rank, march->queue[rank / 2]);
-  Place(march, rank, (Entry){time, tile});
+  for (; rank > 1 && Precedes(entry, march->queue[rank / 2]); rank /= 2) Place(march, rank, march->queue[rank / 2]);
+  Place(march, rank, entry);
 }
 
 static int TakeEarliest(HjMarch march) {
   const Entry *queue = march->queue, first = queue[1], last = queue[march->queue_length--];
   int rank = 1;
   for (int child = 2; child <= march->queue_length; rank = child, child *= 2) {
-    child += queue[child + 1].time < queue[child].time; // At worst that is `last`, which is still there.
-    if (queue[child].time >= last.time) break;
+    child += Precedes(queue[child + 1], queue[child]); // At worst that is `last`, which is still there.
+    if (!Precedes(queue[child], last)) break;
     Place(march, rank, queue[child]);
   }
   Place(march, rank, last);
@@ -115,7 +120,7 @@ static void Visit(HjMarch march, double state[], HjTile *visit) {
   }
   visit->stale = march->tiles[tile].stale;
   visit->is_new = march->tiles[tile].is_new;
-  march->tiles[tile] = (Tile){0};
+  march->tiles[tile] = (Tile){.num_visits = march->tiles[tile].num_visits + 1};
   march->level->scheme->calls.steady->visit(&march->level->block, &march->view, state, visit);
   if (visit->stale) Wake(march, tile, visit->stale, visit->least);
   for (int a = 0; a < march->dim; a++)
@@ -169,16 +174,18 @@ PetscErrorCode HjMarchRun(HjMarch march, double tolerance, double state[], HjMar
   double spare_visits = (double)MAX_MEAN_VISITS * march->num_tiles;
   double t0 = clock(); //DBG
   Begin(march, state);
+  double tallies[NUM_TALLIES];
   for (;;) {
     PetscCall(HjHaloExchange(march->halo, state));
     for (int a = 0; a < march->dim; a++)
       for (int side = 0; side < 2; side++) NoticeHalo(march, a, side);
-    double tallies[NUM_TALLIES] = {march->queue_length, spare_visits};
+    tallies[WAITING] = march->queue_length;
+    tallies[SPARE_VISITS] = spare_visits;
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tallies, NUM_TALLIES, MPI_DOUBLE, MPI_SUM, march->level->grid->comm));
     if (tallies[WAITING] == 0 || tallies[SPARE_VISITS] < 0) break;
     for (int k = 0; k < march->visits_per_round && march->queue_length; k++, spare_visits--) Visit(march, state, &visit);
   }
   if (getenv("HJ_DEBUG")) printf("march %.3f ceiling %g visits/tile %.2f\n", (clock()-t0)/1e6, march->level->block.limits.ceiling, MAX_MEAN_VISITS - spare_visits / march->num_tiles); //DBG
-  *flaws = (HjMarchFlaws){visit.undefined, visit.forbidden};
+  *flaws = (HjMarchFlaws){visit.undefined, visit.forbidden, tallies[WAITING] > 0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -10,10 +10,10 @@
 
 typedef struct HjMarch_ *HjMarch;
 
-/// The offsets of nodes in this rank's block at which the equation has no solution, or -1.
 typedef struct {
-  ptrdiff_t undefined; ///< H is not a number.
-  ptrdiff_t forbidden; ///< H exceeds the energy at every slope.
+  ptrdiff_t undefined; ///< The offset of a node of this rank at which H is not a number, or -1.
+  ptrdiff_t forbidden; ///< The same for one at which H exceeds the energy at every slope, or is infinite.
+  bool is_endless;     ///< Values were still falling when the march gave up.
 } HjMarchFlaws;
 
 /// The level must have its limits, and outlive it. Release with HjMarchDestroy().

@@ -203,7 +203,7 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
     PetscFunctionReturn(SNESConvergedDefault(snes, 0, size, step, newton->first_residual, &unused, NULL));
   }
   if (newton->is_stopped ||
-      (iteration > 0 && linear_reason < 0 && !(linear_reason == KSP_DIVERGED_ITS && newton->uses_sweep)))
+      (iteration > 0 && linear_reason < 0 && !(linear_reason == KSP_DIVERGED_ITS && newton->uses_sweep && !newton->goal.is_hasty)))
     *reason = SNES_DIVERGED_LINEAR_SOLVE;
   else if (!newton->stops_on_error || !isfinite(residual)) {
     PetscCall(SNESConvergedDefault(snes, iteration, size, step, residual, reason, NULL));

@@ -16,6 +16,7 @@
 #define FAIR_KINKED 0.1 // Over the square of the number of nodes along an axis.
 
 #define PATCHWORK_SHARE 0.25
+#define FEW_MORE_MARKS 0.1
 #define FAIR_SMOOTH 1e-8
 
 // The longest step, in multiples of the state's size. A section must keep the direction of its flow, whereas Newton's
@@ -102,6 +103,15 @@ static bool HasKinks(HjStrategy strategy) { return strategy->kinks && HjKinksGet
 // order. So the first round is of third order at most, and its marks are not kept.
 static bool IsProvisional(HjStrategy strategy) { return strategy->phase == RAISED_ORDER && strategy->round == 0; }
 
+static bool IsSmeared(HjStrategy strategy) { return strategy->arrival && HjArrivalIsSmeared(strategy->arrival); }
+
+// Beside a jump, higher orders may sharpen it without end. The second looks upwind alone, and settles.
+static int GetOrder(HjStrategy strategy) {
+  if (strategy->phase == FIRST_ORDER) return 1;
+  if (IsSmeared(strategy) && (strategy->retreats || IsProvisional(strategy))) return 2;
+  return IsProvisional(strategy) ? 3 : 5;
+}
+
 // Without a smooth guess nothing measures the level's error, so aim below any that is likely: as near round-off as a
 // grid of this size can afford, or with kinks, below a third-order error.
 static double GetPrecision(HjStrategy strategy) {
@@ -135,13 +145,13 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
     goal.fair_precision = HasKinks(strategy) ? FAIR_KINKED * pow(num_nodes, -2) : FAIR_SMOOTH;
 
     // A step that moves a kink by many nodes has left the range of the Jacobian.
-    if (HasKinks(strategy) || strategy->retreats) goal.trust = KINK_TRUST / num_nodes / (strategy->retreats ? 8 : 1);
+    if (HasKinks(strategy) || strategy->retreats) goal.trust = KINK_TRUST / num_nodes / (strategy->retreats > IsSmeared(strategy) ? 8 : 1);
+    if (strategy->kinks && HjKinksGetShare(strategy->kinks) == 1) goal.trust = SCALAR_TRUST;
+    goal.is_hasty = IsSmeared(strategy);
     goal.max_iterations = MAX_RAISING_ITERATIONS;
   }
-  if (strategy->is_strict) {
-    goal.reduction /= TIGHTENING;
-    goal.precision /= TIGHTENING;
-  }
+  if (strategy->is_strict && !depth) goal.reduction /= 4;
+  if (strategy->is_strict && !HasKinks(strategy)) goal.precision /= TIGHTENING;
   return goal;
 }
 
@@ -157,9 +167,7 @@ static PetscErrorCode Solve(HjStrategy strategy, HjNewtonEnd *end) {
   HjLevel level = strategy->level;
   Vec origin = GetOrigin(strategy);
 
-  level->block.order = PetscMin(level->scheme->order, strategy->phase == FIRST_ORDER ? 1
-                                                      : IsProvisional(strategy)      ? 3
-                                                                                     : 5);
+  level->block.order = PetscMin(level->scheme->order, GetOrder(strategy));
   if (strategy->phase != FIRST_ORDER) PetscCall(HjLevelFindInflowSlopes(level, origin));
   if (!strategy->is_loaded)
     PetscCall(origin ? VecCopy(origin, strategy->state)
@@ -241,10 +249,13 @@ static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
   const bool is_provisional = IsProvisional(strategy);
   bool goes_on = strategy->kinks && strategy->round + strategy->retreats < MAX_ROUNDS - 1;
-  if (goes_on && is_solved)
-    PetscCall(HjKinksFind(strategy->kinks, strategy->state, !is_provisional || HjKinksGetShare(strategy->kinks) == 1,
-                          &goes_on));
-  else if (goes_on) PetscCall(Retreat(strategy));
+  if (goes_on && is_solved) {
+    const double before = HjKinksGetShare(strategy->kinks);
+    PetscCall(HjKinksFind(strategy->kinks, strategy->state, !is_provisional || before == 1, &goes_on));
+    // A few more marks lengthen a kink where it fades, and change little unless H has an inflection.
+    if (strategy->arrival && !strategy->level->scheme->has_inflection)
+      goes_on = goes_on && HjKinksGetShare(strategy->kinks) > (1 + FEW_MORE_MARKS) * before;
+  } else if (goes_on) PetscCall(Retreat(strategy));
   PetscCall(is_solved ? VecCopy(strategy->state, strategy->settled) : VecCopy(strategy->settled, strategy->state));
   if (goes_on || (is_solved && is_provisional)) strategy->round += is_solved;
   else if (!is_solved) Finish(strategy, HJ_QUALITY_FIRST_ORDER);

@@ -121,7 +121,7 @@ HJ_INLINE void CopyRow(const HjBlock *block, const HjView *view, int r, Copy *co
   if (length == HJ_LANES) walls = LoadWalls(limits->walls + offset);
   else
     for (int lane = 0; lane < length; lane++) walls[lane] = limits->walls[offset + (size_t)lane];
-  copy->walls[r] = walls & (HJ_NODE_PINNED - 1);
+  copy->walls[r] = walls & (HJ_NODE_ASTRAY - 1);
   const Lanes lower = limits->lower ? LoadFirst(limits->lower + offset, length) : Broadcast(-INFINITY);
   copy->floor[r] = Select(HasBit(walls, HJ_NODE_SOLID), Broadcast(INFINITY), lower);
   if (HJ_IS_EIKONAL) CopyWeights(block, index, r, copy, tile);
