@@ -29,6 +29,8 @@ PetscErrorCode FailureCapture(void) {
   return PetscPushErrorHandler(KeepFirstMessage, NULL);
 }
 
+void FailureRelease(void) { MPI_Comm_free(&failure.comm); }
+
 PetscErrorCode FailureRefuse(const char *format, ...) {
   va_list values;
   va_start(values, format);
@@ -43,10 +45,6 @@ void FailureNotePetscWord(const char *word) {
 }
 
 void FailureNoteStop(void) { failure.is_stopped = true; }
-
-bool FailureIsShared(PetscErrorCode code) {
-  return code == PETSC_ERR_USER_INPUT || code == PETSC_ERR_CONV_FAILED || code == PETSC_ERR_FILE_UNEXPECTED;
-}
 
 static int GetExitStatus(PetscErrorCode code) {
   switch (code) {
@@ -75,13 +73,13 @@ static int GetExitStatus(PetscErrorCode code) {
 static void PrintMessage(PetscErrorCode code) {
   const int status = GetExitStatus(code);
   // Some of PETSc's messages run over several lines.
-  if (!FailureIsShared(code))
+  if (!HjErrorIsShared(code))
     for (char *end = failure.message; (end = strchr(end, '\n'));) *end = ' ';
 
   if (code == PETSC_ERR_MEM) (void)fprintf(stderr, "hamjac: out of memory; use fewer -points, or more machines\n");
   else if (status == EXIT_FAILURE)
     (void)fprintf(stderr, "hamjac: unexpected error in %s(): %s\n", failure.function, failure.message);
-  else if (status == EXIT_BAD_INPUT && !FailureIsShared(code) && failure.petsc_words[0])
+  else if (status == EXIT_BAD_INPUT && !HjErrorIsShared(code) && failure.petsc_words[0])
     (void)fprintf(stderr, "hamjac: PETSc cannot use the options '%s': %s\n", failure.petsc_words, failure.message);
   else (void)fprintf(stderr, "hamjac: %s\n", failure.message);
 }

@@ -6,6 +6,7 @@
 
 /// Keep the first error's message in place of PETSc's traceback. Call it between MPI_Init() and PetscInitialize().
 PetscErrorCode FailureCapture(void);
+void FailureRelease(void);
 
 /// Record bad input and return its error code. Unlike SETERRQ(), it works before PetscInitialize().
 PetscErrorCode FailureRefuse(const char *format, ...) PETSC_ATTRIBUTE_FORMAT(1, 2);
@@ -15,9 +16,6 @@ void FailureNotePetscWord(const char *word);
 
 /// Note, on all ranks, that the run has stopped with a checkpoint. That is no error, but has a status of its own.
 void FailureNoteStop(void);
-
-/// Whether hamjac raises this error on all ranks together, so that collective calls are still safe after it.
-bool FailureIsShared(PetscErrorCode code);
 
 /// Meet the other ranks, print the message of the lowest that failed, and return its exit status on all.
 /// A rank that failed and waits in vain prints its own message and aborts the job.

@@ -36,7 +36,7 @@ PetscErrorCode JobWithSolver(JobFn *work, const Invocation *invocation) {
   HjSolver solver;
   PetscCall(HjSolverCreate(PETSC_COMM_WORLD, &solver));
   const PetscErrorCode code = work(solver, invocation);
-  if (!code || FailureIsShared(code)) PetscCall(HjSolverDestroy(&solver));
+  if (!code || HjErrorIsShared(code)) PetscCall(HjSolverDestroy(&solver));
   PetscFunctionReturn(code);
 }
 
@@ -72,8 +72,8 @@ PetscErrorCode JobRun(JobFn *prepare, HjSolver solver, const Invocation *invocat
   const char *summary;
   PetscCall(OptionGetText("-json", &summary));
   PetscErrorCode code = prepare(solver, invocation);
-  if (!code || FailureIsShared(code)) PetscCall(JobRefuseSummaryOnResult(summary, HjSolverGetResult(solver)));
+  if (!code || HjErrorIsShared(code)) PetscCall(JobRefuseSummaryOnResult(summary, HjSolverGetResult(solver)));
   if (!code) code = SolveWithSummary(solver, invocation, summary);
-  if (summary && (!code || FailureIsShared(code))) PetscCall(HjSolverWriteSummary(solver, summary));
+  if (summary && (!code || HjErrorIsShared(code))) PetscCall(HjSolverWriteSummary(solver, summary));
   PetscFunctionReturn(code);
 }

@@ -101,6 +101,7 @@ int main(int argc, char **argv) {
     if (status == EXIT_SUCCESS) status = FailureConclude(code);
   }
   WordsFree(&invocation.words);
+  FailureRelease();
   MPI_Finalize();
   return status;
 }
