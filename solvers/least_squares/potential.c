@@ -25,7 +25,7 @@ typedef struct {
   HjBox *blocks;                         ///< By rank, as is the next.
   const PetscInt *starts;
   double *triangles, *remainders;
-  double volume, shift;
+  double volume, shift, resolution;
   Mat rows, stiffness;
   Vec values, weights; ///< Of the rows, and of the nodes.
 } System;
@@ -244,7 +244,7 @@ static PetscErrorCode CreateSolver(const System *system, KSP *ksp) {
   PetscCall(MatDestroy(&normal));
   PetscCall(KSPSetType(*ksp, KSPCG));
   PetscCall(KSPSetNormType(*ksp, KSP_NORM_NATURAL));
-  PetscCall(KSPSetTolerances(*ksp, TOLERANCE, 0, PETSC_CURRENT, MAX_ITERATIONS));
+  PetscCall(KSPSetTolerances(*ksp, TOLERANCE, system->resolution * sqrt(system->volume), PETSC_CURRENT, MAX_ITERATIONS));
   PetscCall(KSPGetPC(*ksp, &pc));
 #if defined(PETSC_HAVE_HYPRE)
   PetscCall(PCSetType(pc, PCHYPRE));
@@ -283,9 +283,9 @@ static PetscErrorCode Solve(const System *system, Vec potential, HjFit *fit) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjFitPotential(HjGrid grid, const HjGradientRows *rows, Vec potential, HjFit *fit) {
+PetscErrorCode HjFitPotential(HjGrid grid, const HjGradientRows *rows, double resolution, Vec potential, HjFit *fit) {
   PetscFunctionBeginUser;
-  System system = {.grid = grid};
+  System system = {.grid = grid, .resolution = resolution};
   *fit = (HjFit){0};
   PetscCall(VecZeroEntries(potential));
   PetscCall(VecDuplicate(potential, &system.weights));

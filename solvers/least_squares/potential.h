@@ -13,8 +13,9 @@ typedef struct {
 } HjFit;
 
 /// Minimise the integral of the squares of a.grad(u) + b, with sixth-order differences, and give `potential` the u of
-/// zero mean. Nodes at which the rows are not finite are left out. PETSc's -ksp and -pc options apply. Collective.
-PetscErrorCode HjFitPotential(HjGrid grid, const HjGradientRows *rows, Vec potential, HjFit *fit);
+/// zero mean. Nodes at which the rows are not finite are left out. The iteration ends
+/// early once the error of the rows is below `resolution`. PETSc's -ksp and -pc options apply. Collective.
+PetscErrorCode HjFitPotential(HjGrid grid, const HjGradientRows *rows, double resolution, Vec potential, HjFit *fit);
 
 /// About what that takes on this rank.
 double HjFitEstimateBytes(HjGrid grid);

@@ -16,6 +16,8 @@ static PetscErrorCode RefuseClashes(const char *problem, const HjCheckRequest *r
   for (size_t i = 0; i < sizeof files / sizeof *files; i++)
     for (size_t k = 0; k < i && files[i].option; k++)
       PetscCall(JobRefuseClash(files[i].option, files[i].path, files[k].what, files[k].path));
+  PetscCall(JobRefuseSummaryOnResult(request->summary, request->fields));
+  PetscCall(JobRefuseSummaryOnResult(request->summary, request->carried));
   PetscFunctionReturn(0);
 }
 

@@ -131,19 +131,14 @@ static HjFormula *CollectFormulas(const HjListing *listing) {
   return formulas;
 }
 
-// A formula that has variables in it but takes one value everywhere is that number.
-static HjFormula Shorten(const HjTrial *trial, HjFormula formula, const HjSampled *sampled) {
-  if (HjSampledVanish(1, sampled).verdict == HJ_YES) return HJ_ZERO;
-  if (!HjDependsOn(trial->graph, formula, trial->count, trial->variables)) return formula;
+// The one value that a formula takes everywhere, or NaN.
+static double FindConstant(const HjSampled *sampled) {
   int best = 0;
   for (int k = 0; k < HJ_TRIAL_POINTS; k++)
     if (sampled->bounds[k] < sampled->bounds[best] || !isfinite(sampled->bounds[best])) best = k;
-  const double value = sampled->values[best];
   for (int k = 0; k < HJ_TRIAL_POINTS; k++)
-    if (!(HjRelativeSize(sampled->values[k] - value, sampled->bounds[k]) <= HJ_SURELY_ZERO)) return formula;
-  char digits[32];
-  (void)snprintf(digits, sizeof digits, "%.13g", value);
-  return HjNumber(trial->graph, strtod(digits, NULL));
+    if (!(HjRelativeSize(sampled->values[k] - sampled->values[best], sampled->bounds[k]) <= HJ_SURELY_ZERO)) return NAN;
+  return sampled->values[best];
 }
 
 static double FindObstruction(const HjFindings *findings, const HjPhasePoint *place, bool is_orthonormal) {
@@ -192,7 +187,8 @@ HjListing HjListFormulas(const HjFindings *findings, const HjPhasePoint *place) 
   HjSampled *sampled = HjTrialSample(trial, listing.count, formulas);
   int num_kept = 0;
   for (int k = 0; k < listing.count; k++) {
-    listing.items[k].formula = Shorten(trial, formulas[k], &sampled[k]);
+    if (HjSampledVanish(1, &sampled[k]).verdict == HJ_YES) listing.items[k].formula = HJ_ZERO;
+    listing.items[k].value = FindConstant(&sampled[k]);
     if (k >= num_components || listing.items[k].formula != HJ_ZERO) listing.items[num_kept++] = listing.items[k];
   }
   listing.count = num_kept;

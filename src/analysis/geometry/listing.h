@@ -16,8 +16,8 @@ PetscErrorCode HjPhasePointRead(const HjGeometry *geometry, const char *text, Hj
 typedef struct {
   const char *heading; ///< The same pointer throughout a group.
   const char *label;
-  HjFormula formula; ///< A number, if that is shorter and the formula is constant.
-  double value;      ///< NaN if the place lacks one of its variables.
+  HjFormula formula; 
+  double value;      ///< NaN if it varies, and the place lacks one of its variables.
 } HjListed;
 
 typedef struct {

@@ -1,17 +1,22 @@
 #include "analysis/geometry/notation.h"
 
+#include "analysis/geometry/expansion.h"
 #include "formula/builtins.h"
+#include "formula/calculus.h"
 #include "problem/reader.h"
 
-enum { SHORT_LENGTH = 80 };
+enum {
+  MAX_TEXT = 256,
+  SHORT_LENGTH = 40,  // Up to which a formula is left in the momenta.
+  MAX_NODES = 2000, // Of a formula that may yet turn out short.
+};
 
 /// How tightly a formula holds together.
 typedef enum { COMPARISON, SUM, PRODUCT, POWER, ATOM } Binding;
 
 typedef struct {
   HjProblem problem;
-  HjFormula whole;
-  bool has_velocities;
+  const char *label;
   char *text;
   size_t size, length; ///< A length beyond the size means that it does not fit.
 } Page;
@@ -22,8 +27,7 @@ static void Write(Page *page, const char *text) {
 }
 
 // A definition that only renames a parameter or a variable gives way to it.
-static const char *FindName(const Page *page, HjFormula formula) {
-  HjProblem problem = page->problem;
+static const char *FindName(HjProblem problem, HjFormula formula) {
   const HjNames *names = &problem->reader->names;
   const HjOp op = HjGraphGetNode(problem->graph, formula).op;
   for (int i = 0; i < names->count && op != HJ_OP_NUMBER; i++) {
@@ -31,11 +35,6 @@ static const char *FindName(const Page *page, HjFormula formula) {
     if (name->formula != formula) continue;
     if (name->kind != HJ_NAME_DEFINITION || (name->key && HjOpGetArity(op) > 0)) return name->text;
   }
-  const int rank = page->has_velocities && formula != page->whole && HjOpGetArity(op) > 0
-                       ? problem->mechanics.system->algebroid.rank
-                       : 0;
-  for (int a = 0; a < rank; a++)
-    if (formula == problem->mechanics.motion->velocity.components[a]) return problem->mechanics.velocities[a];
   return NULL;
 }
 
@@ -120,7 +119,7 @@ static void SpellNode(Page *page, HjNode node, size_t depth) {
 static void Spell(Page *page, HjFormula formula, Binding needed, size_t depth) {
   if (depth > page->size) page->length = page->size;
   if (page->length >= page->size) return;
-  const char *name = FindName(page, formula);
+  const char *name = FindName(page->problem, formula);
   if (name) {
     Write(page, name);
     return;
@@ -133,14 +132,56 @@ static void Spell(Page *page, HjFormula formula, Binding needed, size_t depth) {
 }
 // NOLINTEND(misc-no-recursion)
 
-bool HjSpellFormula(HjProblem problem, HjFormula formula, size_t size, char text[]) {
-  Page page = {.problem = problem, .whole = formula, .size = size};
-  page.text = text;
+// Keep the spelling of a formula if it is shorter than that on the page.
+static void Offer(HjFormula formula, Page *best) {
+  char text[MAX_TEXT];
+  Page page = {.problem = best->problem, .text = text, .size = PetscMin(best->length, MAX_TEXT)};
   Spell(&page, formula, COMPARISON, 0);
-  if (page.length >= PetscMin(size, SHORT_LENGTH)) {
-    page.has_velocities = true;
-    page.length = 0;
-    Spell(&page, formula, COMPARISON, 0);
+  if (page.length >= page.size || strcmp(text, best->label) == 0) return;
+  best->length = 0;
+  Write(best, text);
+}
+
+static void OfferExpansions(HjFormula formula, Page *best) {
+  const HjNames *names = &best->problem->reader->names;
+  Offer(formula, best);
+  HjFormula *nodes;
+  const int num_nodes = HjGraphSchedule(names->graph, 1, &formula, NULL, &nodes);
+  int num_named = 0;
+  for (int n = 0; n < num_nodes && num_nodes <= MAX_NODES; n++)
+    if (FindName(best->problem, nodes[n])) nodes[num_named++] = nodes[n];
+  for (int k = 0; k < 4 && num_nodes <= MAX_NODES; k++) {
+    const HjExpansionRules rules = {k % 2 ? HJ_OP_SIN : HJ_OP_COS, k < 2 ? num_named : 0, nodes};
+    Offer(HjExpand(names->graph, &rules, formula), best);
   }
-  return page.length < size;
+  free(nodes);
+}
+
+// Put the variables v_a for the formulas of the free velocities, from which simplification splits a numeric factor.
+static HjFormula NameVelocities(HjProblem problem, HjFormula formula) {
+  HjGraph graph = problem->graph;
+  const HjMotion *motion = problem->mechanics.motion;
+  HjFormula cores[HJ_MAX_RANK], named[HJ_MAX_RANK];
+  int count = 0;
+  for (int a = 0; a < motion->num_free; a++) {
+    const HjFormula velocity = motion->velocity.components[motion->directions[a]];
+    const HjNode node = HjGraphGetNode(graph, velocity);
+    const bool has_factor = node.op == HJ_OP_MULTIPLY && HjGraphGetNode(graph, node.operands[0]).op == HJ_OP_NUMBER;
+    cores[count] = has_factor ? node.operands[1] : velocity;
+    named[count] = has_factor ? HjDiv(graph, motion->velocities[a], node.operands[0]) : motion->velocities[a];
+    count += HjDependsOn(graph, velocity, motion->num_free, motion->momenta);
+  }
+  return HjSubstitute(graph, formula, count, cores, named);
+}
+
+bool HjSpellFormula(HjProblem problem, const char *label, HjFormula formula, size_t size, char text[]) {
+  const HjMotion *motion = problem->mechanics.motion;
+  Page best = {.problem = problem, .label = label, .size = size, .length = size};
+  best.text = text;
+  OfferExpansions(formula, &best);
+  const HjFormula mixed = best.length > SHORT_LENGTH ? NameVelocities(problem, formula) : formula;
+  if (mixed == formula) return best.length < size;
+  OfferExpansions(mixed, &best);
+  if (motion->is_lagrangian) OfferExpansions(HjSubstitute(problem->graph, mixed, motion->num_free, motion->momenta, motion->legendre), &best);
+  return best.length < size;
 }

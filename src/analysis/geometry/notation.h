@@ -3,6 +3,6 @@
 
 #include "problem/problem.h"
 
-/// Write a formula into `text[size]`, with the problem's definitions by name. A long one has v_a for the
-/// velocities too. Return false if it does not fit.
-bool HjSpellFormula(HjProblem problem, HjFormula formula, size_t size, char text[]);
+/// Write the shortest of several forms of a formula into `text[size]`: as it is or multiplied out, and in the momenta or,
+/// if that is long, in the velocities. The formula's own `label` is not one. Return false if none fits.
+bool HjSpellFormula(HjProblem problem, const char *label, HjFormula formula, size_t size, char text[]);

@@ -131,7 +131,10 @@ static PetscErrorCode AddFit(const HjDomain *domain, const HjAxis axes[], double
              "least squares on %.3g nodes exceed the memory or PETSc's indices; give fewer -points", num_nodes);
   PetscCall(HjGridCreateVector(existence->grid, 1, &existence->potential));
   for (int d = 0; d < domain->dim; d++) existence->fits[existence->num_fits].points[d] = axes[d].num_nodes;
-  PetscCall(HjFitPotential(existence->grid, rows, existence->potential, &existence->fits[existence->num_fits++].fit));
+  // Where no u exists only the residual matters, whose error is the square of that of the rows.
+  const bool is_futile = existence->ground == HJ_BY_CONTRADICTION && existence->num_fits;
+  const double resolution = is_futile ? 2e-4 * HjExistenceGetFit(existence).residual : 0;
+  PetscCall(HjFitPotential(existence->grid, rows, resolution, existence->potential, &existence->fits[existence->num_fits++].fit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -20,17 +20,15 @@ static void PrintHeading(const HjGeometry *geometry, FILE *out) {
 
 // Return whether there was anything short enough to print.
 static bool PrintItem(const HjCheckReport *report, const HjListed *item, FILE *out) {
-  HjProblem problem = report->findings->geometry.problem;
   char text[MAX_FORMULA], number[HJ_NUMBER_SIZE];
-  const bool has_value = !isnan(item->value),
-             is_number = HjGraphGetNode(problem->graph, item->formula).op == HJ_OP_NUMBER;
-  const bool is_short =
-      HjSpellFormula(problem, item->formula, has_value ? MAX_FORMULA_BESIDE_NUMBER : MAX_FORMULA, text);
+  const bool has_value = !isnan(item->value);
+  const bool is_short = HjSpellFormula(report->findings->geometry.problem, item->label, item->formula,
+                                       has_value ? MAX_FORMULA_BESIDE_NUMBER : MAX_FORMULA, text);
   if (!is_short && !has_value) return false;
   fprintf(out, "  %s", item->label);
   if (is_short) fprintf(out, " = %s", text);
-  if (has_value && !is_number && (report->place->is_given || !is_short))
-    fprintf(out, " = %s", HjFormatNumber(item->value, number));
+  (void)snprintf(number, sizeof number, "%.15g", item->value);
+  if (has_value && !(is_short && strcmp(text, number) == 0)) fprintf(out, " = %s", number);
   fputc('\n', out);
   return true;
 }
@@ -108,7 +106,7 @@ static void PrintFits(const HjExistence *existence, FILE *out) {
     fprintf(out, "%*s %12.6e ", PetscMax(22 - length, 0), "", fit->residual);
     if (isfinite(order)) fprintf(out, "%6.1f", fabs(order) < 0.05 ? 0 : order);
     else fprintf(out, "%6s", "");
-    fprintf(out, " %12.6e %11d%s\n", fit->pointwise, fit->iterations, fit->has_converged ? "" : ", not converged");
+    fprintf(out, " %12.6e %11d%s\n", fit->pointwise, fit->iterations, fit->has_converged ? "" : " (the limit, so an upper bound)");
   }
 }
 
@@ -124,6 +122,9 @@ static void PrintExistence(const HjExistence *existence, const char *zero, const
           existence->ground == HJ_BY_ZERO ? "it needs no solve:" : locally[existence->local.verdict],
           existence->ground == HJ_BY_ZERO ? zero : unknown, existence->local.defect);
   PrintFits(existence, out);
+  const HjFit last = HjExistenceGetFit(existence);
+  if (existence->ground == HJ_BY_CONTRADICTION && last.pointwise < 1e-10 * last.residual)
+    fputs("  each point alone admits a gradient, but these do not fit together\n", out);
   if (existence->ground == HJ_BY_REFINEMENT)
     fprintf(out, "  the residual starts from %.3e and %s\n", HjExistenceGetFit(existence).initial,
             trends[existence->verdict]);
@@ -144,7 +145,7 @@ static void PrintMeasure(const HjCheckReport *report, FILE *out) {
   PrintExistence(&findings->measure, "sigma = 0", "density", out);
   char numbers[2][HJ_NUMBER_SIZE];
   if (!isnan(report->listing->obstruction) && (report->place->is_given || !problem->num_coordinates))
-    fprintf(out, "  at the point: obstruction = %s, obstruction_unit = %s\n",
+    fprintf(out, "  the pointwise part at the point: obstruction = %s, obstruction_unit = %s\n",
             HjFormatNumber(report->listing->obstruction + 0.0, numbers[0]),
             HjFormatNumber(report->listing->unit_obstruction + 0.0, numbers[1]));
 }
