@@ -166,15 +166,3 @@ void HjArrayLoad(HjArray *array, size_t tile) {
   }
   array->is_loaded[tile] = true;
 }
-
-void HjArrayGetBends(const HjArray *array, size_t offset, int axis, int index, double *second, double *fourth) {
-  const int count = array->count[axis];
-  *second = *fourth = 0;
-  if (count < 5) return;
-  const int centre = array->is_periodic[axis] ? index : PetscMax(2, PetscMin(index, count - 3));
-  const double *line = array->values + offset - (size_t)index * array->strides[axis];
-  double v[5];
-  for (int k = 0; k < 5; k++) v[k] = line[(size_t)HjArrayWrap(array, axis, centre + k - 2) * array->strides[axis]];
-  *second = fabs(v[1] + v[3] - 2 * v[2]);
-  *fourth = fabs(v[0] + v[4] - 4 * (v[1] + v[3]) + 6 * v[2]);
-}

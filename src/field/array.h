@@ -58,4 +58,16 @@ void HjArraySelect(const HjArray *array, const HjBox *box, hid_t space);
 
 /// The sizes of the second and fourth differences along an axis, at the sample with this offset and this index on that
 /// axis, or as near it as the ends allow. Both are 0 on an axis that is too short.
-void HjArrayGetBends(const HjArray *array, size_t offset, int axis, int index, double *second, double *fourth);
+static inline void HjArrayGetBends(const HjArray *array, size_t offset, int axis, int index, double *second, double *fourth) {
+  const int count = array->count[axis];
+  *second = *fourth = 0;
+  if (count < 5) return;
+  const int centre = array->is_periodic[axis] ? index : PetscMax(2, PetscMin(index, count - 3));
+  const double *line = array->values + offset - (size_t)index * array->strides[axis];
+  double v[5];
+  const bool wraps = centre < 2 || centre > count - 3;
+  for (int k = 0; k < 5; k++)
+    v[k] = line[(size_t)(wraps ? HjArrayWrap(array, axis, centre + k - 2) : centre + k - 2) * array->strides[axis]];
+  *second = fabs(v[1] + v[3] - 2 * v[2]);
+  *fourth = fabs(v[0] + v[4] - 4 * (v[1] + v[3]) + 6 * v[2]);
+}

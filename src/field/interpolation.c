@@ -253,7 +253,32 @@ static double GetExtreme(HjField field, HjSide side, const double *const corners
   return sign * extreme;
 }
 
+// The usual request is for a row of a grid whose nodes are samples. Returns false for any other.
+static bool ReadRow(HjField field, int count, const double *const point[], double values[]) {
+  const int last = field->array.dim - 1;
+  Place place;
+  for (int axis = 0; axis < last; axis++) {
+    if (!Locate(field, axis, point[axis][0], &place) || place.share[axis] != 0) return false;
+    for (int i = 1; i < count; i++)
+      if (point[axis][i] != point[axis][0]) return false;
+  }
+  const double lower = field->axes[last].lower, scale = field->inverse_spacing[last], end = field->array.count[last] - 0.5;
+  const double *row = NULL;
+  for (int i = 0, tile = -1; i < count; i++) {
+    const double position = (point[last][i] - lower) * scale;
+    if (!(position > -SNAP && position < end)) return false;
+    const int index = place.index[last] = (int)(position + SNAP);
+    if (position - index >= SNAP) return false;
+    if (index >> field->array.tile_bits[last] != tile) row = field->array.values + HjArrayTouch(&field->array, place.index) - index;
+    tile = index >> field->array.tile_bits[last];
+    values[i] = row[index];
+  }
+  return true;
+}
+
 void HjFieldAnswer(void *context, const HjQuery *query, int count, const double *const arguments[], double values[]) {
+  static const HjQuery plain = {HJ_QUERY_VALUE, {0}};
+  if (count > 1 && memcmp(query, &plain, sizeof plain) == 0 && ReadRow(context, count, arguments, values)) return;
   if (query->kind == HJ_QUERY_VALUE)
     for (int i = 0; i < count; i++) values[i] = GetValue(context, query->orders, arguments, i);
   else
