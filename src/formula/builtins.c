@@ -90,7 +90,8 @@ static bool IsVariantOf(const char *name, const HjFunction *function) {
 
 void HjDescribeUnknownFunction(const char *name, size_t size, char message[]) {
   char remedy[256];
-  int length = snprintf(remedy, sizeof remedy, "'*' before the bracket to multiply, or one of");
+  int length =
+      snprintf(remedy, sizeof remedy, "'*' before the bracket to multiply, a definition without arguments, or one of");
   for (const HjFunction *function = functions; function->name; function++)
     length += snprintf(remedy + length, sizeof remedy - length, " %s", function->name);
   const char *names[sizeof functions / sizeof *functions];

@@ -7,8 +7,8 @@
 /// Those of abs, hypot and sqrt(x^2 + y^2) are 0 at the tip, to every order.
 HjFormula HjDerivative(HjGraph graph, HjFormula formula, HjFormula variable);
 
-/// The derivative of one node, given `slopes[3]`, those of its operands. That of a leaf is zero. The operands of a lookup
-/// include lists, whose slopes must come from this rule too.
+/// The derivative of one node, given `slopes[3]`, those of its operands. That of a leaf is zero. The operands of a
+/// lookup include lists, whose slopes must come from this rule too.
 HjFormula HjChainRule(HjGraph graph, HjFormula formula, const HjFormula slopes[]);
 
 /// Replace `variables[count]` by `replacements[count]`, all at once.

@@ -146,8 +146,9 @@ static void RunBlock(HjEvaluator self, int count) {
     const Instruction *instruction = &self->instructions[n];
     const int *operands = instruction->operands;
     if (instruction->op == HJ_OP_LOOKUP) LookUp(self, instruction, count);
-    else HjOpApply(instruction->op, count, self->slots[operands[0]], self->slots[operands[1]], self->slots[operands[2]],
-              self->slots[instruction->result]);
+    else
+      HjOpApply(instruction->op, count, self->slots[operands[0]], self->slots[operands[1]], self->slots[operands[2]],
+                self->slots[instruction->result]);
   }
 }
 

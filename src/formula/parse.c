@@ -69,6 +69,11 @@ static bool FailAfterOperand(Parser *parser) {
     return FAIL(parser, next, "',' only separates the arguments of a function; write decimals with a point, as in 1.5");
   const int length = *next == '(' ? 1 : HjScanName(next) + HjScanNumber(next);
   if (length == 0) return FailAtStrayCharacter(parser);
+  static const char *const words[][2] = {
+      {"and", "(a < x)*(x < b)"}, {"or", "max(x < a, b < x)"}, {"if", "if(c, a, b)"}};
+  for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+    if (length == (int)strlen(words[i][0]) && strncmp(next, words[i][0], length) == 0 && next[length] == ' ')
+      return FAIL(parser, next, "'%s' is not an operator; write as in %s", words[i][0], words[i][1]);
   return FAIL(parser, next, "an operator is missing before '%.*s'; write a product with '*', as in 2*x", length, next);
 }
 
@@ -133,6 +138,8 @@ static bool ParseAfterName(Parser *parser, const char *name, const char *start, 
     HjDescribeUnknownFunction(name, sizeof parser->error->message, parser->error->message);
     return FailAt(parser, start);
   }
+  if (*parser->next == '.' && HjScanName(parser->next + 1) > 0)
+    return FAIL(parser, start, "names have no prefix; remove '%.100s.'", name);
   if (strcmp(name, "pi") == 0) {
     *formula = HjNumber(parser->graph, acos(-1));
     return true;

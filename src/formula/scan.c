@@ -51,7 +51,7 @@ static const struct {
     {"'′∂", "write diff(f, x) for a derivative"},
     {"\\", "write names and functions without a backslash"},
     {"°", "angles are in radians, so multiply degrees by pi/180"},
-    {".", "a decimal point belongs inside a number; write sin for np.sin, and * for .*"},
+    {".", "a decimal point belongs inside a number; write * for .*"},
 };
 
 /// Operators as they come when pasted from a PDF or a word processor.
@@ -126,6 +126,13 @@ int HjScanSuperscript(const char *text, double *value) {
     digit = step ? 0 : digit + 1;
   }
   return length > sign_length ? length : 0;
+}
+
+size_t HjScanItem(const char *text) {
+  size_t length = 0;
+  for (int depth = 0; text[length] && (text[length] != ',' || depth > 0); length++)
+    depth += (text[length] == '(') - (text[length] == ')');
+  return length;
 }
 
 /// Where the parts of a number such as 12.5e-3 lie.

@@ -14,6 +14,9 @@ int HjScanSymbol(const char *text, const char *symbol);
 /// The length of the whole number in superscript, such as ² or ⁻¹, that the text starts with; 0 if none.
 int HjScanSuperscript(const char *text, double *value);
 
+/// The length of a list's first item: up to the first comma that is outside brackets.
+size_t HjScanItem(const char *text);
+
 /// The value of the number that the text starts with.
 double HjReadNumber(const char *text);
 

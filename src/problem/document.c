@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <strings.h>
 
+#include "formula/scan.h"
 #include "formula/spelling.h"
 
 enum { MAX_NODES = 2000000, MAX_STEPS = 400000000 };
@@ -104,21 +105,13 @@ void HjItemAppend(HjItem *collection, HjEntry entry) {
   collection->entries[collection->count++] = entry;
 }
 
-// The length of a setting, which ends at the first comma outside brackets.
-static size_t MeasureSetting(const char *text) {
-  size_t length = 0;
-  for (int depth = 0; text[length] && (text[length] != ',' || depth > 0); length++)
-    depth += (text[length] == '(') - (text[length] == ')');
-  return length;
-}
-
 PetscErrorCode HjItemSplitSettings(const HjItem *item, const HjItem **mapping) {
   PetscFunctionBeginUser;
   HjItem *settings = HjItemCreate(item->document, item->line, item->column);
   settings->kind = HJ_ITEM_MAPPING;
   *mapping = settings;
   for (const char *rest = item->text; *rest;) {
-    const size_t length = MeasureSetting(rest);
+    const size_t length = HjScanItem(rest);
     const char *text = HjItemWithText(item, rest, length)->text, *equals = strchr(text, '=');
     rest += length + (rest[length] == ',');
     if (!*text) continue;
@@ -145,6 +138,9 @@ HjEntry HjItemFind(const HjItem *mapping, const char *key) {
 
 PetscErrorCode HjEntryRequireMapping(HjEntry entry, const char *example) {
   PetscFunctionBeginUser;
+  HjRequire(!strpbrk(entry.value->text, ":="), entry.value,
+            "'%s' takes keys with values; put a colon and a space after each key, as in %s: %s", entry.key->text,
+            entry.key->text, example);
   HjRequire(entry.value->kind == HJ_ITEM_MAPPING || entry.value->kind == HJ_ITEM_EMPTY, entry.value,
             "'%s' takes keys with values; write it as in %s: %s", entry.key->text, entry.key->text, example);
   PetscFunctionReturn(PETSC_SUCCESS);

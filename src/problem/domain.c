@@ -15,6 +15,9 @@ static PetscErrorCode ReadRange(HjReader *reader, HjEntry entry, HjCoordinate *c
   const double length = coordinate->upper - coordinate->lower;
   HjRequire(length != 0, range.value, "both ends of the range are %g; move them apart", coordinate->lower);
   HjRequire(isfinite(length), range.value, "the length of the range overflows; rescale '%s'", coordinate->name);
+  HjRequire(fabs(length) > HJ_ROUNDING * fabs(coordinate->lower), range.value,
+            "the range is too short for its distance from zero, so its nodes would coincide; shift '%s'",
+            coordinate->name);
   HjRequire(length > 0 || coordinate == &reader->problem->time, range.value,
             "the range runs from %g down to %g; put the lower end first", coordinate->lower, coordinate->upper);
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -89,6 +92,8 @@ static PetscErrorCode ReadAxis(HjReader *reader, HjEntry entry, HjCoordinate *co
   PetscFunctionBeginUser;
   static const char *const keys[] = {"range", "points", "periodic", "stretch", "poles"};
   const bool is_time = coordinate == &reader->problem->time;
+  HjRequire(entry.value->kind != HJ_ITEM_TEXT || strcmp(entry.key->text, "points") != 0, entry.key,
+            "'points' does not belong here; indent it under its coordinate");
   PetscCall(HjEntryRequireMapping(entry, "{range: [0, 1], points: 65}"));
   PetscCall(HjItemRequireKeys(entry.value, is_time ? 2 : HJ_COUNT(keys), keys));
   coordinate->line = entry.key->line;

@@ -278,6 +278,14 @@ static PetscErrorCode RefuseSyntax(Loader *loader, const yaml_parser_t *parser) 
   HjRequire(*HjItemGetSource(place) != '\t', place, "YAML allows no tab here; indent with spaces");
   HjRequire(*HjItemGetSource(place) != '`', place,
             "YAML allows no '`' here; remove the Markdown fence around the text");
+  const char *source = HjItemGetSource(place);
+  const bool is_in_value =
+      loader->depth > 0 && (loader->open[loader->depth - 1].key || loader->open[loader->depth - 1].is_inline);
+  HjRequire(!(is_in_value && source[0] == '-' && source[1] == ' '), place,
+            "YAML takes '- ' for the start of a list; remove the space after a minus sign that begins a formula");
+  const HjItem *start = NewItem(loader, parser->context_mark);
+  HjRequire(!parser->context || *HjItemGetSource(start) != '|', start,
+            "YAML takes '|' for the start of a block of text; write abs(x) for an absolute value");
   HjRequire(!loader->split.item, loader->split.item, OPEN_BRACKET, loader->split.item->text);
   const char *context = parser->context ? HjArenaPrint(&loader->document->arena, " %s from line %zu", parser->context,
                                                        parser->context_mark.line + 1)

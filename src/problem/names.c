@@ -53,6 +53,8 @@ HjFormula HjNamesReserve(HjNames *names, const char *text, HjNameKind kind) {
 
 PetscErrorCode HjRequireName(const HjItem *key) {
   PetscFunctionBeginUser;
+  HjRequire(!strchr(key->text, '('), key, "'%s' is not a name; leave out the arguments, here and where it is used",
+            key->text);
   HjRequire(HjIsName(key->text), key, "'%s' is not a name; use letters, digits and '_', and start with a letter",
             key->text);
   HjRequire(!HjIsBuiltIn(key->text) && strcmp(key->text, "drift") != 0, key, "'%s' is reserved; choose another name",
@@ -224,6 +226,8 @@ PetscErrorCode HjNamesDefine(HjNames *names, HjName *name) {
       continue;
     }
     HjRequire(item->kind != HJ_ITEM_EMPTY, item, "a value is missing; write a number or a formula");
+    HjRequire(item->kind != HJ_ITEM_LIST || *HjItemGetSource(item) != '-', item,
+              "YAML takes '- ' for the start of a list; remove the space after a minus sign that begins a formula");
     HjRequire(item->kind == HJ_ITEM_TEXT, item, "[...] and {...} cannot stand here; write one number or formula");
     agenda.current = waiting->name;
     agenda.current->is_being_read = true;

@@ -131,7 +131,6 @@ static PetscErrorCode ReadConstraints(HjReader *reader) {
   const Components form = {"a constraint", "{v_z: y*v_x}",     "velocity",
                            rank,           reader->velocities, HJ_POSITION | HJ_NAME_VELOCITY};
   PetscCall(ReadComponents(reader, constraints, &form, system->constraints));
-  HjRequire(constraints.value->count < rank, constraints.key, "every velocity is constrained; leave at least one free");
 
   for (int a = 0; a < rank; a++) {
     if (!HjItemFind(constraints.value, reader->velocities[a]).key) continue;
@@ -142,9 +141,11 @@ static PetscErrorCode ReadConstraints(HjReader *reader) {
     for (int b = 0; b < rank; b++)
       HjRequire(!HjDependsOn(reader->problem->graph, system->constraints[b], 1, &system->velocities[a]),
                 HjItemFind(constraints.value, reader->velocities[b]).value,
-                "the constraint uses '%s', which is itself dependent; write it in the free velocities",
+                "the constraint uses '%s', which is itself dependent; constraints cannot depend on each other, so "
+                "write it in the free velocities",
                 reader->velocities[a]);
   }
+  HjRequire(constraints.value->count < rank, constraints.key, "every velocity is constrained; leave at least one free");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -377,6 +377,8 @@ TEST(MistakesAreExplained) {
   ExpectError("sin x", 0, "write sin(x)");
   ExpectError("x — 1", 2, "(U+2014) cannot stand here; type the ASCII minus");
   ExpectError("x^y²²^2", 7, "cannot stand here");
+  ExpectError("np.sin(x)", 0, "remove 'np.'");
+  ExpectError("x > 0 and y > 0", 6, "'and' is not an operator");
   ExpectError("sqtr(x)", 0, "write sqrt(x), or '*'");
   ExpectError("x = 1", 2, "==");
   ExpectError("[x]", 0, "round brackets");
