@@ -165,7 +165,7 @@ static PetscErrorCode EngineLoad(Engine *engine, int first, double clock, double
 static bool CombineLimits(const Engine *engine, HjStepLimits *limits) {
   HjBundle bundle = engine->bundle;
   bool is_moving = false;
-  *limits = (HjStepLimits){INFINITY, engine->given.longest};
+  *limits = (HjStepLimits){.shortest = INFINITY, .longest = engine->given.longest};
   for (int path = engine->first; path < engine->first + engine->count; path++) {
     const double pace = fabs(bundle->paces[path]);
     if (pace == 0) continue;
@@ -265,6 +265,7 @@ static void Accept(Engine *engine, int path) {
   HjBundle self = engine->bundle;
   const HjBundleRecipe *recipe = &self->recipe;
   if (recipe->review) recipe->review(recipe->context, path, self->column, &self->limits[path]);
+  engine->is_changed |= self->limits[path].starts_afresh;
   for (int k = 0; k < recipe->size; k++) {
     double *value = &engine->rows[k][path - engine->first];
     engine->is_changed |= *value != self->column[k];
@@ -341,7 +342,7 @@ PetscErrorCode HjBundleStart(HjBundle bundle, int count, double *const state[], 
   GetMargins(&bundle->all, bundle->margins);
   for (int path = 0; path < count; path++) {
     bundle->paces[path] = durations[path] == 0 ? 0 : durations[path] / bundle->longest;
-    bundle->limits[path] = (HjStepLimits){0, INFINITY};
+    bundle->limits[path] = (HjStepLimits){.longest = INFINITY};
     if (!ReadColumn(&bundle->all, path)) End(bundle, path, HJ_PATH_FAILED);
     else if (bundle->margins[path] < 0) End(bundle, path, HJ_PATH_STOPPED);
     else Accept(&bundle->all, path);

@@ -19,6 +19,7 @@ typedef enum {
 /// Limits on the next step of a path. A step of the shortest length is accepted whatever its error.
 typedef struct {
   double shortest, longest;
+  bool starts_afresh; ///< The review has changed the path's rates, though not its state.
 } HjStepLimits;
 
 typedef struct {

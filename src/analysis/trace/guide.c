@@ -184,3 +184,11 @@ void HjGuideGetSpacings(HjGuide guide, const double point[], double spacings[]) 
   for (const HjSphere *sphere = dynamics->spheres; sphere < dynamics->spheres + dynamics->num_spheres; sphere++)
     spacings[sphere->azimuth] /= fmax(fabs(sin(point[sphere->polar] - sphere->north)), 1e-13);
 }
+
+double HjGuideGetNodeValue(HjGuide guide, const int node[]) {
+  return HjInterpolantGetNodeValue(guide->stored->interpolant, 0, node, guide->message);
+}
+
+bool HjGuideIsCrude(HjGuide guide) {
+  return HjReaderGetOrigin(guide->stored->reader)->order == 1 || guide->stored->problem->scalar.num_obstacles > 0;
+}

@@ -33,3 +33,9 @@ void HjGuideConfine(HjGuide guide, double point[]);
 
 /// The spacing of the grid at a point, by row. That of an azimuth grows toward the poles, so that cells stay square.
 void HjGuideGetSpacings(HjGuide guide, const double point[], double spacings[]);
+
+/// S at a node of a steady result.
+double HjGuideGetNodeValue(HjGuide guide, const int node[]);
+
+/// Whether the result is of first order only, somewhere or everywhere.
+bool HjGuideIsCrude(HjGuide guide);

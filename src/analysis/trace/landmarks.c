@@ -128,3 +128,13 @@ const HjLandmark *HjLandmarksSurvey(HjLandmarks landmarks, const double place[],
   *count = landmarks->count;
   return landmarks->marks;
 }
+
+double HjLandmarksGetClearance(HjLandmarks landmarks, const double place[]) {
+  int count = 0;
+  const HjLandmark *marks =
+      landmarks->dynamics->problem->scalar.num_obstacles ? HjLandmarksSurvey(landmarks, place, &count) : NULL;
+  double least = INFINITY;
+  for (int n = 0; n < count; n++)
+    if (marks[n].event.kind == HJ_EVENT_OBSTACLE) least = fmin(least, marks[n].distance);
+  return least;
+}

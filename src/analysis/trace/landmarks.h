@@ -22,3 +22,6 @@ bool HjProblemHasOrigin(HjProblem problem);
 
 /// All of them from a place, which is t and the coordinates. They hold until the next call.
 const HjLandmark *HjLandmarksSurvey(HjLandmarks landmarks, const double place[], int *count);
+
+/// The least `distance` of an obstacle from a place, or +inf. This is a call as above.
+double HjLandmarksGetClearance(HjLandmarks landmarks, const double place[]);

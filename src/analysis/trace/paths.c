@@ -6,8 +6,10 @@
 enum { COMPILED_FROM = 256 }; // For fewer paths, the compiler would take longer than it saves.
 
 // Per step. A result is seldom more accurate than its tolerance.
-static const double free_tolerance = 1e-12,
-                    guided_tolerances[] = {[HJ_EQUATION_SECTION] = 1e-11, [HJ_EQUATION_SCALAR] = 1e-9};
+static double ChooseTolerance(HjGuide guide, HjEquation equation) {
+  if (!guide) return 1e-12;
+  return HjGuideIsCrude(guide) ? 1e-6 : equation == HJ_EQUATION_SCALAR ? 1e-9 : 1e-11;
+}
 
 struct HjPathTracer_ {
   HjTracerRecipe recipe;
@@ -48,7 +50,9 @@ static void GetRates(void *context, int first, int count, const double *const st
   const double *values = HjBatchRun(self->rates, 0, 0, count);
   for (int k = 0; k < self->dynamics->size; k++, values += HJ_BATCH)
     memcpy(rates[k], values, (size_t)count * sizeof *values);
-  if (self->pilot) HjGuideUnfold(self->recipe.guide, count, rates);
+  if (!self->pilot) return;
+  HjGuideUnfold(self->recipe.guide, count, rates);
+  for (int i = 0; i < count; i++) HjPilotSteer(self->pilot, first + i, i, rates);
 }
 
 static void GetMargins(void *context, int first, int count, const double *const state[], double margins[]) {
@@ -124,8 +128,7 @@ PetscErrorCode HjPathTracerCreate(MPI_Comm comm, const HjTracerRecipe *recipe, H
   PetscCall(AllocateRows(self));
   if (recipe->guide) PetscCall(HjPilotCreate(dynamics, recipe->guide, &self->pilot));
   const HjBundleRecipe ode = {.size = dynamics->size,
-                              .tolerance =
-                                  self->pilot ? guided_tolerances[dynamics->problem->equation] : free_tolerance,
+                              .tolerance = ChooseTolerance(recipe->guide, dynamics->problem->equation),
                               .is_rough = self->pilot,
                               .context = self,
                               .get_rates = GetRates,

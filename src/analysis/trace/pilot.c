@@ -1,24 +1,40 @@
 #include "analysis/trace/pilot.h"
 
-#include "analysis/trace/landmarks.h"
+#include "analysis/trace/footing.h"
 
 #define HOMING_CELLS 3.0   // From a source; interpolation is sound beyond.
 #define LONGEST_STEP 2.0   // In cells.
-#define SHORTEST_STEP 0.03 // Where the slopes of S jump, no step meets the tolerance.
+#define SHORTEST_STEP 0.05 // Where the slopes of S jump, no step meets the tolerance.
 #define GRAZING 1e-6       // A path that starts on a face may run along it, with an error of this share of the box.
+
+enum { MAX_PLACE_ROWS = 2 * HJ_MAX_COORDINATES };
+
+typedef struct {
+  double action;      // At its start.
+  double cells, fall; // Covered since, and how far S should have fallen.
+} Stretch;
+
+typedef struct {
+  double duration, remaining;
+  double rates[MAX_PLACE_ROWS];
+  double ceiling; // S at the node walked to last.
+} Walk;
 
 typedef struct {
   HjFortune *fortune;
   double start_time, duration;
   bool is_on_face[HJ_MAX_AXES]; // Ever since its start.
   bool is_returning;            // Toward the sources of a steady scalar problem.
-  bool is_homing, is_resting;
-  int target; // The landmark that it homes in on.
+  int target;                   // The landmark that it homes in on, or -1.
+  HjEventKind verdict;          // If set, the path ends where it is.
+  Stretch stretch;
+  Walk walk;
 
   // At the latest point.
   double place[HJ_MAX_AXES], phase[HJ_MAX_AXES + HJ_MAX_RANK + 1];
-  double speed;   // In cells per time.
-  double descent; // Of S, per cell.
+  double speed;                       // In cells per time.
+  double descent;                     // Of S, per cell.
+  double action_rate, last_fall_rate; // Of S; and the last such that was positive.
   HjEvent nearest_end;
 
   // At the accepted ones.
@@ -30,8 +46,10 @@ typedef struct {
 struct HjPilot_ {
   const HjDynamics *dynamics;
   HjGuide guide;
-  HjLandmarks landmarks; // Of a steady scalar problem.
-  int patience;          // Steps in which S must fall.
+  HjLandmarks landmarks;                          // Of a steady scalar problem.
+  int patience;                                   // Steps in which S must fall.
+  int num_place_rows, place_rows[MAX_PLACE_ROWS]; // The rows of a state that hold its place.
+  double *goal;                                   // A state.
   Course courses[HJ_GUIDED_PATHS];
 };
 
@@ -41,6 +59,10 @@ PetscErrorCode HjPilotCreate(const HjDynamics *dynamics, HjGuide guide, HjPilot 
   HjPilot self = *pilot;
   self->dynamics = dynamics;
   self->guide = guide;
+  PetscCall(PetscMalloc1(dynamics->size, &self->goal));
+  for (int i = 0; i < dynamics->dim; i++) self->place_rows[self->num_place_rows++] = HJ_ROW_COORDINATES + i;
+  for (int n = 0; n < dynamics->num_spheres; n++)
+    if (dynamics->spheres[n].height) self->place_rows[self->num_place_rows++] = dynamics->spheres[n].height;
   for (int i = 0; i < dynamics->dim; i++)
     self->patience += 8 * HjGuideGetAxis(guide, HJ_ROW_COORDINATES + i)->num_nodes;
   if (dynamics->problem->equation == HJ_EQUATION_SCALAR && !dynamics->problem->has_time)
@@ -50,7 +72,9 @@ PetscErrorCode HjPilotCreate(const HjDynamics *dynamics, HjGuide guide, HjPilot 
 
 PetscErrorCode HjPilotDestroy(HjPilot *pilot) {
   PetscFunctionBeginUser;
-  if (*pilot) PetscCall(HjLandmarksDestroy(&(*pilot)->landmarks));
+  if (!*pilot) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjLandmarksDestroy(&(*pilot)->landmarks));
+  PetscCall(PetscFree((*pilot)->goal));
   PetscCall(PetscFree(*pilot));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -59,7 +83,11 @@ bool HjPilotBegin(HjPilot pilot, int path, double start[], double duration, HjFo
   Course *course = &pilot->courses[path];
   const bool is_inside = HjGuideGetDepth(pilot->guide, start, &fortune->end) >= -1e-9;
   fortune->end.kind = is_inside ? HJ_EVENT_NONE : HJ_EVENT_OUTSIDE;
-  *course = (Course){.fortune = fortune, .start_time = start[HJ_ROW_TIME], .duration = duration};
+  *course = (Course){.fortune = fortune,
+                     .start_time = start[HJ_ROW_TIME],
+                     .duration = duration,
+                     .target = -1,
+                     .walk.ceiling = INFINITY};
   course->is_returning = pilot->landmarks && duration < 0 && HjProblemHasOrigin(pilot->dynamics->problem);
   if (!is_inside) return false;
   HjGuideConfine(pilot->guide, start);
@@ -73,14 +101,10 @@ static const HjLandmark *Survey(HjPilot self, const double point[], int *count) 
 }
 
 bool HjPilotIsUnreached(HjPilot pilot, const double start[], double action) {
-  int count;
-  const HjLandmark *marks = Survey(pilot, start, &count);
-  for (int n = 0; n < count; n++)
-    if (marks[n].event.kind == HJ_EVENT_OBSTACLE && marks[n].distance < -1e-6) return true;
-  return !isfinite(action);
+  return !isfinite(action) || (pilot->landmarks && HjLandmarksGetClearance(pilot->landmarks, start) < -1e-6);
 }
 
-bool HjPilotIsHoming(HjPilot pilot, int path) { return pilot->courses[path].is_homing; }
+bool HjPilotIsHoming(HjPilot pilot, int path) { return pilot->courses[path].target >= 0; }
 
 // Cells per time, with the snapshots as one more axis.
 static double MeasureSpeed(HjPilot self, const double phase[], const double rates[]) {
@@ -124,10 +148,15 @@ double HjPilotGetMargin(HjPilot pilot, int path, const double place[], const dou
   memcpy(course->place, place, (size_t)dynamics->momenta * sizeof *place);
   memcpy(course->phase, phase, (size_t)(dynamics->action + 1) * sizeof *phase);
   course->speed = MeasureSpeed(pilot, phase, rates);
-  if (course->speed > 0 && !course->is_homing) course->descent = fabs(rates[dynamics->action]) / course->speed;
+  course->action_rate = rates[dynamics->action];
+  if (course->speed > 0 && course->action_rate > 0 && isfinite(course->speed + course->action_rate) &&
+      course->target < 0) {
+    course->last_fall_rate = course->action_rate;
+    course->descent = course->action_rate / course->speed;
+  }
 
-  HjEvent end = {.kind = HJ_EVENT_REST};
-  double margin = course->is_resting ? -1 : 1e3;
+  HjEvent end = {.kind = course->verdict};
+  double margin = course->verdict ? -1e9 : 1e3;
   if (!course->is_returning) { // The way back slides along faces, since no path has come through them.
     margin = HjGuideGetDepth(pilot->guide, place, &end);
     margin += IsGrazing(pilot, course, end.row, rates[end.row]) ? GRAZING : 1e-12;
@@ -135,7 +164,7 @@ double HjPilotGetMargin(HjPilot pilot, int path, const double place[], const dou
   int count;
   const HjLandmark *marks = Survey(pilot, place, &count);
   for (int n = 0; n < count; n++) {
-    const double other = GetLandmarkMargin(pilot, course, &marks[n], course->is_homing && course->target == n);
+    const double other = GetLandmarkMargin(pilot, course, &marks[n], course->target == n);
     if (other < margin) margin = other, end = marks[n].event;
   }
   if (margin < 0) course->nearest_end = end;
@@ -143,12 +172,13 @@ double HjPilotGetMargin(HjPilot pilot, int path, const double place[], const dou
 }
 
 // S is a cone around a source, so it is there that a path has come from if S falls to its value at the present rate.
-static void TryHoming(HjPilot self, Course *course, const HjLandmark marks[], int count, double state[]) {
-  for (int n = 0; n < count && !course->is_homing; n++) {
+static void TryHoming(HjPilot self, Course *course, double state[]) {
+  int count;
+  const HjLandmark *marks = Survey(self, course->place, &count);
+  for (int n = 0; n < count && course->target < 0; n++) {
     if (marks[n].event.kind != HJ_EVENT_SOURCE || marks[n].distance > HOMING_CELLS) continue;
     const double height = GetHeight(self, course, &marks[n]);
     if (!(height > -0.5 && height < 2 * marks[n].distance + 0.5)) continue;
-    course->is_homing = true;
     course->target = n;
     HjDynamicsLaunch(self->dynamics, course->phase, state);
   }
@@ -172,25 +202,106 @@ static void KeepClear(HjPilot self, Course *course, double state[]) {
       if (is_moved) Shift(self, mark, place);
     }
   }
-  if (memcmp(place, course->place, bytes) != 0) HjDynamicsPlace(self->dynamics, place + HJ_ROW_COORDINATES, state);
+  if (memcmp(place, course->place, bytes) == 0) return;
+  memcpy(course->place, place, bytes);
+  HjDynamicsPlace(self->dynamics, place + HJ_ROW_COORDINATES, state);
 }
 
+// A path rests for good if S has long reached no new low.
 static void WatchDescent(HjPilot self, Course *course) {
   const double action = course->phase[self->dynamics->action];
-  if (course->steps == 0) course->first_action = action;
-  if (course->steps == 0 || course->least_action - action > 1e-7 * (course->first_action - action)) {
+  if (course->steps == 1) course->first_action = action;
+  if (course->steps == 1 || course->least_action - action > 1e-7 * (course->first_action - action)) {
     course->least_action = action;
     course->time_of_least = course->place[HJ_ROW_TIME];
     course->step_of_least = course->steps;
   }
-  course->is_resting = course->duration == -HJ_OPEN_DURATION && course->steps - course->step_of_least > self->patience;
+  if (course->duration == -HJ_OPEN_DURATION && course->steps - course->step_of_least > self->patience)
+    course->verdict = HJ_EVENT_REST;
+}
+
+// Whether S has fallen by much less than it should over the last stretch of about a cell. Where it is meant to rise, as
+// it may under a magnetic force, it cannot tell.
+static bool IsTrapped(HjPilot self, Course *course, double step) {
+  const double action = course->phase[self->dynamics->action];
+  Stretch *stretch = &course->stretch;
+  if (!(course->speed > 0 && isfinite(course->speed + action))) return true;
+  stretch->cells += step * course->speed;
+  stretch->fall += step * course->action_rate;
+  const bool is_falling = course->action_rate > 0, is_over = stretch->cells > 1.5;
+  const bool is_trapped = is_falling && is_over && stretch->action - action < 0.3 * stretch->fall;
+  if (!is_falling) course->walk.ceiling = INFINITY;
+  if (!is_falling || is_over || course->steps == 1) *stretch = (Stretch){.action = action};
+  return is_trapped;
+}
+
+// No node is lower, which is as it should be beside a source.
+static void Halt(HjPilot self, Course *course) {
+  int count;
+  const HjLandmark *marks = Survey(self, course->place, &count);
+  course->verdict = HJ_EVENT_REST;
+  course->time_of_least = course->place[HJ_ROW_TIME];
+  for (int n = 0; n < count; n++) {
+    if (marks[n].event.kind != HJ_EVENT_SOURCE || marks[n].distance > HOMING_CELLS) continue;
+    course->verdict = HJ_EVENT_SOURCE;
+    course->target = n;
+  }
+}
+
+// Walk straight to a lower node, in the time that the fall of S stands for. Each such node is lower than the last.
+static void TryWalking(HjPilot self, Course *course, double step, const double state[]) {
+  const HjDynamics *dynamics = self->dynamics;
+  const HjFooting footing = {dynamics, self->guide, self->landmarks, course->place, course->descent};
+  const bool is_trapped = IsTrapped(self, course, step), is_divided = HjFootingIsDivided(&footing);
+  if (!is_trapped && !is_divided) return;
+  Walk *walk = &course->walk;
+  double action = course->phase[dynamics->action], node[HJ_MAX_COORDINATES];
+  if (is_divided || !isfinite(action)) action = HjFootingEstimate(&footing);
+  walk->ceiling = HjFootingFindNext(&footing, action, walk->ceiling, node);
+  const double duration = (action - walk->ceiling) / course->last_fall_rate;
+  if (!(duration > 0 && isfinite(duration))) {
+    Halt(self, course);
+    return;
+  }
+  memcpy(self->goal, state, (size_t)dynamics->size * sizeof *state);
+  HjDynamicsPlace(dynamics, node, self->goal);
+  for (int n = 0; n < self->num_place_rows; n++)
+    walk->rates[n] = (state[self->place_rows[n]] - self->goal[self->place_rows[n]]) / duration;
+  walk->duration = walk->remaining = duration;
+  course->stretch = (Stretch){.action = walk->ceiling};
+}
+
+void HjPilotSteer(HjPilot pilot, int path, int lane, double *const rates[]) {
+  const Course *course = &pilot->courses[path];
+  if (!course->is_returning) return;
+  for (int k = 0; k < pilot->dynamics->size; k++)
+    if (!isfinite(rates[k][lane])) rates[k][lane] = 0;
+  for (int n = 0; n < pilot->num_place_rows && course->walk.remaining > 0; n++)
+    rates[pilot->place_rows[n]][lane] = course->walk.rates[n];
+}
+
+static void LeadBack(HjPilot self, Course *course, double step, double state[], HjStepLimits *limits) {
+  Walk *walk = &course->walk;
+  const bool was_walking = walk->remaining > 0;
+  walk->remaining = walk->remaining - step > 1e-3 * walk->duration ? walk->remaining - step : 0;
+  WatchDescent(self, course);
+  if (walk->remaining == 0) {
+    TryHoming(self, course, state);
+    KeepClear(self, course, state);
+    if (course->target < 0) TryWalking(self, course, was_walking ? 0 : step, state);
+  }
+  const double clearance = HjLandmarksGetClearance(self->landmarks, course->place);
+  limits->longest = fmin(limits->longest, fmax(clearance, 0.25) / course->speed);
+  if (walk->remaining > 0) *limits = (HjStepLimits){.shortest = walk->remaining / 4, .longest = walk->remaining};
+  else if (course->verdict) *limits = (HjStepLimits){.longest = step > 0 ? step : INFINITY};
+  limits->starts_afresh = was_walking || walk->remaining > 0;
 }
 
 // Paths run into kinks of S only in the direction in which it was solved. The momenta then jump within a short step.
-static void WatchForKink(HjPilot self, Course *course) {
+static void WatchForKink(HjPilot self, Course *course, double step) {
   const HjDynamics *dynamics = self->dynamics;
   const HjAxis *times = HjGuideGetAxis(self->guide, HJ_ROW_TIME);
-  const double time = course->place[HJ_ROW_TIME], *momenta = course->phase + dynamics->momenta;
+  const double *momenta = course->phase + dynamics->momenta;
   double jump = 0, size = 0;
   for (int a = 0; a < dynamics->num_momenta; a++) {
     jump = fmax(jump, fabs(momenta[a] - course->momenta[a]));
@@ -198,15 +309,14 @@ static void WatchForKink(HjPilot self, Course *course) {
     course->momenta[a] = momenta[a];
   }
   const bool is_downstream = course->duration * (times ? times->upper - times->lower : 1) > 0;
-  const bool is_short = fabs(time - course->time) * course->speed < 4 * SHORTEST_STEP;
+  const bool is_short = step * course->speed < 4 * SHORTEST_STEP;
   if (is_downstream && is_short && jump > 0.2 * size && course->steps > 8 && !course->fortune->kink.kind)
-    course->fortune->kink = (HjEvent){.kind = HJ_EVENT_KINK, .time = time};
-  course->time = time;
+    course->fortune->kink = (HjEvent){.kind = HJ_EVENT_KINK, .time = course->time};
 }
 
 void HjPilotReview(HjPilot pilot, int path, double state[], HjStepLimits *limits) {
   Course *course = &pilot->courses[path];
-  limits->longest = LONGEST_STEP / course->speed;
+  limits->longest = course->speed > 0 ? LONGEST_STEP / course->speed : INFINITY;
   for (int row = HJ_ROW_COORDINATES; row < pilot->dynamics->momenta; row++) {
     const HjAxis *axis = HjGuideGetAxis(pilot->guide, row);
     const double depth = fmin(course->place[row] - axis->lower, axis->upper - course->place[row]);
@@ -218,15 +328,10 @@ void HjPilotReview(HjPilot pilot, int path, double state[], HjStepLimits *limits
   const double elapsed = fabs(course->place[HJ_ROW_TIME] - course->start_time);
   const double span = course->duration == -HJ_OPEN_DURATION ? elapsed : fabs(course->duration);
   limits->shortest = fmin(SHORTEST_STEP / course->speed, fmax(elapsed / 100, span / 2000));
-  WatchForKink(pilot, course);
-  if (course->is_returning) {
-    int count;
-    const HjLandmark *marks = Survey(pilot, course->place, &count);
-    TryHoming(pilot, course, marks, count, state);
-    KeepClear(pilot, course, state);
-    WatchDescent(pilot, course);
-  }
-  course->steps++;
+  const double step = course->steps++ > 0 ? fabs(course->place[HJ_ROW_TIME] - course->time) : 0;
+  course->time = course->place[HJ_ROW_TIME];
+  if (course->is_returning) LeadBack(pilot, course, step, state, limits);
+  else WatchForKink(pilot, course, step);
 }
 
 void HjPilotLand(HjPilot pilot, int path, bool has_stopped, double place[]) {
@@ -234,7 +339,7 @@ void HjPilotLand(HjPilot pilot, int path, bool has_stopped, double place[]) {
   HjEvent *end = &course->fortune->end;
   *end = has_stopped ? course->nearest_end : (HjEvent){.kind = HJ_EVENT_REST};
   if (end->kind == HJ_EVENT_REST) place[HJ_ROW_TIME] = course->time_of_least;
-  if (end->kind == HJ_EVENT_SOURCE && course->is_homing) {
+  if (end->kind == HJ_EVENT_SOURCE && course->target >= 0) {
     int count;
     Shift(pilot, &Survey(pilot, place, &count)[course->target], place);
   } else if (end->kind != HJ_EVENT_SOURCE && (end->row != HJ_ROW_TIME || end->kind == HJ_EVENT_LAST_TIME)) {

@@ -25,6 +25,9 @@ bool HjPilotIsHoming(HjPilot pilot, int path);
 /// The margin of a path at a `place`, t and the coordinates, with its lifted `phase` point and the `rates` there.
 double HjPilotGetMargin(HjPilot pilot, int path, const double place[], const double phase[], const double rates[]);
 
+/// Change the `rates[row][lane]` of a path where the slopes of S are no guide.
+void HjPilotSteer(HjPilot pilot, int path, int lane, double *const rates[]);
+
 /// Accept the point whose margin was taken last.
 void HjPilotReview(HjPilot pilot, int path, double state[], HjStepLimits *limits);
 
