@@ -99,6 +99,8 @@ double HjAxisGetWidth(const HjAxis *axis, int node) {
   return fabs(HjAxisGetCoordinate(axis, node + 1) - HjAxisGetCoordinate(axis, node - 1)) / (is_on_face ? 4 : 2);
 }
 
+double HjAxisGetRadius(const HjAxis *axis, int node) { return sin(HjAxisGetCoordinate(axis, node) - axis->lower); }
+
 double HjAxisGetSecondDifference(const HjAxis *axis, int node, int like, const double values[]) {
   if (!HjAxisIsStretched(axis)) return values[0] - 2 * values[1] + values[2];
   const double lower = HjAxisGetGap(axis, node, HJ_LOWER), upper = HjAxisGetGap(axis, node, HJ_UPPER);

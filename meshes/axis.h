@@ -74,6 +74,9 @@ double HjAxisGetWidth(const HjAxis *axis, int node);
 /// The spacing between a node and its neighbour on one side.
 double HjAxisGetGap(const HjAxis *axis, int node, HjSide side);
 
+/// The radius of the ring through a node of a polar axis, on the unit sphere.
+double HjAxisGetRadius(const HjAxis *axis, int node);
+
 /// The second difference of `values[3]` around `node`, as it would be on even nodes as far apart as those at `like`.
 double HjAxisGetSecondDifference(const HjAxis *axis, int node, int like, const double values[]);
 

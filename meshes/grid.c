@@ -119,8 +119,7 @@ bool HjGridHasPole(HjGrid grid, int axis, HjSide side) {
 
 double HjGridGetWeight(HjGrid grid, int axis, int node) {
   const HjAxis *line = &grid->axes[axis];
-  const double share = (HjAxisGetCoordinate(line, node) - line->lower) / (line->upper - line->lower);
-  return HjAxisGetWidth(line, node) * (HjAxisHasPoles(line) ? sin(M_PI * share) : 1);
+  return HjAxisGetWidth(line, node) * (HjAxisHasPoles(line) ? HjAxisGetRadius(line, node) : 1);
 }
 
 HjBox HjGridGetFace(HjGrid grid, int axis, HjSide side) {

@@ -1,5 +1,9 @@
 #include "meshes/spacings.h"
 
+// The speed that damps a ring at a pole, as a share of that across it, and the radius at which this has faded.
+#define RING_DAMPING 0.25
+#define DAMPED_RADIUS 0.4
+
 enum { CENTRE = HJ_HALO_WIDTH, NUM_NODES = 2 * HJ_HALO_WIDTH + 1 };
 
 // The entries for one side, given the distances to the nodes `behind` on that side and to those `ahead` on the other.
@@ -32,9 +36,20 @@ static void FillNode(const HjAxis *axis, int node, int order, double entries[HJ_
   }
 }
 
+static PetscErrorCode CreateRingDamping(HjGrid grid, int polar, double **damping) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscMalloc1(grid->block.count[polar], damping));
+  for (int i = 0; i < grid->block.count[polar]; i++) {
+    const double radius = HjAxisGetRadius(&grid->axes[polar], grid->block.start[polar] + i);
+    (*damping)[i] = RING_DAMPING * PetscSqr(fmax(0, 1 - PetscSqr(radius / DAMPED_RADIUS))) / radius;
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HjSpacingsCreate(HjGrid grid, int order, HjSpacings spacings[]) {
   PetscFunctionBeginUser;
   for (int a = 0; a < grid->dim; a++) {
+    if (HjAxisHasPoles(&grid->axes[a])) PetscCall(CreateRingDamping(grid, a, &spacings[a].ring_damping));
     if (!HjAxisIsStretched(&grid->axes[a])) continue;
     const size_t count = spacings[a].count = (size_t)grid->block.count[a];
     PetscCall(PetscMalloc1(HJ_NUM_SPACINGS * count, &spacings[a].entries));
@@ -49,7 +64,10 @@ PetscErrorCode HjSpacingsCreate(HjGrid grid, int order, HjSpacings spacings[]) {
 
 PetscErrorCode HjSpacingsDestroy(HjSpacings spacings[HJ_MAX_AXES]) {
   PetscFunctionBeginUser;
-  for (int a = 0; a < HJ_MAX_AXES; a++) PetscCall(PetscFree(spacings[a].entries));
+  for (int a = 0; a < HJ_MAX_AXES; a++) {
+    PetscCall(PetscFree(spacings[a].entries));
+    PetscCall(PetscFree(spacings[a].ring_damping));
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

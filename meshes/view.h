@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
   double *entries; ///< Shape [HJ_NUM_SPACINGS][count].
   size_t count;
+  double *ring_damping; ///< Of a polar axis, stretched or not, shape [count]: see solvers/stencils/rings.h.
 } HjSpacings;
 
 enum {

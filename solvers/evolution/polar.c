@@ -25,8 +25,6 @@ struct HjPolarFilter_ {
   Caps caps[HJ_MAX_AXES];
 };
 
-static double GetRadius(const HjAxis *axis, int node) { return sin(HjAxisGetCoordinate(axis, node) - axis->lower); }
-
 static HjSide GetNearerPole(const HjAxis *axis, int node) {
   return 2 * HjAxisGetCoordinate(axis, node) < axis->lower + axis->upper ? HJ_LOWER : HJ_UPPER;
 }
@@ -35,7 +33,7 @@ static HjSide GetNearerPole(const HjAxis *axis, int node) {
 // others the same shortest wave.
 static double GetLimit(HjPolarFilter self, const HjAxis *axis, int node) {
   const int first = GetNearerPole(axis, node) == HJ_LOWER ? 0 : axis->num_nodes - 1;
-  return (self->order + 3) / 2.0 * GetRadius(axis, node) / GetRadius(axis, first);
+  return (self->order + 3) / 2.0 * HjAxisGetRadius(axis, node) / HjAxisGetRadius(axis, first);
 }
 
 // The rate of change of a mode under the upwind differences, per unit speed of the azimuth. WENO's weights may choose

@@ -69,9 +69,8 @@ HJ_INLINE void FollowData(const HjBlock *block, const HjView *view, const Row *r
 
 // Below 1 where the polar filter will slow what the flow along an axis does.
 HJ_INLINE Lanes GetPace(const HjBlock *block, const Row *row, int axis) {
-  static const int polar_axes[] = HJ_POLAR_AXES;
-  return polar_axes[axis] >= 0 && block->pace[axis] ? LoadAlong(block->pace[axis], row, polar_axes[axis])
-                                                    : Broadcast(1);
+  const int polar = GetPolarAxis(axis);
+  return polar >= 0 && block->pace[axis] ? LoadAlong(block->pace[axis], row, polar) : Broadcast(1);
 }
 
 HJ_INLINE void TallyFrequency(const HjBlock *block, const Row *row, const Rates *rates, Tally *tally) {

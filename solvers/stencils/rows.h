@@ -131,6 +131,12 @@ HJ_INLINE Lanes LoadAlong(const double table[], const Row *row, int axis) {
   return axis == LAST ? Load(table + row->index[axis]) : Broadcast(table[row->index[axis]]);
 }
 
+/// The axis whose poles turn `axis`, or -1.
+HJ_INLINE int GetPolarAxis(int axis) {
+  static const int polar_axes[] = HJ_POLAR_AXES;
+  return polar_axes[axis];
+}
+
 HJ_INLINE bool IsStretched(int axis) { return HJ_IS_STRETCHED >> axis & 1; }
 
 HJ_INLINE Lanes LoadSpacing(const HjSpacings spacings[], const Row *row, int axis, int entry) {
