@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from small_problems import BACKWARD, FRONT, STREAM, stream_momentum
+from pictures import WALLED
 
 
 @pytest.fixture
@@ -68,6 +69,18 @@ def test_points_outside_get_nan_and_one_warning(probe_bytes):
     assert np.isnan(values[1:3, 2:]).all()
     [warning] = process.stderr.splitlines()
     assert "points.csv:3:" in warning and "2 of 4" in warning
+
+
+def test_unreachable_points_are_infinite_and_their_outputs_nan(solve, probe):
+    solved = solve(WALLED, ranks=3)
+    is_unreached = np.isinf(solved.arrays["S"])
+    assert is_unreached[-1].all() and not is_unreached[0].any()
+    np.testing.assert_array_equal(np.isnan(solved.arrays["speed"]), is_unreached)
+    np.testing.assert_allclose(solved.arrays["speed"][~is_unreached], 1, atol=1e-6)
+
+    table = probe(solved.path, {"x": [0.3, 0.51, 0.52, 0.9], "y": [0.4] * 4})
+    np.testing.assert_allclose(table["S"], [0.3, 0.51, np.inf, np.inf], atol=1e-6)
+    np.testing.assert_allclose(table["speed"], [1, 1, np.nan, np.nan], atol=1e-6)
 
 
 SAVED_FORMS = [

@@ -1,12 +1,14 @@
 """The result file as other programs read it, and what a failed run leaves behind."""
 
-from xml.etree import ElementTree
-
 import h5py
 import numpy as np
 import pytest
 import xarray as xr
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
+from vtkmodules.vtkIOXdmf2 import vtkXdmfReader
 
+from failures import assert_failed
 from small_problems import BACKWARD, FRONT, STREAM, stream_momentum
 
 
@@ -54,39 +56,90 @@ def test_checksums_follow_the_manual(solve):
     assert list(stored) == [z[first : first + 4096].sum() for first in range(0, z.size, 4096)]
 
 
-def read_item(item, folder):
-    """The array that an XDMF DataItem stands for."""
-    if item.get("ItemType") == "HyperSlab":
-        selection, source = (read_item(child, folder) for child in item)
-        values = source[tuple(slice(a, a + step * n, step) for a, step, n in selection.astype(int).T)]
-    elif item.get("Format") == "HDF":
-        name, dataset = item.text.split(":")
-        with h5py.File(folder / name) as file:
-            values = file[dataset][()]
-    else:
-        values = np.array(item.text.split(), dtype=float)
-    return values.reshape([int(size) for size in item.get("Dimensions").split()])
+def read_with_vtk(result):
+    """For each time that VTK's XDMF reader finds: it, the X, Y and Z of the nodes, and the fields by name."""
+    reader = vtkXdmfReader()
+    reader.SetFileName(str(result.with_suffix(".xdmf")))
+    reader.UpdateInformation()
+    for t in reader.GetOutputInformation(0).Get(vtkStreamingDemandDrivenPipeline.TIME_STEPS()) or [0]:
+        reader.UpdateTimeStep(t)
+        mesh = reader.GetOutputDataObject(0)
+        data = mesh.GetPointData()
+        fields = {data.GetArrayName(i): vtk_to_numpy(data.GetArray(i)).copy() for i in range(data.GetNumberOfArrays())}
+        yield t, np.transpose([mesh.GetPoint(i) for i in range(mesh.GetNumberOfPoints())]), fields
 
 
-def read_grids(path):
-    """For each grid of an XDMF file, its element, the X and Y of its nodes, and p_x there."""
-    for grid in ElementTree.parse(path).iterfind(".//Grid[@GridType='Uniform']"):
-        nodes = [read_item(item, path.parent) for item in grid.find("Geometry")]
-        _, y, x = np.meshgrid(*reversed(nodes), indexing="ij")
-        assert grid.find("Topology").get("Dimensions") == " ".join(map(str, x.shape))
-        yield grid, x, y, read_item(grid.find("Attribute[@Name='p_x']/DataItem"), path.parent)
+def test_vtk_puts_each_value_at_its_node(solve):
+    solved = solve(STREAM.replace("work", "θ_work"), "-points", "140,270", name="R&D <1>", ranks=3)
+    [(_, (x, y, z), fields)] = read_with_vtk(solved.path)
+    np.testing.assert_allclose(np.unique(x), np.linspace(0, 1, 140), atol=1e-15)
+    np.testing.assert_allclose(np.unique(y), np.linspace(0, 2 * np.pi, 270, endpoint=False), atol=1e-14)
+    assert len(x) == 140 * 270 and not z.any()
+    np.testing.assert_allclose(fields["p_x"], stream_momentum(x, y), atol=1e-6)
+    np.testing.assert_allclose(fields["θ_work"], x * stream_momentum(x, y) / 3, atol=1e-6)
 
 
-def test_xdmf_puts_each_value_at_its_node(solve):
-    [(_, last, first, momentum)] = read_grids(solve(STREAM, name="R&D <1>").path.with_suffix(".xdmf"))
-    np.testing.assert_allclose(momentum, stream_momentum(first, last), atol=1e-6)
+def test_vtk_sees_a_backward_series_in_increasing_time(solve):
+    series = list(read_with_vtk(solve(BACKWARD, "-spacetime").path))
+    np.testing.assert_allclose([t for t, _, _ in series], np.linspace(-0.5, 0, 33), atol=1e-15)
+    for t, (x, _, _), fields in series:
+        np.testing.assert_allclose(fields["p_x"], -x / (1 - t), atol=1e-6)
 
 
-def test_xdmf_time_series_increases(solve):
-    grids = list(read_grids(solve(BACKWARD, "-spacetime").path.with_suffix(".xdmf")))
-    for t, (grid, x, _, momentum) in zip(np.linspace(-0.5, 0, 33), grids, strict=True):
-        assert float(grid.find("Time").get("Value")) == pytest.approx(t)
-        np.testing.assert_allclose(momentum, -x / (1 - t), atol=1e-6)
+DRIFTING = """\
+coordinates:
+  x: {range: [1, 2], points: 9, stretch: (s + s^2)/2}
+  y: {range: [0, 2*pi], points: 40, periodic: true}
+  z: {range: [-3, 0], points: 35}
+time: {range: [0, 1]}
+system: {hamiltonian: p_y}
+equation: scalar
+initial: {S: x + z^2*sin(y)}
+"""
+
+
+def test_resumed_series_opens_in_vtk_xarray_and_probe(hamjac, probe, tmp_path):
+    (tmp_path / "p.yaml").write_text(DRIFTING)
+    assert hamjac("solve", "p.yaml", "-snapshots", 4, "-checkpoint", "saved", "-max_steps", 3).returncode == 75
+    assert hamjac("resume", "saved", ranks=3).returncode == 0
+    moved = tmp_path / "moved"
+    moved.mkdir()
+    for name in "p.h5", "p.xdmf", "p.xdmf.nodes":
+        (tmp_path / name).rename(moved / name)
+
+    def get_exact(t, x, y, z):
+        return x + z**2 * np.sin(y - t)
+
+    series = list(read_with_vtk(moved / "p.h5"))
+    assert [t for t, _, _ in series] == [0, 0.25, 0.5, 0.75, 1]
+    for t, nodes, fields in series:
+        np.testing.assert_allclose(fields["S"], get_exact(t, *nodes), atol=2e-3)
+
+    result, s = open_result(moved / "p.h5"), np.linspace(0, 1, 9)
+    assert result.S.dims == ("t", "x", "y", "z")
+    np.testing.assert_allclose([result.x, np.unique(series[0][1][0])], [1 + (s + s**2) / 2] * 2, rtol=1e-15)
+    assert abs(result.S - get_exact(result.t, result.x, result.y, result.z)).max() < 2e-3
+
+    x, y, z = np.random.default_rng(2).uniform([1, 0, -3], [2, 7, 0], (50, 3)).T
+    np.testing.assert_allclose(probe(moved / "p.h5", {"x": x, "y": y, "z": z})["S"], get_exact(1, x, y, z), atol=2e-3)
+
+
+def test_h5py_sees_named_axes(solve):
+    with h5py.File(solve(BACKWARD).path) as file:
+        assert list(file) == ["t", "x", "p_x"]
+        assert [(axis.keys(), axis[0].name) for axis in file["p_x"].dims] == [(["t"], "/t"), (["x"], "/x")]
+
+
+def test_stale_nodes_are_removed_and_unwritable_ones_keep_the_result(hamjac, solve, tmp_path):
+    nodes = solve(STREAM).path.with_suffix(".xdmf.nodes")
+    assert nodes.exists()
+    solve(BACKWARD)
+    assert not nodes.exists()
+    nodes.mkdir()
+    (tmp_path / "result.yaml").write_text(STREAM)
+    assert_failed(hamjac("solve", "result.yaml", ranks=2), 4, "result.xdmf.nodes")
+    assert open_result(tmp_path / "result.h5").p_x.dims == ("x", "y")
+    assert not (tmp_path / "result.xdmf").exists()
 
 
 @pytest.mark.parametrize("formula", ["1/x", "log(-p_x)"])

@@ -25,7 +25,10 @@ static HjWindow Grow(const double v[], int first) {
     const double left = Differ(&v[first - 1], degree + 1), right = Differ(&v[first], degree + 1);
     const bool goes_left = fabs(left) < fabs(right) || !isfinite(right);
     const double next = goes_left ? left : right;
-    if (!(degree == 1 && isfinite(left * right) ? left * right > 0 : fabs(next) <= 0.5 * fabs(last))) break;
+    // A bend is trusted if the other side confirms it, or clearly holds the kink.
+    const bool is_trusted = degree == 1 && isfinite(left * right) ? left * right > 0 || 3 * fabs(next) < fabs(left + right)
+                                                                  : fabs(next) <= 0.5 * fabs(last);
+    if (!is_trusted) break;
     first -= goes_left;
     last = next;
   }

@@ -177,9 +177,10 @@ static cairo_rectangle_t PlaceLegend(const HjCanvas *canvas, double outside_x) {
     box.width = fmax(box.width, HjLabelMeasure(canvas->cairo, label) + SAMPLE_LENGTH + 3 * PADDING);
     if (label) box.height += ROW_HEIGHT + (box.height ? 0 : PADDING);
   }
-  for (int corner = 0; corner < 4; corner++) {
-    box.x = corner % 2 ? PADDING : canvas->width - box.width - PADDING;
-    box.y = corner < 2 ? PADDING : canvas->height - box.height - PADDING;
+  static const HjPlace spots[] = {{1, 0}, {0, 0}, {1, 1}, {0, 1}, {1, 0.5}, {0, 0.5}, {0.5, 0}, {0.5, 1}};
+  for (size_t i = 0; i < sizeof spots / sizeof *spots; i++) {
+    box.x = PADDING + spots[i].x * (canvas->width - box.width - 2 * PADDING);
+    box.y = PADDING + spots[i].y * (canvas->height - box.height - 2 * PADDING);
     if (!box.height || IsFree(canvas, &box)) return box;
   }
   return (cairo_rectangle_t){outside_x, 0, box.width, box.height};

@@ -52,7 +52,7 @@ static void AddEven(double lower, double upper, HjTicks *edges) {
 
 // Evenly spaced in asinh((value - centre) / width), and each rounded as far as its distance from the next allows.
 static void AddGraded(double lower, double upper, double centre, double width, HjTicks *edges) {
-  const int count = 18;
+  const int count = NUM_BANDS - 2;
   const double first = asinh((lower - centre) / width), stride = (asinh((upper - centre) / width) - first) / count;
   for (int i = 0; i <= count; i++) {
     const double angle = first + i * stride, step = HjRoundStepUp(0.25 * width * cosh(angle) * fmin(stride, 1));
@@ -80,7 +80,7 @@ static void AddLogarithmic(double lower, double upper, HjTicks *edges) {
 // Whether the outer hundredths of the area take much of the range.
 static bool HasPeaks(const Spread *spread) {
   const double bulk = GetQuantile(spread, 0.99) - GetQuantile(spread, 0.01);
-  return spread->greatest - spread->least > 1.6 * bulk && bulk > 1e-9 * fabs(GetQuantile(spread, 0.5));
+  return spread->greatest - spread->least > 1.4 * bulk && bulk > 1e-9 * fabs(GetQuantile(spread, 0.5));
 }
 
 static void AddAroundPeaks(const Spread *spread, HjTicks *edges) {
@@ -88,8 +88,9 @@ static void AddAroundPeaks(const Spread *spread, HjTicks *edges) {
   const double lower = spread->least < low - reach ? low : spread->least;
   const double upper = spread->greatest > high + reach ? high : spread->greatest;
   // The bound keeps the noise on a flat background out of sight.
-  const double width = fmax(GetQuantile(spread, 0.75) - GetQuantile(spread, 0.25), (upper - lower) / 400);
-  AddGraded(lower, upper, GetQuantile(spread, 0.5), width, edges);
+  const double median = GetQuantile(spread, 0.5), least_width = (upper - lower) / 10000;
+  const double width = fmin(median - GetQuantile(spread, 0.2), GetQuantile(spread, 0.8) - median);
+  AddGraded(lower, upper, median, fmax(width, least_width), edges);
 }
 
 bool HjLevelsChoose(const HjSheet *field, const HjChartAxis *request, HjLevels *levels) {

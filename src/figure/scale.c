@@ -17,7 +17,7 @@ void HjScalePad(HjScale *scale, double share) {
   const double lower = Warp(scale, scale->lower), upper = Warp(scale, scale->upper);
   const double size = fmax(fabs(lower), fabs(upper));
   double margin = share * (upper - lower);
-  if (upper - lower <= 1e-12 * size + 1e-290) margin = scale->is_log || size < 1e-290 ? 0.5 : 0.1 * size;
+  if (upper - lower <= 1e-12 * (size + scale->is_log) + 1e-290) margin = scale->is_log || size < 1e-290 ? 0.5 : 0.1 * size;
   scale->lower = scale->is_log ? pow(10, lower - margin) : lower - margin;
   scale->upper = scale->is_log ? pow(10, upper + margin) : upper + margin;
 }

@@ -9,6 +9,9 @@
 
 #include "analysis/probe.h"
 #include "analysis/store.h"
+#include "analysis/stored.h"
+#include "formula/calculus.h"
+#include "formula/evaluate.h"
 #include "io/checksum.h"
 #include "io/reader.h"
 #include "scratch.h"
@@ -114,11 +117,67 @@ static void PeriodicCoordinateWraps(void **state) {
                (double[]){6.27, near_seam, near_seam / 2, -1000, far_away, far_away / 2}, 1e-8);
 }
 
+#define EIKONAL                                                                                                        \
+  "coordinates: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}\n"                                                          \
+  "system: {hamiltonian: (p_x^2 + p_y^2)/2}\n"                                                                         \
+  "equation: scalar\n"
+
+// The largest errors of S and of its slopes at many points, against the formula that was stored.
+static void AssertInterpolates(const char *text, double value_tolerance, double slope_tolerance) {
+  const HjAxis axis = {.lower = -1, .upper = 1, .num_nodes = 41};
+  StoreExact(text, NULL, 2, (HjAxis[]){axis, axis});
+  HjStored stored;
+  assert_int_equal(HjStoredOpen(PETSC_COMM_WORLD, RESULT, &stored), 0);
+  HjGraph graph = stored.problem->graph;
+  const HjFormula exact = stored.problem->exact.values[0], *q = stored.axis_variables;
+  HjEvaluator evaluator =
+      HjEvaluatorCreate(graph, 2, q, 3, (HjFormula[]){exact, HjDerivative(graph, exact, q[0]), HjDerivative(graph, exact, q[1])});
+  char message[HJ_MESSAGE_SIZE] = "";
+  for (int i = 1; i <= 20000; i++) {
+    double point[] = {1.6 * fmod(i * M_SQRT2, 1) - 0.8, 1.6 * fmod(i * M_E, 1) - 0.8}, expected[3], slopes[2];
+    HjEvaluatorRunAt(evaluator, point, expected);
+    assert_true(HjInterpolantMoveTo(stored.interpolant, point));
+    const double value = HjInterpolantGetValueAndSlopes(stored.interpolant, 0, 3, slopes, message);
+    if (isinf(expected[0])) continue;
+    if (!(fabs(value - expected[0]) <= value_tolerance && hypot(slopes[0] - expected[1], slopes[1] - expected[2]) <= slope_tolerance))
+      fail_msg("at %g, %g the value is off by %g, and the slopes by %g, %g", point[0], point[1], value - expected[0],
+               slopes[0] - expected[1], slopes[1] - expected[2]);
+  }
+  HjEvaluatorDestroy(&evaluator);
+  assert_int_equal(HjStoredClose(&stored), 0);
+}
+
+static void KinkBetweenNodesIsResolved(void **state) {
+  (void)state;
+  AssertInterpolates(EIKONAL "exact: {S: y^2 - abs(x - 0.013) + x^2/3}\n", 1e-13, 1e-11);
+}
+
+static void SlantingKinkIsResolved(void **state) {
+  (void)state;
+  AssertInterpolates(EIKONAL "exact: {S: 'min(0.8*x + 0.6*y, 0.011 - 0.6*x - 0.3*y)'}\n", 1e-13, 1e-11);
+}
+
+static void ValuesReachUpToAnObstacle(void **state) {
+  (void)state;
+  AssertInterpolates(EIKONAL "exact: {S: 'if(hypot(x, y) < 0.42, exp(1000), 0.8*x + 0.6*y)'}\n", 1e-13, 1e-11);
+}
+
+static void ConeOfASourceKeepsTheOrder(void **state) {
+  (void)state;
+  AssertInterpolates(EIKONAL "sources: [{at: [0.013, 0.02], S: 2}]\n"
+                             "exact: {S: '2 + hypot(x - 0.013, y - 0.02)*(1 + y/3)'}\n",
+                     1e-7, 1e-5);
+}
+
 int main(int argc, char **argv) {
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   const struct CMUnitTest tests[] = {
       cmocka_unit_test_setup_teardown(PolynomialIsProbedExactly, EnterScratch, LeaveScratch),
       cmocka_unit_test_setup_teardown(StoredOutputUsesTheGradient, EnterScratch, LeaveScratch),
+      cmocka_unit_test_setup_teardown(KinkBetweenNodesIsResolved, EnterScratch, LeaveScratch),
+      cmocka_unit_test_setup_teardown(SlantingKinkIsResolved, EnterScratch, LeaveScratch),
+      cmocka_unit_test_setup_teardown(ValuesReachUpToAnObstacle, EnterScratch, LeaveScratch),
+      cmocka_unit_test_setup_teardown(ConeOfASourceKeepsTheOrder, EnterScratch, LeaveScratch),
       cmocka_unit_test_setup_teardown(PeriodicCoordinateWraps, EnterScratch, LeaveScratch),
   };
   const int num_failures = cmocka_run_group_tests(tests, NULL, NULL);
