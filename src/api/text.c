@@ -3,7 +3,7 @@
 #include "formula/evaluate.h"
 #include "formula/parse.h"
 #include "hamjac.h"
-#include "io/text.h"
+#include "formula/scan.h"
 #include "formula/spelling.h"
 
 static PetscErrorCode EvaluateItem(MPI_Comm comm, const char *label, const char *text, const char *start, size_t length,
@@ -31,7 +31,7 @@ PetscErrorCode HjEvaluateList(MPI_Comm comm, const char *label, const char *text
   do {
     PetscCheck(*count < capacity, comm, HJ_ERROR_INPUT, "%s %s: too many values; give at most %d", label, text,
                capacity);
-    const size_t length = HjMeasureItem(next);
+    const size_t length = HjScanItem(next);
     PetscCall(EvaluateItem(comm, label, text, next, length, &values[(*count)++]));
     next += length;
   } while (*next++ == ',');

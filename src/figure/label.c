@@ -95,8 +95,13 @@ static void PutScript(Pen *pen, const char *text, size_t length, int shift) {
   Put(pen, text + symbol, length - symbol, false, shift);
 }
 
-static void PutWord(Pen *pen, const char *word, size_t length) {
-  const size_t symbol = MeasureSymbol(word);
+// The "a" of "on a table", and the "s" of "ball's".
+static bool IsProse(const char *word, char before) {
+  return before == '\'' || (strchr("aA", word[0]) && word[1] == ' ' && strspn(word + 2, LETTERS) > 1);
+}
+
+static void PutWord(Pen *pen, const char *word, size_t length, char before) {
+  const size_t symbol = IsProse(word, before) ? 0 : MeasureSymbol(word);
   const bool has_mark = word[symbol] == '_' && symbol + 1 < length;
   if (symbol && (has_mark || symbol + strspn(word + symbol, DIGITS) == length)) {
     PutSymbol(pen, word, symbol, 0);
@@ -107,24 +112,24 @@ static void PutWord(Pen *pen, const char *word, size_t length) {
 static bool IsNegative(const char *text) { return text[0] == '-' && isdigit((unsigned char)text[1]); }
 
 // Returns what is left of the text.
-static const char *PutNext(Pen *pen, const char *text, bool is_after_word) {
+static const char *PutNext(Pen *pen, const char *text, char before) {
   const int is_raised = text[0] == '^' && (IsNegative(text + 1) || MeasureWord(text + 1));
   text += is_raised;
-  if (IsNegative(text) && (is_raised || !is_after_word)) {
+  if (IsNegative(text) && (is_raised || !isalnum((unsigned char)before))) {
     Put(pen, "\u2212", strlen("\u2212"), false, is_raised);
     text++;
   }
   const size_t length = is_raised && isdigit((unsigned char)*text) ? strspn(text, DIGITS ".") : MeasureWord(text);
   if (!length) Put(pen, MeasureCharacter(text) ? text : "?", 1, false, 0);
   else if (is_raised) PutScript(pen, text, length, 1);
-  else PutWord(pen, text, length);
+  else PutWord(pen, text, length, before);
   return text + (length ? length : 1);
 }
 
 static void PutText(Pen *pen, const char *whole) {
   char text[MAX_LABEL_BYTES];
   snprintf(text, sizeof text, "%s", whole ? whole : "");
-  for (const char *next = text; *next;) next = PutNext(pen, next, next > text && isalnum((unsigned char)next[-1]));
+  for (const char *next = text; *next;) next = PutNext(pen, next, (char)(next > text ? next[-1] : ' '));
 }
 
 double HjLabelMeasure(cairo_t *cairo, const char *text) {

@@ -12,13 +12,6 @@ bool HjFail(char message[], const char *format, ...) {
   return false;
 }
 
-size_t HjMeasureItem(const char *text) {
-  size_t length = 0;
-  for (int depth = 0; text[length] && (text[length] != ',' || depth > 0); length++)
-    depth += (text[length] == '(') - (text[length] == ')');
-  return length;
-}
-
 const char *HjFormatNumber(double value, char text[HJ_NUMBER_SIZE]) {
   *HjDecimalWrite(value, text) = '\0';
   return text;

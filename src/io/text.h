@@ -10,8 +10,5 @@
 /// HJ_MESSAGE_SIZE bytes, for HjErrorShare(). This writes the message, unless there is one already, and returns false.
 bool HjFail(char message[], const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
 
-/// The length of a list's first item: up to the first comma that is outside parentheses.
-size_t HjMeasureItem(const char *text);
-
 /// Write a number so that it reads back exactly, and 0.1 as "0.1". Returns `text`.
 const char *HjFormatNumber(double value, char text[HJ_NUMBER_SIZE]);

@@ -1,12 +1,12 @@
 #include "analysis/plot/sketch.h"
 
-#include "io/text.h"
+#include "formula/scan.h"
 
 HjList HjSketchSplit(HjSketch *sketch, const char *text) {
   HjList list = {0};
   while (text) {
     text += strspn(text, " ");
-    const size_t length = HjMeasureItem(text);
+    const size_t length = HjScanItem(text);
     int kept = (int)length;
     while (kept > 0 && text[kept - 1] == ' ') kept--;
     list.items = HjArenaGrow(&sketch->arena, list.items, list.count, sizeof *list.items);
