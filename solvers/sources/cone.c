@@ -19,6 +19,14 @@ static bool Invert(int dim, HjSquare matrix) {
   return true;
 }
 
+// Evenly spread over [-1, 1] in each component, and the same on every rank.
+static double Scatter(int sample, int component) {
+  static const double primes[3 * HJ_MAX_COORDINATES] = {2,  3,  5,  7,  11, 13, 17, 19, 23,
+                                                        29, 31, 37, 41, 43, 47, 53, 59, 61};
+  const double turns = (sample + 1) * sqrt(primes[component]);
+  return 2 * (turns - floor(turns)) - 1;
+}
+
 static void GetDisplacement(const HjCone *cone, const HjRay *ray, HjTuple displacement) {
   for (int a = 0; a < cone->site->dim; a++) displacement[a] = ray->target[a] - cone->apex.q[a];
 }
@@ -59,7 +67,7 @@ static bool FormSteering(const HjCone *cone, const HjFront *front, HjSquare hess
   for (int a = 0; a < dim; a++) {
     for (int b = 0; b < dim; b++)
       steering[a][b] = hessian[a][b] * inverse_power + normal[a] * (along * normal[b] - bend[b]) - bend[a] * normal[b];
-    steering[a][a] += 1e-9 / (cone->widths[a] * cone->widths[a]);
+    steering[a][a] += 1e-5 / (cone->widths[a] * cone->widths[a]);
   }
   return Invert(dim, steering);
 }
@@ -89,11 +97,21 @@ static void ImproveAim(const HjCone *cone, HjSquare hessian, HjRay *ray) {
   }
 }
 
+// A little beside the rays' momenta: in hypot(p_x, p_y, p_z) the inner hypot has a tip, where it gives no curvature.
+static void GetHessians(const HjCone *cone, int count, HjRay *const rays[], HjSquare hessians[]) {
+  HjFront fronts[HJ_RAYS], *pointers[HJ_RAYS];
+  for (int i = 0; i < count; i++) {
+    fronts[i] = rays[i]->start;
+    pointers[i] = &fronts[i];
+    for (int a = 0; a < cone->site->dim; a++) fronts[i].p[a] += 1e-9 * (1 + a) * cone->widths[a];
+  }
+  HjMediumGetHessians(cone->site->medium, count, pointers, hessians);
+}
+
 void HjConeAim(const HjCone *cone, int count, HjRay rays[]) {
   enum { MAX_ITERATIONS = 60 };
   const int dim = cone->site->dim;
   HjRay *open[HJ_RAYS];
-  HjFront *fronts[HJ_RAYS];
   HjSquare hessians[HJ_RAYS];
   for (int i = 0; i < count; i++) {
     HjRay *ray = open[i] = &rays[i];
@@ -109,8 +127,7 @@ void HjConeAim(const HjCone *cone, int count, HjRay rays[]) {
   }
   for (int iteration = 0; iteration < MAX_ITERATIONS && count > 0; iteration++) {
     HjConeLaunch((void *)cone, count, open);
-    for (int i = 0; i < count; i++) fronts[i] = &open[i]->start;
-    HjMediumGetHessians(cone->site->medium, count, fronts, hessians);
+    GetHessians(cone, count, open, hessians);
     int num_open = 0;
     for (int i = 0; i < count; i++) {
       ImproveAim(cone, hessians[i], open[i]);
@@ -184,14 +201,6 @@ static bool FindWidths(HjCone *cone) {
   return are_finite;
 }
 
-// Evenly spread over [-1, 1] in each component, and the same on every rank.
-static double Scatter(int sample, int component) {
-  static const double primes[3 * HJ_MAX_COORDINATES] = {2,  3,  5,  7,  11, 13, 17, 19, 23,
-                                                        29, 31, 37, 41, 43, 47, 53, 59, 61};
-  const double turns = (sample + 1) * sqrt(primes[component]);
-  return 2 * (turns - floor(turns)) - 1;
-}
-
 // Whether dH/dp rises from each momentum of a sample to a nearby one, at places around the source.
 static bool IsConvex(const HjCone *cone, double radius) {
   const HjSite *site = cone->site;
@@ -260,7 +269,9 @@ static void TryDirections(HjCone *cone) {
 HjCone HjConeCreate(const HjSite *site, const HjFront *apex, double radius) {
   HjCone cone = {.site = site, .apex = *apex};
   HjMediumEvaluate(site->medium, 1, (HjFront *[]){&cone.apex});
-  cone.is_regular = cone.apex.residual < 0 && FindWidths(&cone) && Spans(&cone) && IsConvex(&cone, radius);
+  if (!(cone.apex.residual < 0)) return cone;
+  cone.is_flat = !FindWidths(&cone) || !Spans(&cone);
+  cone.is_regular = !cone.is_flat && IsConvex(&cone, radius);
   if (cone.is_regular) TryDirections(&cone);
   return cone;
 }

@@ -8,10 +8,12 @@ typedef struct {
   const HjSite *site;
   HjFront apex;     ///< The source's place and value.
   HjTuple widths;   ///< Of that set along each axis, roughly.
-  bool is_regular;  ///< By samples: H(q, 0) is below the energy, H is convex in p, and paths leave in an open set of
-                    ///< directions.
-  bool is_full;     ///< They leave in all.
-  bool has_corners; ///< Most paths start at a corner of H, where shooting cannot find them.
+
+  // By samples. All are false unless H(q, 0) is below the energy.
+  bool is_flat;     ///< The directions in which paths leave do not span all axes.
+  bool is_regular;  ///< They do, and H is convex in p.
+  bool is_full;     ///< It is regular, and paths leave in all directions.
+  bool has_corners; ///< It is regular, but most paths start at a corner of H, where shooting cannot find them.
 } HjCone;
 
 /// H is sampled up to `radius` cells from the source.

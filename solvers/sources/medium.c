@@ -17,6 +17,7 @@ struct HjMedium_ {
 
   TS ts;              // Its time is the share of the gain.
   Vec state, rougher; // q and p, shape [2 dim][HJ_RAYS], and what the embedded method makes of the last step.
+  bool is_high_order;
   int count;
   double first_actions[HJ_RAYS];
 };
@@ -193,7 +194,7 @@ static PetscErrorCode Step(HjMedium self, HjFront *const fronts[]) {
   PetscFunctionBeginUser;
   const double(*state)[HJ_RAYS], (*rougher)[HJ_RAYS];
   PetscCall(TSStep(self->ts));
-  PetscCall(TSEvaluateStep(self->ts, 4, self->rougher, NULL));
+  PetscCall(TSEvaluateStep(self->ts, self->is_high_order ? 7 : 4, self->rougher, NULL));
   PetscCall(VecGetArrayRead(self->state, (const double **)&state));
   PetscCall(VecGetArrayRead(self->rougher, (const double **)&rougher));
   for (int a = 0; a < self->dim; a++)
@@ -223,6 +224,10 @@ PetscErrorCode HjMediumAdvance(HjMedium medium, int num_steps, int count, const 
   }
   PetscCall(VecRestoreArray(medium->state, (double **)&state));
 
+  // A step of order 8 has as many stages as two of order 5.
+  if (medium->is_high_order != (num_steps > 1)) PetscCall(TSRKSetType(medium->ts, num_steps > 1 ? TSRK8VR : TSRK5F));
+  medium->is_high_order = num_steps > 1;
+  num_steps = (num_steps + 1) / 2;
   PetscCall(TSSetTime(medium->ts, 0));
   PetscCall(TSSetTimeStep(medium->ts, 1.0 / num_steps));
   PetscCall(TSRestartStep(medium->ts));

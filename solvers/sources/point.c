@@ -235,6 +235,10 @@ static PetscErrorCode Fill(Patch *patch, double radius) {
     PetscCall(radius < least ? ListShell(patch, 0, least) : ListAround(patch, 1 - 2 * SNAP));
     Estimate(patch, true, fmax(radius, 2 * SNAP));
   }
+  if (patch->cone.is_flat) {
+    PetscCall(ListAround(patch, 1)); // The scheme's paths would miss a single node, and go round again.
+    Estimate(patch, false, 0);
+  }
   PetscCall(ClaimTip(patch));
   // The last resort moves the source to the nearest nodes that it sees.
   for (int halves = 1; halves <= 4; halves++) {

@@ -8,6 +8,7 @@
 #include "solvers/sources/rays.h"
 
 #define HOVER 1e-10 // In cells. Rays start so far outside, where even a region without thickness has a normal.
+#define CORNER_COSINE 0.8
 
 enum { LEVEL, VALUE }; // The formulas of an edge.
 
@@ -49,33 +50,56 @@ static void Evaluate(Edge *edge, int formula, int count, HjRay *const rays[]) {
   HjEvaluatorRun(edge->formulas[formula], (size_t)count, inputs, outputs);
 }
 
-// A step of Newton's method toward the edge, from the level and its gradient in a lane. Returns whether it is there.
-static bool StepToEdge(const Edge *edge, int lane, HjTuple point, HjTuple normal) {
-  const HjSite *site = edge->site;
+// A point on its way to the edge.
+typedef struct {
+  HjTuple normal;
+  bool is_found, is_corner;
+} Foot;
+
+// A step of Newton's method, from the level and its gradient in a lane. Where the normal jumps, the point has reached
+// one side of a corner, and goes on along that side.
+static void StepToEdge(const Edge *edge, int lane, HjTuple point, Foot *foot) {
+  const int dim = edge->site->dim;
+  HjTuple normal, way;
   double rise = 0;
-  for (int a = 0; a < site->dim; a++) {
+  for (int a = 0; a < dim; a++) {
     normal[a] = edge->values[1 + a][lane];
-    rise += fabs(normal[a]) * site->spacing[a];
+    rise += fabs(normal[a]) * edge->site->spacing[a];
   }
-  const double excess = edge->values[0][lane] - HOVER * rise, length = sqrt(HjInner(site->dim, normal, normal));
-  for (int a = 0; a < site->dim; a++) {
-    normal[a] /= length;
-    point[a] -= excess / length * normal[a];
+  const double excess = edge->values[0][lane] - HOVER * rise, length = sqrt(HjInner(dim, normal, normal));
+  const double cosine = HjInner(dim, normal, foot->normal) / length;
+  const bool turns = fabs(cosine) < CORNER_COSINE && HjInner(dim, foot->normal, foot->normal) > 0;
+  for (int a = 0; a < dim; a++) way[a] = normal[a] / length - (turns ? cosine * foot->normal[a] : 0);
+  const double step = excess / HjInner(dim, way, normal);
+  for (int a = 0; a < dim; a++) {
+    point[a] -= step * way[a];
+    foot->normal[a] = normal[a] / length;
   }
-  return fabs(excess) < HOVER * rise / 2;
+  foot->is_corner |= turns;
+  foot->is_found = fabs(excess) < HOVER * rise / 2;
 }
 
-// Move the starts from the aims onto the edge, and make the normals there the pencils' directions.
+// Move the starts from the aims onto the edge, and make the normals there the pencils' directions. A corner sends rays
+// in a fan, of which the way to the aim picks one.
 static void FindFeet(Edge *edge, int count, HjRay *const rays[], HjPencil pencils[]) {
   enum { MAX_ITERATIONS = 12 };
-  bool is_found[HJ_RAYS] = {0};
+  const int dim = edge->site->dim;
+  Foot feet[HJ_RAYS] = {0};
   for (int i = 0; i < count; i++) memcpy(rays[i]->start.q, rays[i]->aim, sizeof rays[i]->aim);
   for (int iteration = 0, num_found = 0; iteration < MAX_ITERATIONS && num_found < count; iteration++) {
     Evaluate(edge, LEVEL, count, rays);
-    for (int i = 0; i < count; i++)
-      if (!is_found[i]) num_found += is_found[i] = StepToEdge(edge, i, rays[i]->start.q, pencils[i].direction);
+    for (int i = 0; i < count; i++) {
+      if (feet[i].is_found) continue;
+      StepToEdge(edge, i, rays[i]->start.q, &feet[i]);
+      num_found += feet[i].is_found;
+    }
   }
-  for (int i = 0; i < count; i++) pencils[i].length = is_found[i] ? 1 : NAN;
+  for (int i = 0; i < count; i++) {
+    HjTuple way;
+    for (int a = 0; a < dim; a++) way[a] = feet[i].is_corner ? rays[i]->aim[a] - rays[i]->start.q[a] : feet[i].normal[a];
+    for (int a = 0; a < dim; a++) pencils[i].direction[a] = way[a] / sqrt(HjInner(dim, way, way));
+    pencils[i].length = feet[i].is_found ? 1 : NAN;
+  }
 }
 
 // An aim is a point near the target: the ray starts from the edge below it, and rises to its height. Along the edge the
@@ -138,7 +162,7 @@ static void EstimateAdjacent(Edge *edge, int count, HjRay *const rays[]) {
 static PetscErrorCode FlushRays(Edge *edge) {
   PetscFunctionBeginUser;
   HjSite *site = edge->site;
-  const HjShooting shooting = {Launch, edge, edge->reach, site->order == 1 ? 1e-4 : 1e-10};
+  const HjShooting shooting = {Launch, edge, PetscMin(edge->reach, 2), site->order == 1 ? 1e-4 : 1e-10};
   PetscCall(HjRaysShoot(site, &shooting, (size_t)edge->num_rays, edge->rays));
   HjRay *failed[HJ_RAYS];
   int num_failed = 0;

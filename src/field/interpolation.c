@@ -55,55 +55,63 @@ static void OpenCell(HjArray *array, const Place *place, Cell *cell) {
     cell->axes[k] = axis;
     cell->widths[k] = width;
     cell->positions[k] = index - first + place->share[axis];
-    for (int j = 0; j < width; j++)
+    for (int j = 0; j < WIDTH; j++)
       cell->steps[k][j] = (HjArrayWrap(array, axis, first + j) - index) * (ptrdiff_t)array->strides[axis];
     for (int c = 0; c < 1 << k; c++)
       cell->corners[c + (1 << k)] = cell->corners[c] + (size_t)cell->steps[k][index + 1 - first];
   }
 }
 
-// Lagrange's weights for a derivative, from the Taylor coefficients of the products that leave out one sample.
-static void GetWeights(int width, double position, int order, double weights[]) {
-  static const double factorials[WIDTH] = {1, 1, 2, 6, 24, 120};
-  static const double reciprocals[WIDTH] = {1, 1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120};
-  for (int j = 0; j < width; j++)
-    weights[j] = ((width - 1 - j) % 2 ? -1 : 1) * reciprocals[j] * reciprocals[width - 1 - j];
-  if (order == 0) {
-    double below = 1, above = 1;
-    for (int j = 0; j < width; j++) {
-      weights[j] *= below;
-      weights[width - 1 - j] *= above;
-      below *= position - j;
-      above *= position - (width - 1 - j);
+// Lagrange's weights for a derivative, by Leibniz's rule from the products over the samples below and above each.
+static inline void GetWeights(int width, double position, int order, double weights[]) {
+  static const double reciprocals[WIDTH] = {1, 1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120}; // Of the factorials.
+  double below[WIDTH][WIDTH], above[WIDTH][WIDTH]; // Taylor coefficients, by power and sample.
+  for (int n = 0; n <= order; n++) {
+    below[n][0] = above[n][width - 1] = n == 0;
+    for (int j = 1, k = width - 2; j < width; j++, k--) {
+      below[n][j] = below[n][j - 1] * (position - (j - 1)) + (n ? below[n - 1][j - 1] : 0);
+      above[n][k] = above[n][k + 1] * (position - (k + 1)) + (n ? above[n - 1][k + 1] : 0);
     }
-    return;
   }
   for (int j = 0; j < width; j++) {
-    double series[WIDTH] = {1};
-    for (int m = 0; m < width && order < width; m++) {
-      if (m == j) continue;
-      for (int n = order; n > 0; n--) series[n] = series[n] * (position - m) + series[n - 1];
-      series[0] *= position - m;
-    }
-    weights[j] *= order < width ? series[order] * factorials[order] : 0;
+    double sum = 0;
+    for (int n = 0; n <= order; n++) sum += below[n][j] * above[order - n][j];
+    weights[j] = sum * (((width - 1 - j) % 2 ? -1 : 1) * reciprocals[j] * reciprocals[width - 1 - j] / reciprocals[order]);
   }
+}
+
+// The weights beyond a short axis are zero.
+static inline double Combine(const double weights[], const ptrdiff_t steps[], const double *centre) {
+  double sum = 0;
+  for (int j = 0; j < WIDTH; j++) sum += weights[j] * centre[steps[j]];
+  return sum;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): once per axis.
 static double Contract(const Cell *cell, int k, const double weights[][WIDTH], const double *centre) {
+  const int last = cell->dim - 1;
+  if (k == last) return Combine(weights[k], cell->steps[k], centre);
   double sum = 0;
-  if (k == cell->dim - 1)
-    for (int j = 0; j < cell->widths[k]; j++) sum += weights[k][j] * centre[cell->steps[k][j]];
-  else
-    for (int j = 0; j < cell->widths[k]; j++)
-      sum += weights[k][j] * Contract(cell, k + 1, weights, centre + cell->steps[k][j]);
+  for (int j = 0; j < cell->widths[k]; j++) {
+    const double *next = centre + cell->steps[k][j];
+    sum += weights[k][j] * (k + 1 == last ? Combine(weights[last], cell->steps[last], next) : Contract(cell, k + 1, weights, next));
+  }
   return sum;
 }
 
 static double EvaluatePolynomial(const Cell *cell, const int orders[]) {
   double weights[HJ_MAX_COORDINATES][WIDTH];
-  for (int k = 0; k < cell->dim; k++)
-    GetWeights(cell->widths[k], cell->positions[k], orders[cell->axes[k]], weights[k]);
+  for (int k = 0; k < cell->dim; k++) {
+    const int width = cell->widths[k], order = orders[cell->axes[k]];
+    if (order >= width) return 0;
+    // With constant arguments the loops unroll.
+    if (width == WIDTH && order == 0) GetWeights(WIDTH, cell->positions[k], 0, weights[k]);
+    else if (width == WIDTH && order == 1) GetWeights(WIDTH, cell->positions[k], 1, weights[k]);
+    else {
+      memset(weights[k], 0, sizeof weights[k]);
+      GetWeights(width, cell->positions[k], order, weights[k]);
+    }
+  }
   return Contract(cell, 0, (const double(*)[WIDTH])weights, cell->array->values + cell->origin);
 }
 

@@ -77,6 +77,12 @@ TEST(RaysBendInAVaryingMedium) {
               33, 2000, 2e-6);
 }
 
+TEST(RaysLeaveTheTipOfAnInnerHypot) {
+  AssertKnown(CUBE "system: {hamiltonian: '(2 + y)*hypot(p_x, p_y, p_z) - 1'}\nsources: [{at: [0, 0, 0]}]\n"
+                   "exact: {S: acosh(1 + (x^2 + y^2 + z^2)/(4*(2 + y)))}",
+              25, 900, 5e-6);
+}
+
 TEST(RaysServeAnyConvexHamiltonian) {
   AssertKnown(SQUARE "system: {hamiltonian: 50*(p_x + p_y)^2 + (p_x - p_y)^2/2 - 1}\nsources: [{at: [0.013, 0]}]\n"
                      "exact: {S: sqrt((x - 0.013 + y)^2/200 + (x - 0.013 - y)^2/2)}",
@@ -116,7 +122,7 @@ TEST(NoRayIsTrustedInAGameOrWithoutFullControl) {
   const Census game =
       Survey(SQUARE "system: {hamiltonian: 'hypot(p_x, p_y) - 0.5*abs(p_x) - 1'}\nsources: [{at: [0, 0]}]", 65, 5);
   const Census cart = Survey(SQUARE "system: {hamiltonian: y*p_x + abs(p_y) - 1}\nsources: [{at: [0.01, 0]}]", 65, 5);
-  assert_true(game.num_bounded == 1 && cart.num_bounded == 1);
+  assert_true(game.num_bounded == 1 && cart.num_bounded == 2 * 3 && cart.num_known == 0);
 }
 
 TEST(RaysStopAtWallsAndLayers) {
@@ -136,6 +142,8 @@ TEST(RaysCrossSeams) {
 }
 
 TEST(RegionsHaveAnExactBand) {
+  AssertKnown(SQUARE UNIT_SPEED "sources: [{where: 'max(abs(x), abs(y)) < 0.3'}]\n"
+                                "exact: {S: 'hypot(max(abs(x) - 0.3, 0), max(abs(y) - 0.3, 0))'}", 65, 25 * 25 - 19 * 19, 1e-10);
   AssertKnown(SQUARE UNIT_SPEED "sources: [{where: x^2 + y^2 < 0.09}]\nexact: {S: 'hypot(x, y) - 0.3'}", 65, 200,
               1e-10);
   AssertKnown(SQUARE UNIT_SPEED "sources: [{where: abs(y - 0.01), S: 0.6*x}]\nexact: {S: 0.6*x + 0.8*abs(y - 0.01)}",
@@ -175,6 +183,7 @@ TEST(AWallClosesASeamFromBothSides) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(RaysBendInAVaryingMedium),
+      cmocka_unit_test(RaysLeaveTheTipOfAnInnerHypot),
       cmocka_unit_test(RaysServeAnyConvexHamiltonian),
       cmocka_unit_test(AStrongDriftReachesItsConeAlone),
       cmocka_unit_test(CornersInHLeaveTheValuesOfTheCone),
