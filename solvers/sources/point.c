@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
   HjSite *site;
+  const double *point; // Of the source, in the grid's coordinates.
   HjCone cone;
   Nodes nodes;
   HjShooting shooting;
@@ -78,14 +79,17 @@ static PetscErrorCode ListNodes(Patch *patch, const double ends[][2], double inn
     count[a] = (int)fmax(fmin(floor(ends[a][HJ_UPPER] + SNAP), size - 1 + beyond), -beyond) - start[a] + 1;
     if (count[a] < 1 || !grid->num_local) PetscFunctionReturn(PETSC_SUCCESS);
   }
-  HjTuple point;
+  HjTuple point = {0};
   do {
     for (int a = grid->dim - 1; a >= 0; a--) {
       point[a] = HjAxisGetCoordinate(&grid->axes[a], index[a] = start[a] + step[a]);
       if (step[a]) break;
     }
-    const double distance = GetDistance(patch, point);
-    if (distance > inner + SNAP && distance <= outer + SNAP) PetscCall(AddNode(patch, index, point));
+    HjTuple target;
+    memcpy(target, point, sizeof target);
+    if (patch->site->chart) HjChartEnter(patch->site->chart, target);
+    const double distance = GetDistance(patch, target);
+    if (distance > inner + SNAP && distance <= outer + SNAP) PetscCall(AddNode(patch, index, target));
   } while (HjIndexAdvance(grid->dim, count, step));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -97,6 +101,7 @@ static PetscErrorCode ListShell(Patch *patch, double inner, double outer) {
     for (int side = 0; side < 2; side++)
       ends[a][side] =
           HjAxisLocate(&site->grid->axes[a], patch->cone.apex.q[a] + (2 * side - 1) * outer * site->spacing[a]);
+  if (site->chart) HjChartEnclose(site->chart, site->grid, site->spacing, outer, ends);
   return ListNodes(patch, (const double(*)[2])ends, inner, outer);
 }
 
@@ -105,7 +110,7 @@ static PetscErrorCode ListAround(Patch *patch, double reach) {
   double ends[HJ_MAX_COORDINATES][2];
   for (int a = 0; a < patch->site->dim; a++)
     for (int side = 0; side < 2; side++)
-      ends[a][side] = HjAxisLocate(&patch->site->grid->axes[a], patch->cone.apex.q[a]) + (2 * side - 1) * reach;
+      ends[a][side] = HjAxisLocate(&patch->site->grid->axes[a], patch->point[a]) + (2 * side - 1) * reach;
   return ListNodes(patch, (const double(*)[2])ends, -1, INFINITY);
 }
 
@@ -278,16 +283,39 @@ static PetscErrorCode RequireOutside(const HjSite *site, const HjArrivalSource *
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode AddPatch(HjSite *site, const double point[], HjFront *apex) {
+  PetscFunctionBeginUser;
+  PetscCall(PetscArraycpy(apex->q, site->chart ? site->chart->centre : point, site->dim));
+  const double radius = ChooseRadius(site);
+  Patch patch = {.site = site, .point = point, .cone = HjConeCreate(site, apex, radius)};
+  PetscCall(Fill(&patch, radius));
+  PetscCall(PetscFree(patch.nodes.rays));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode AddPatchInChart(HjSite *site, HjChart *chart, const double point[], HjFront *apex) {
+  PetscFunctionBeginUser;
+  HjSite charted = *site;
+  charted.chart = chart;
+  charted.problem = &chart->problem;
+  HjChartAdjustSpacings(chart, charted.spacing);
+  PetscCall(HjMediumCreate(charted.problem, &charted.medium));
+  PetscCall(AddPatch(&charted, point, apex));
+  PetscCall(HjMediumDestroy(&charted.medium));
+  site->claims = charted.claims;
+  site->num_claims = charted.num_claims;
+  site->capacity = charted.capacity;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HjSiteAddPoint(HjSite *site, const HjArrivalSource *source) {
   PetscFunctionBeginUser;
   HjProblem problem = site->problem;
   for (int k = 0; k < problem->scalar.num_obstacles; k++)
     PetscCall(RequireOutside(site, source, &problem->scalar.obstacles[k]));
   HjFront apex = {.action = EvaluateAt(problem, HjSiteGetStartValue(site, source), source->point)};
-  PetscCall(PetscArraycpy(apex.q, source->point, site->dim));
-  const double radius = ChooseRadius(site);
-  Patch patch = {.site = site, .cone = HjConeCreate(site, &apex, radius)};
-  PetscCall(Fill(&patch, radius));
-  PetscCall(PetscFree(patch.nodes.rays));
+  HjChart chart;
+  if (HjChartOpen(problem, source->point, &chart)) PetscCall(AddPatchInChart(site, &chart, source->point, &apex));
+  else PetscCall(AddPatch(site, source->point, &apex));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -35,7 +35,24 @@ static bool WrapChord(const HjSite *site, const HjChord *chord, int end, HjChord
   return crosses;
 }
 
+static void CutInChart(const HjSite *site, int count, HjChord chords[]) {
+  HjSite plain = *site;
+  plain.problem = site->chart->original;
+  plain.chart = NULL;
+  HjChord copies[HJ_RAYS];
+  for (int i = 0; i < count; i++) {
+    copies[i] = chords[i];
+    HjChartLeave(site->chart, copies[i].ends[0], copies[i].ends[1]);
+  }
+  HjSiteCut(&plain, count, copies);
+  for (int i = 0; i < count; i++) chords[i].is_cut = copies[i].is_cut;
+}
+
 void HjSiteCut(const HjSite *site, int count, HjChord chords[]) {
+  if (site->chart && site->num_obstacles) {
+    CutInChart(site, count, chords);
+    return;
+  }
   HjChord wrapped[HJ_RAYS];
   bool crosses = true;
   for (int end = 0; end < 2 && crosses && site->num_obstacles; end++) {

@@ -1,6 +1,7 @@
 // What the sources share while they fill in a terrain.
 #pragma once
 
+#include "solvers/sources/chart.h"
 #include "solvers/sources/medium.h"
 #include "solvers/sources/set.h"
 #include "solvers/sources/terrain.h"
@@ -12,6 +13,8 @@ typedef struct {
 
 typedef struct {
   HjProblem problem;
+  const HjChart
+      *chart; ///< NULL, or that in which points are given; `problem`, `spacing` and `medium` are then its own.
   HjGrid grid;
   int dim, order;
   HjTuple spacing; ///< The mean one.
