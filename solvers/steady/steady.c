@@ -119,7 +119,7 @@ PetscErrorCode HjSteadyCreate(MPI_Comm comm, HjProblem problem, const HjSettings
   (*steady)->problem = problem;
   (*steady)->progress = settings->progress;
   (*steady)->watch = settings->watch;
-  (*steady)->track.study = settings->study;
+  (*steady)->track = (HjTrack){.problem = problem, .study = settings->study};
   PetscCall(HjPushStage("Set-up"));
   const PetscErrorCode status = SetUp(comm, settings, *steady);
   PetscCall(PetscLogStagePop());

@@ -1,6 +1,7 @@
 #include "solvers/steady/strategy.h"
 
 #include <time.h> //DBG
+#include "solvers/sample.h" //DBG
 #include "solvers/boundary.h"
 #include "solvers/steady/arrival.h"
 #include "solvers/steady/kinks.h"
@@ -175,6 +176,7 @@ static PetscErrorCode Solve(HjStrategy strategy, HjNewtonEnd *end) {
   strategy->is_loaded = false;
   HjIterations b = HjNewtonGetIterations(strategy->newton); double t0 = clock(); //DBG
   PetscCall(HjNewtonSolve(strategy->newton, GetGoal(strategy), strategy->state, end));
+  if (getenv("HJ_DEBUG") && *end) { Vec r, w; double big; char pl[200]; SNESGetFunction(HjNewtonGetSNES(strategy->newton), &r, NULL, NULL); VecDuplicate(r, &w); VecCopy(r, w); HjLocateLargest(level->scheme->problem, level->grid, w, &big, pl, 200); printf("      worst %g at %s", big, pl); VecWAXPY(w, -1, strategy->state, origin ? origin : r); HjLocateLargest(level->scheme->problem, level->grid, w, &big, pl, 200); printf(" moved %g at %s\n", big, pl); VecDestroy(&w); } //DBG
   if (getenv("HJ_DEBUG")) printf("    phase %d round %d retreats %d share %.4f: end %d, %d newton %d krylov %.3f\n", strategy->phase, strategy->round, strategy->retreats, strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0, *end, HjNewtonGetIterations(strategy->newton).nonlinear - b.nonlinear, HjNewtonGetIterations(strategy->newton).linear - b.linear, (clock() - t0) / 1e6); //DBG
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -221,6 +223,7 @@ static PetscErrorCode AfterFirstOrder(HjStrategy strategy, bool is_solved) {
 static PetscErrorCode Retreat(HjStrategy strategy) {
   PetscFunctionBeginUser;
   const bool is_last = strategy->round + strategy->retreats >= MAX_ROUNDS - 2;
+  if (IsSmeared(strategy) && IsProvisional(strategy) && !strategy->retreats) strategy->retreats++; // Of second order already.
   if (!strategy->retreats++ && !is_last) PetscFunctionReturn(PETSC_SUCCESS);
   Vec last, first = strategy->state;
   double first_norm, last_norm;
@@ -248,13 +251,18 @@ static bool IsRough(HjStrategy strategy) {
 static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
   const bool is_provisional = IsProvisional(strategy);
+  // Further marks lengthen a kink where it fades, and change little unless H has an inflection.
+  const bool is_lenient = strategy->arrival && !strategy->level->scheme->has_inflection;
+  if (!is_solved && is_lenient && strategy->round > 1) {
+    PetscCall(VecCopy(strategy->settled, strategy->state));
+    Finish(strategy, HJ_QUALITY_KINKED);
+    PetscFunctionReturn(PETSC_SUCCESS);
+  }
   bool goes_on = strategy->kinks && strategy->round + strategy->retreats < MAX_ROUNDS - 1;
   if (goes_on && is_solved) {
     const double before = HjKinksGetShare(strategy->kinks);
     PetscCall(HjKinksFind(strategy->kinks, strategy->state, !is_provisional || before == 1, &goes_on));
-    // A few more marks lengthen a kink where it fades, and change little unless H has an inflection.
-    if (strategy->arrival && !strategy->level->scheme->has_inflection)
-      goes_on = goes_on && HjKinksGetShare(strategy->kinks) > (1 + FEW_MORE_MARKS) * before;
+    if (is_lenient) goes_on = goes_on && HjKinksGetShare(strategy->kinks) > (1 + FEW_MORE_MARKS) * before;
   } else if (goes_on) PetscCall(Retreat(strategy));
   PetscCall(is_solved ? VecCopy(strategy->state, strategy->settled) : VecCopy(strategy->settled, strategy->state));
   if (goes_on || (is_solved && is_provisional)) strategy->round += is_solved;
