@@ -272,6 +272,25 @@ static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The coarser grid may have missed what the march has seen, and a plane front is marched exactly.
+static PetscErrorCode ChooseStart(HjStrategy strategy) {
+  PetscFunctionBeginUser;
+  HjLevel level = strategy->level;
+  const Vec starts[] = {strategy->guess->values, strategy->marched};
+  Vec residual;
+  double norms[2];
+  PetscCall(HjArrivalPin(strategy->arrival, strategy->guess->values));
+  if (strategy->is_loaded) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(SNESGetFunction(HjNewtonGetSNES(strategy->newton), &residual, NULL, NULL));
+  level->block.order = level->scheme->order;
+  for (int k = 0; k < 2; k++) {
+    PetscCall(HjLevelFormResidual(level, starts[k], residual));
+    PetscCall(VecNorm(residual, NORM_2, &norms[k]));
+  }
+  if (HjArrivalIsPartial(strategy->arrival) || !(norms[0] < norms[1])) strategy->phase = FIRST_ORDER;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // It is quick, and so is repeated in place of being saved.
 static PetscErrorCode March(HjStrategy strategy) {
   PetscFunctionBeginUser;
@@ -281,8 +300,7 @@ static PetscErrorCode March(HjStrategy strategy) {
   } else PetscCall(VecDuplicate(strategy->state, &strategy->marched));
   PetscCall(HjArrivalMarch(strategy->arrival, strategy->marched));
   if (!strategy->guess->depth) PetscCall(HjArrivalCheck(strategy->arrival));
-  if (strategy->phase == FROM_GUESS && HjArrivalIsPartial(strategy->arrival)) strategy->phase = FIRST_ORDER;
-  if (strategy->phase == FROM_GUESS) PetscCall(HjArrivalPin(strategy->arrival, strategy->guess->values));
+  if (strategy->phase == FROM_GUESS) PetscCall(ChooseStart(strategy));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
