@@ -4,6 +4,7 @@
 
 #include "solvers/stencils/march.h"
 #include "solvers/stencils/relax.h"
+#include "solvers/stencils/rings.h"
 #include "solvers/stencils/slopes.h"
 
 HJ_INLINE void Residual(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
@@ -37,7 +38,7 @@ HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *ro
 }
 
 HJ_INLINE bool IsSpecial(const HjBlock *block, const HjView *view, const Row *row) {
-  return HJ_MARCHES ? HasLimits(&block->limits, row) : TouchesFace(block, view, row);
+  return (HJ_MARCHES ? HasLimits(&block->limits, row) : TouchesFace(block, view, row)) || IsNearPole(block, row);
 }
 
 // The call works on copies, so that the caller's values can stay in registers away from the faces.
@@ -48,6 +49,10 @@ HJ_INLINE void EvaluateSpecial(const HjBlock *block, const HjView *view, const R
   _Pragma("GCC unroll 64") for (size_t k = 0; k < sizeof copy / sizeof(Lanes); k++) copy.all[k] = point->all[k];
   if (HJ_MARCHES) LineariseWithinLimits(block, row, &copy, &linear);
   else LineariseOnFaces(block, view, row, &copy, &linear);
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+    const Lanes order = Min(GetOrder(block, view, row, a, HJ_LOWER), GetOrder(block, view, row, a, HJ_UPPER));
+    DampRing(block, row, a, order > Broadcast(2), point, &linear);
+  }
   _Pragma("GCC unroll 64") for (int k = 0; k < num_outputs; k++) outputs[k] = linear.all[k];
 }
 
