@@ -13,7 +13,7 @@ void HjRewrite(HjGraph graph, HjRewriteFn *rule, const void *context, int count,
     for (int i = 0; i < count; i++) results[i] = HjNumber(graph, NAN);
     return;
   }
-  HjFormula *nodes, *image = HjAllocateOrAbort(HjGraphGetSize(graph), sizeof(HjFormula));
+  HjFormula *nodes, *image = HjResizeOrAbort(NULL, HjGraphGetSize(graph), sizeof(HjFormula));
   const int num_nodes = HjGraphSchedule(graph, count, formulas, NULL, &nodes);
   for (int n = 0; n < num_nodes; n++) {
     const HjNode node = HjGraphGetNode(graph, nodes[n]);

@@ -1,4 +1,4 @@
-// Formulas made from other formulas. The cost of each call is linear in the size of the graph.
+// Formulas made from other formulas. The cost of each call is linear in the size of the formulas.
 #pragma once
 
 #include "formula/graph.h"

@@ -101,7 +101,8 @@ HjEvaluator HjEvaluatorCreate(HjGraph graph, int num_inputs, const HjFormula inp
   self->instructions = HjAllocateOrAbort(num_nodes, sizeof(Instruction));
   self->output_slots = HjAllocateOrAbort(num_outputs, sizeof(int));
 
-  Plan *plans = HjAllocateOrAbort(HjGraphGetSize(graph), sizeof(Plan));
+  Plan *plans = HjResizeOrAbort(NULL, HjGraphGetSize(graph), sizeof(Plan));
+  for (int n = 0; n < num_nodes; n++) plans[nodes[n]] = (Plan){.is_varying = false};
   for (int i = 0; i < num_inputs; i++) plans[inputs[i]] = (Plan){.is_varying = true, .has_slot = true, .slot = i};
   for (int i = 0; i < num_outputs; i++) plans[outputs[i]].num_readers++;
   FoldConstants(graph, num_nodes, nodes, plans);

@@ -16,6 +16,7 @@ typedef struct {
   HjNode node;
   uint64_t shape; ///< A hash of the formula that ignores node indices, and which variable or parameter is used.
   HjFormula next; ///< In the same bucket.
+  int position;   ///< In the last schedule that listed it.
 } Entry;
 
 struct HjGraph_ {
@@ -126,32 +127,36 @@ HjOracle HjGraphGetOracle(HjGraph graph, int number) { return graph->oracles[num
 
 int HjOpGetArity(HjOp op) { return (op >= HJ_OP_NEGATE) + (op >= HJ_OP_ADD) + (op >= HJ_OP_IF); }
 
+// This needs no marks to be cleared, so a small formula is cheap to list however large its graph.
+static bool IsListed(HjGraph graph, HjFormula formula, int count, const HjFormula nodes[]) {
+  const int position = graph->entries[formula].position;
+  return position < count && nodes[position] == formula;
+}
+
 int HjGraphSchedule(HjGraph graph, int num_roots, const HjFormula roots[], const bool is_leaf[], HjFormula **nodes) {
-  *nodes = HjAllocateOrAbort(graph->size, sizeof(HjFormula));
-  HjFormula *path = HjAllocateOrAbort(graph->size, sizeof(HjFormula));
-  bool *is_listed = HjAllocateOrAbort(graph->size, sizeof(bool));
+  *nodes = HjResizeOrAbort(NULL, graph->size, sizeof(HjFormula));
+  HjFormula *path = HjResizeOrAbort(NULL, graph->size, sizeof(HjFormula));
   int count = 0;
   for (int root = 0; root < num_roots; root++) {
     int depth = 0;
-    if (!is_listed[roots[root]]) path[depth++] = roots[root];
+    if (!IsListed(graph, roots[root], count, *nodes)) path[depth++] = roots[root];
     while (depth > 0) {
       const HjFormula formula = path[depth - 1];
       const HjNode *node = &graph->entries[formula].node;
       const int arity = is_leaf && is_leaf[formula] ? 0 : HjOpGetArity(node->op);
       int ready = 0;
-      while (ready < arity && is_listed[node->operands[ready]]) ready++;
+      while (ready < arity && IsListed(graph, node->operands[ready], count, *nodes)) ready++;
       if (ready < arity) {
         path[depth++] = node->operands[ready];
       } else {
-        is_listed[formula] = true;
+        graph->entries[formula].position = count;
         (*nodes)[count++] = formula;
         depth--;
       }
     }
   }
   free(path);
-  free(is_listed);
-  HjGraphSpend(graph, 2LL * count + graph->size / 64); // Clearing the marks is cheap, but not free.
+  HjGraphSpend(graph, 2LL * count + 16);
   return count;
 }
 
