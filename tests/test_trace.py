@@ -220,6 +220,7 @@ def test_petsc_options_take_effect(trace):
     "problem, options, phrase",
     [
         (OSCILLATOR, "-until 1", "needs a start"),
+        ((PROBLEMS / "particle.yaml").read_text(), "-from x=0,y=0,z=0,v_x=1,v_y=1,v_z=0", "a constraint fixes"),
         (OSCILLATOR, "-from x=1,p_x=0", "add -until"),
         (OSCILLATOR, "-from x=1 -until 1", "lacks 'p_x'"),
         (OSCILLATOR, "-from p_x=1 -until 1", "lacks 'x'"),

@@ -1,5 +1,6 @@
 """Motions from sections and optimal paths from scalar results, against closed forms and Hamilton's equations."""
 
+import h5py
 import numpy as np
 import pytest
 
@@ -172,3 +173,38 @@ def test_a_path_returns_to_the_region_or_face_that_is_nearer(solve, trace):
     ends = [[paths.path(number)[name][-1] for name in "txy"] for number in (1, 2, 3)]
     assert_near(ends, [[-0.7, -0.24, 0.18], [-0.3, 1.5, 0.5], [0, 0.1, 0]], 2e-3)
     assert "path 2 reaches the face x_max" in paths.report
+
+
+def test_paths_go_around_a_wall_that_is_thinner_than_a_cell(solve, trace):
+    result = solve(PLANE + "sources: [{at: [-1, 0], S: 0}]\nobstacles: ['max(abs(x - 0.01) - 0.002, y - 0.5)']").path
+    x, y = np.array([0.013, 0.02, 0.05, 0.5]), np.array([-1, 0, -0.5, 0])
+    paths = trace(result, {"x": x, "y": y}, "-samples", 500)
+    t, xs, ys = (paths[name].reshape(4, -1) for name in "txy")
+    assert_near(-t[:, -1], np.hypot(1.01, 0.5) + np.hypot(x - 0.01, y - 0.5), 0.06)
+    assert ys[:, 1:][(xs[:, :-1] > 0.01) & (xs[:, 1:] <= 0.01)].min() > 0.49
+
+
+def test_every_path_finds_its_way_through_a_rough_medium(solve, trace, tmp_path):
+    random = np.random.default_rng(3)
+    with h5py.File(tmp_path / "speeds.h5", "w") as file:
+        file["c"] = random.uniform(0.01, 1, (49, 49))
+    problem = PLANE.replace("(p_x^2", "c^2*(p_x^2") + "sources: [{at: [-1, -1], S: 0}]\n"
+    result = solve(problem + "fields: {c: {file: speeds.h5, dataset: c}}", "-points", 49, "-order", 1).path
+    paths = trace(result, dict(zip("xy", random.uniform(0, 1.5, (2, 24)), strict=True)), "-samples", 1)
+    assert_near([paths["x"][1::2], paths["y"][1::2]], -1, 1e-12)
+    assert_near(-paths["t"][1::2] / paths["S"][::2], 1, 0.3)
+
+
+def test_a_geodesic_from_a_source_crosses_the_pole(solve, trace):
+    problem = """
+coordinates: {theta: {range: [0, pi], points: 48, poles: psi}, psi: {range: [0, 2*pi], points: 96, periodic: true}}
+system: {hamiltonian: (p_theta^2 + p_psi^2/sin(theta)^2)/2}
+equation: scalar
+energy: 1/2
+sources: [{at: [0.8, 1], S: 0}]
+outputs: {along_meridian: sin(theta)*cos(psi - 1), across: sin(theta)*sin(psi - 1)}
+"""
+    path = trace(solve(problem).path, "theta=0.7,psi=1+pi", end="-to")
+    assert_near(path["t"][-1], 1.5, 5e-3)
+    assert_near([path["along_meridian"], path["across"]], [np.sin(0.8 - path["t"]), 0 * path["t"]], 1e-2)
+    assert "pole of theta" in path.report

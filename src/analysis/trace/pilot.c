@@ -27,6 +27,7 @@ typedef struct {
   bool is_returning;            // Toward the sources of a steady scalar problem.
   int target;                   // The landmark that it homes in on, or -1.
   HjEventKind verdict;          // If set, the path ends where it is.
+  bool may_rise; // S need not fall all the way.
   Stretch stretch;
   Walk walk;
 
@@ -40,7 +41,7 @@ typedef struct {
   // At the accepted ones.
   double time, momenta[HJ_MAX_RANK];
   double first_action, least_action, time_of_least;
-  int steps, step_of_least;
+  int steps, steps_since_least;
 } Course;
 
 struct HjPilot_ {
@@ -89,6 +90,9 @@ bool HjPilotBegin(HjPilot pilot, int path, double start[], double duration, HjFo
                      .target = -1,
                      .walk.ceiling = INFINITY};
   course->is_returning = pilot->landmarks && duration < 0 && HjProblemHasOrigin(pilot->dynamics->problem);
+  // A smooth flow from the faces has no traps, and may run almost along the levels of S.
+  HjProblem problem = pilot->dynamics->problem;
+  course->may_rise = !problem->scalar.num_sources && !problem->scalar.num_obstacles && !problem->num_fields;
   if (!is_inside) return false;
   HjGuideConfine(pilot->guide, start);
   for (int row = HJ_ROW_COORDINATES; row < pilot->dynamics->momenta; row++) course->is_on_face[row] = true;
@@ -214,9 +218,9 @@ static void WatchDescent(HjPilot self, Course *course) {
   if (course->steps == 1 || course->least_action - action > 1e-7 * (course->first_action - action)) {
     course->least_action = action;
     course->time_of_least = course->place[HJ_ROW_TIME];
-    course->step_of_least = course->steps;
+    course->steps_since_least = 0;
   }
-  if (course->duration == -HJ_OPEN_DURATION && course->steps - course->step_of_least > self->patience)
+  if (course->duration == -HJ_OPEN_DURATION && ++course->steps_since_least > self->patience)
     course->verdict = HJ_EVENT_REST;
 }
 
@@ -228,8 +232,9 @@ static bool IsTrapped(HjPilot self, Course *course, double step) {
   if (!(course->speed > 0 && isfinite(course->speed + action))) return true;
   stretch->cells += step * course->speed;
   stretch->fall += step * course->action_rate;
-  const bool is_falling = course->action_rate > 0, is_over = stretch->cells > 1.5;
-  const bool is_trapped = is_falling && is_over && stretch->action - action < 0.3 * stretch->fall;
+  course->may_rise |= !(course->action_rate > 0);
+  const bool is_falling = !course->may_rise, is_over = stretch->cells > 1.5;
+  const bool is_trapped = course->steps > 1 && is_falling && is_over && stretch->action - action < 0.3 * stretch->fall;
   if (!is_falling) course->walk.ceiling = INFINITY;
   if (!is_falling || is_over || course->steps == 1) *stretch = (Stretch){.action = action};
   return is_trapped;
@@ -252,14 +257,17 @@ static void Halt(HjPilot self, Course *course) {
 static void TryWalking(HjPilot self, Course *course, double step, const double state[]) {
   const HjDynamics *dynamics = self->dynamics;
   const HjFooting footing = {dynamics, self->guide, self->landmarks, course->place, course->descent};
+  const double before = course->steps > 1 ? course->stretch.action : INFINITY;
   const bool is_trapped = IsTrapped(self, course, step), is_divided = HjFootingIsDivided(&footing);
   if (!is_trapped && !is_divided) return;
   Walk *walk = &course->walk;
   double action = course->phase[dynamics->action], node[HJ_MAX_COORDINATES];
   if (is_divided || !isfinite(action)) action = HjFootingEstimate(&footing);
   walk->ceiling = HjFootingFindNext(&footing, action, walk->ceiling, node);
-  const double duration = (action - walk->ceiling) / course->last_fall_rate;
-  if (!(duration > 0 && isfinite(duration))) {
+  // A path that has strayed up a cliff of S has not gained that height.
+  const double fall = fmax((is_divided ? action : fmin(action, before)) - walk->ceiling, course->descent / 2);
+  const double duration = fall / course->last_fall_rate;
+  if (!(isfinite(walk->ceiling) && duration > 0 && isfinite(duration))) {
     Halt(self, course);
     return;
   }
@@ -284,8 +292,8 @@ static void LeadBack(HjPilot self, Course *course, double step, double state[], 
   Walk *walk = &course->walk;
   const bool was_walking = walk->remaining > 0;
   walk->remaining = walk->remaining - step > 1e-3 * walk->duration ? walk->remaining - step : 0;
-  WatchDescent(self, course);
   if (walk->remaining == 0) {
+    WatchDescent(self, course);
     TryHoming(self, course, state);
     KeepClear(self, course, state);
     if (course->target < 0) TryWalking(self, course, was_walking ? 0 : step, state);

@@ -2,7 +2,7 @@
 
 #include "analysis/trace/landmarks.h"
 
-// The names are those of a phase point's rows up to S, and then the free velocities.
+// The names are those of a phase point's rows up to S, and then the velocities: first the free ones.
 static int GetVelocityIndex(const HjDynamics *dynamics, int a) { return dynamics->action + 1 + a; }
 
 static int ListNames(const HjDynamics *dynamics, const char *names[]) {
@@ -10,7 +10,10 @@ static int ListNames(const HjDynamics *dynamics, const char *names[]) {
   for (int row = 0; row <= dynamics->action; row++) names[row] = HjDynamicsGetName(dynamics, row);
   for (int a = 0; a < dynamics->num_momenta; a++)
     names[GetVelocityIndex(dynamics, a)] = problem->mechanics.velocities[problem->mechanics.motion->directions[a]];
-  return GetVelocityIndex(dynamics, dynamics->num_momenta);
+  int count = GetVelocityIndex(dynamics, dynamics->num_momenta);
+  for (int a = 0; a < problem->mechanics.system->algebroid.rank; a++)
+    if (problem->mechanics.system->is_dependent[a]) names[count++] = problem->mechanics.velocities[a];
+  return count;
 }
 
 static bool IsGiven(const HjStarts *self, int index) {
@@ -122,8 +125,10 @@ PetscErrorCode HjStartsRead(MPI_Comm comm, const HjDynamics *dynamics, const HjS
   HjStarts *self = starts;
   *self = (HjStarts){.dynamics = dynamics, .is_reversed = options->is_reversed};
   const char *option = options->is_reversed ? "-to" : "-from", *names[HJ_MAX_START_NAMES];
-  const int count = ListNames(dynamics, names);
-  PetscCall(ReadText(comm, option, options->starts ? options->starts : "", stored ? dynamics->momenta : count, self));
+  const int count = ListNames(dynamics, names), dependents = GetVelocityIndex(dynamics, dynamics->num_momenta);
+  PetscCall(ReadText(comm, option, options->starts ? options->starts : "", stored ? dynamics->momenta : dependents, self));
+  const int bound = Find(self, dependents, count - dependents, true);
+  PetscCheck(bound < 0, comm, HJ_ERROR_INPUT, "%s gives '%s', but a constraint fixes that; leave it out", option, names[bound]);
   const int missing = Find(self, HJ_ROW_COORDINATES, dynamics->dim, false);
   PetscCheck(missing < 0, comm, HJ_ERROR_INPUT, "%s lacks '%s'; give every coordinate", option, names[missing]);
   if (stored) {

@@ -8,6 +8,7 @@
 #include "io/text.h"
 
 enum { DEFAULT_SAMPLES = 100, MAX_SAMPLES = 10000000 };
+enum { OPTIMAL_PATHS = 4 }; // Per bundle: few, since each kink that one of them meets shortens the steps of all.
 enum { ROUND_NUMBERS = 1 << 22, TEXT_SIZE = 1 << 16 }; // What a rank holds at a time.
 
 typedef struct {
@@ -52,7 +53,8 @@ static PetscErrorCode Allocate(Trace *self) {
   PetscFunctionBeginUser;
   const size_t path_numbers = (size_t)(self->recipe.samples + 1) * (size_t)self->columns.count;
   const size_t room = PetscMax(ROUND_NUMBERS / path_numbers, 1);
-  self->width = PetscMin(room, self->recipe.guide ? (size_t)HJ_GUIDED_PATHS : (size_t)HJ_FREE_PATHS);
+  const size_t guided = self->dynamics.problem->equation == HJ_EQUATION_SCALAR ? OPTIMAL_PATHS : (size_t)HJ_GUIDED_PATHS;
+  self->width = PetscMin(room, self->recipe.guide ? guided : (size_t)HJ_FREE_PATHS);
   self->round_bundles = room / self->width;
   const size_t most = PetscMin(self->round_bundles * self->width, self->starts.count);
   const size_t text_size = TEXT_SIZE + (size_t)(self->columns.count + 1) * (HJ_NUMBER_SIZE + 1);
