@@ -165,3 +165,13 @@ def test_bad_data_gets_one_message(hamjac, write, tmp_path, samples, cause, rank
     process = hamjac("solve", "problem.yaml", "-o", "result.h5", ranks=ranks)
     assert process.returncode == 2 and not (tmp_path / "result.h5").exists()
     assert process.stderr.count("\n") == 1 and "problem.yaml:2" in process.stderr and cause in process.stderr
+
+
+@pytest.mark.parametrize("options", [(), ("-o", "other.h5", "-json", "c.h5")])
+def test_no_output_replaces_a_field(hamjac, write, tmp_path, options):
+    write(np.ones((3, 3)))
+    (tmp_path / "c.yaml").write_text(VIEWER % "")
+    data = (tmp_path / "c.h5").read_bytes()
+    process = hamjac("solve", "c.yaml", *options)
+    assert process.returncode == 2 and "would overwrite" in process.stderr
+    assert (tmp_path / "c.h5").read_bytes() == data

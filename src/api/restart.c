@@ -133,7 +133,7 @@ static PetscErrorCode FindChangedField(HjSolver solver, char difference[]) {
   for (int i = 0; i < solver->problem->num_fields && !difference[0]; i++) {
     HjField field = solver->problem->field_data[i];
     bool is_same = true;
-    if (strcmp(field->path, path) != 0) PetscCall(HjFieldCompareWithCopy(solver->comm, field, path, &is_same));
+    if (!field->is_copy) PetscCall(HjFieldCompareWithCopy(solver->comm, field, path, &is_same));
     if (!is_same) HjFail(difference, "the samples of the field %s in %s have changed", field->name, field->path);
   }
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -120,6 +120,7 @@ PetscErrorCode HjFieldOpen(MPI_Comm comm, const HjFieldOrigin *origin, int dim, 
   HjField self = *field;
   PetscCall(PetscStrallocpy(origin->name, &self->name));
   PetscCall(PetscStrallocpy(origin->path, &self->path));
+  self->is_copy = !origin->dataset;
   PetscCall(PetscArraycpy(self->axes, axes, dim));
   PetscCall(OpenArray(comm, origin, dim, self));
   PetscCall(SurveyArray(comm, origin, self));
@@ -155,6 +156,18 @@ PetscErrorCode HjFieldsRequireSound(MPI_Comm comm, int count, const HjField fiel
       HjFail(message, "%s changed or became unreadable while the field %s was read from it; run again", fields[i]->path,
              fields[i]->name);
   return count ? HjErrorShare(comm, HJ_ERROR_FILE, message) : PETSC_SUCCESS;
+}
+
+PetscErrorCode HjFieldsProtect(MPI_Comm comm, int count, const HjField fields[], const char *path) {
+  char message[HJ_MESSAGE_SIZE] = "";
+  struct stat status;
+  for (int i = 0; i < count && stat(path, &status) == 0; i++) {
+    const struct stat *original = &fields[i]->array.original;
+    if (!fields[i]->is_copy && status.st_dev == original->st_dev && status.st_ino == original->st_ino)
+      HjFail(message, "writing %s would overwrite the data of the field %s; choose another name with -o or -json", path,
+             fields[i]->name);
+  }
+  return count ? HjErrorShare(comm, HJ_ERROR_INPUT, message) : PETSC_SUCCESS;
 }
 
 size_t HjFieldsCountBytes(int count, const HjField fields[]) {

@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct HjField_ {
   char *name, *path;
+  bool is_copy;
   HjArray array;
   HjFieldAxis axes[HJ_MAX_COORDINATES];
   double inverse_spacing[HJ_MAX_COORDINATES];
@@ -36,6 +37,9 @@ HjFormula HjFieldGetFormula(HjField field, HjGraph graph, const HjFormula point[
 
 /// Fail if a rank could not read what it needed since the fields were opened. Collective.
 PetscErrorCode HjFieldsRequireSound(MPI_Comm comm, int count, const HjField fields[]);
+
+/// Refuse to write to `path` if a field is read from that file. Collective.
+PetscErrorCode HjFieldsProtect(MPI_Comm comm, int count, const HjField fields[], const char *path);
 
 /// The room that HjFieldsCopy() needs in a file.
 size_t HjFieldsCountBytes(int count, const HjField fields[]);

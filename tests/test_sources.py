@@ -1,0 +1,87 @@
+"""The order of travel times from points and regions."""
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+REFERENCE = Path(__file__).parent / "reference" / "point_source.yaml"
+
+# The speed is 2 + y, so that rays are circles.
+POINT = """
+parameters: {a: 0, b: 0}
+coordinates:
+  x: {range: [-1, 1], points: 33}
+  y: {range: [-1, 1], points: 33}
+system: {hamiltonian: '(2 + y)*hypot(p_x, p_y) - 1'}
+equation: scalar
+sources: [{at: [a, b]}]
+exact: {S: acosh(1 + ((x - a)^2 + (y - b)^2)/(2*(2 + b)*(2 + y)))}
+"""
+
+UNIT_SPEED = """
+coordinates:
+  x: {range: [-1, 1], points: 65}
+  y: {range: [-1, 1], points: 65}
+system: {hamiltonian: 'hypot(p_x, p_y) - 1'}
+equation: scalar
+"""
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_reference_point_source(solve, ranks):
+    assert solve(REFERENCE, ranks=ranks).summary["error_linf"] < 1e-8
+
+
+@pytest.mark.parametrize(
+    ("place", "order", "ranks"), [("a=0.0123,b=-0.031", 5, 3), ("a=0.1,b=-1", 5, 1), ("a=0.0123", 3, 1), ("a=0.0123", 1, 1)]
+)
+def test_full_order_off_the_grid_and_on_a_face(solve, place, order, ranks):
+    coarse, fine = (
+        solve(POINT, "-set", place, "-order", order, "-points", points, ranks=ranks).summary["error_linf"]
+        for points in (65, 129)
+    )
+    assert np.log2(coarse / fine) > order - 0.25
+    assert fine < {1: 2e-2, 3: 1e-5, 5: 1e-8}[order]
+
+
+def test_full_order_in_a_measured_medium(solve, tmp_path):
+    with h5py.File(tmp_path / "c.h5", "w") as file:
+        file["c"] = np.tile(2 + np.linspace(-1, 1, 50), (7, 1))
+    problem = POINT.replace("(2 + y)*hypot", "c*hypot") + "fields: {c: {file: c.h5, dataset: c}}"
+    assert solve(problem, "-points", 65).summary["error_linf"] < 2e-7
+
+
+@pytest.mark.parametrize(
+    ("sources", "exact", "bound", "ranks"),
+    [
+        ("{where: 'hypot(x, y) < 0.3'}", "max(hypot(x, y) - 0.3, 0)", 1e-6, 3),
+        ("{where: abs(y - 0.01)}", "abs(y - 0.01)", 1e-7, 1),
+        ("{where: 'max(abs(x), abs(y)) < 0.31'}", "hypot(max(abs(x) - 0.31, 0), max(abs(y) - 0.31, 0))", 3e-3, 1),
+        ("{at: [-0.5, 0]}, {at: [0.3, 0], S: 0.9}", "hypot(x + 0.5, y)", 1e-6, 3),  # The second comes too late.
+        ("{at: [-0.5, 0]}, {at: [0.5, 0], S: 0.2}", "min(hypot(x + 0.5, y), 0.2 + hypot(x - 0.5, y))", 1e-2, 1),
+    ],
+)
+def test_regions_and_several_sources(solve, sources, exact, bound, ranks):
+    problem = UNIT_SPEED + f"sources: [{sources}]\nexact: {{S: '{exact}'}}"
+    assert solve(problem, ranks=ranks).summary["error_linf"] < bound
+
+
+def test_wall_between_the_nodes_lets_nothing_through(solve):
+    arrays = solve(UNIT_SPEED + "sources: [{at: [-0.1, 0]}]\nobstacles: [abs(x - 0.3*y - 0.003) <= 0]", ranks=3).arrays
+    x, y = np.meshgrid(arrays["x"], arrays["y"], indexing="ij")
+    assert np.array_equal(np.isinf(arrays["S"]), x - 0.3 * y > 0.003)
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        ("sources: [{at: [0, 0]}]\nobstacles: [x < 0.1]", "lies inside the obstacle"),
+        ("sources: [{at: [0.5, 0]}]\nobstacles: [sqrt(x) - 0.1]", "is not a number at x = -"),
+        ("sources: [{where: x < 0.5, S: log(x)}]", "S is not finite at x = -"),
+    ],
+)
+def test_senseless_sets_are_refused(fail, rest, cause):
+    process = fail(UNIT_SPEED + rest, ranks=3)
+    assert process.returncode == 2 and process.stderr.count("\n") == 1 and cause in process.stderr
