@@ -12,6 +12,8 @@ enum {
 
 // A level this small beside those at a chord's ends counts as zero, so that a wall without thickness is found too.
 #define TOUCH 1e-9
+// Where the bounds still hold zero after all halvings, this will do. A formula that only jumps there stays above it.
+#define LAST_TOUCH 1e-4
 
 struct HjSet_ {
   HjProblem problem;
@@ -104,7 +106,7 @@ static void TestEnds(Search *search, int count) {
     const double *levels = Evaluate(set, set->level, count);
     for (int i = 0; i < count; i++) {
       search->chords[i].is_cut |= levels[i] <= 0;
-      if (end == 0 || TOUCH * levels[i] < search->tolerances[i]) search->tolerances[i] = TOUCH * levels[i];
+      if (end == 0 || TOUCH * levels[i] > search->tolerances[i]) search->tolerances[i] = TOUCH * levels[i];
     }
   }
   search->num_pieces = 0;
@@ -134,7 +136,7 @@ static void Sift(Search *search, double length) {
   search->num_pieces = num_kept;
 }
 
-static void TestMiddles(Search *search, double length) {
+static void TestMiddles(Search *search, double length, double leniency) {
   HjSet set = search->set;
   for (int first = 0; first < search->num_pieces; first += BATCH) {
     const int count = PetscMin(BATCH, search->num_pieces - first);
@@ -144,7 +146,7 @@ static void TestMiddles(Search *search, double length) {
         set->corners[a][i] = Interpolate(&search->chords[pieces[i].chord], a, pieces[i].start + length / 2);
     const double *levels = Evaluate(set, set->level, count);
     for (int i = 0; i < count; i++)
-      search->chords[pieces[i].chord].is_cut |= levels[i] <= search->tolerances[pieces[i].chord];
+      search->chords[pieces[i].chord].is_cut |= levels[i] <= leniency * search->tolerances[pieces[i].chord];
   }
 }
 
@@ -184,7 +186,7 @@ void HjSetCut(HjSet set, int count, HjChord chords[]) {
     for (int halvings = 0; halvings < MAX_HALVINGS && search.num_pieces; halvings++) {
       const double length = ldexp(1, -halvings);
       Sift(&search, length);
-      TestMiddles(&search, length);
+      TestMiddles(&search, length, halvings < MAX_HALVINGS - 1 ? 1 : LAST_TOUCH / TOUCH);
       Halve(&search, length);
     }
   }

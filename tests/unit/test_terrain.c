@@ -158,7 +158,7 @@ TEST(RegionsHaveAnExactBand) {
 }
 
 TEST(WallsOfAnyThinnessCloseTheWay) {
-  static const char *const walls[] = {"abs(x - 0.01) < 1e-6", "abs(x - 0.01)", "(x - 0.01)^2 - 1e-10",
+  static const char *const walls[] = {"abs(x - 0.01) < 1e-6", "abs(x - 0.01)", "abs(x - 1e-7)", "sqrt(abs(x - 0.01))", "(x - 0.01)^2 - 1e-10",
                                       "'if(x < 0.01, 1, if(x > 0.0101, 1, -1))'", "0.9999 - cos(3*x - 0.03)"};
   for (size_t i = 0; i < sizeof walls / sizeof *walls; i++) {
     char text[512];
