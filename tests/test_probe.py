@@ -4,8 +4,8 @@ import h5py
 import numpy as np
 import pytest
 
-from small_problems import BACKWARD, FRONT, STREAM, stream_momentum
 from pictures import WALLED
+from small_problems import BACKWARD, FRONT, STREAM, stream_momentum
 
 
 @pytest.fixture
@@ -138,6 +138,9 @@ def test_damaged_results_are_refused(probe_bytes, stream):
 
 
 def test_other_files_are_refused(probe_bytes, stream):
+    with h5py.File(stream, "r+") as file:
+        file["x"].attrs["range"] = [0, 2.0]
+    assert_refused(probe_bytes(), 4, "'x' is not as it was written")
     with h5py.File(stream, "r+") as file:
         del file.attrs["status"]
     assert_refused(probe_bytes(), 4, "did not finish")

@@ -3,8 +3,8 @@
 hamjac's time is that of its whole process: starting, reading both files, interpolating from six nodes per axis,
 computing the velocities and outputs, and printing all of it into a file.
 SciPy's is that of reading the unknowns with h5py and the points with numpy.loadtxt, and interpolating from two nodes
-per axis. It leaves out starting Python and its imports, and prints nothing. Two more columns give it without reading the
-points, and with numpy.savetxt of the points and the unknowns.
+per axis. It leaves out starting Python and its imports, and prints nothing. Two more columns give it without reading
+the points, and with numpy.savetxt of the points and the unknowns.
 """
 
 import argparse
@@ -16,8 +16,9 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from harness import COMMAND, TOP, Figure, Timed, in_rounds, join, positive_count, print_figures, solve, time_ratio
 from scipy.interpolate import RegularGridInterpolator
+
+from harness import COMMAND, TOP, Figure, Timed, in_rounds, join, positive_count, print_figures, solve, time_ratio
 
 
 @dataclass
@@ -53,7 +54,9 @@ def measure(case: Case, result: Path) -> None:
     loaded = time.perf_counter()
     with h5py.File(result) as file:
         axes = [file[axis][()] for axis in case.axes]
-        values = [RegularGridInterpolator(axes, file[name][-1 if "t" in file else ()])(points) for name in case.unknowns]
+        values = [
+            RegularGridInterpolator(axes, file[name][-1 if "t" in file else ()])(points) for name in case.unknowns
+        ]
     case.scipy.seconds.append(time.perf_counter() - began)
     case.in_memory.seconds.append(time.perf_counter() - loaded)
     np.savetxt(table_path, np.column_stack([points, *values]), "%.17g", ",")

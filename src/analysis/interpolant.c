@@ -31,7 +31,7 @@ struct HjInterpolant_ {
   HjTimeError worst;
 
   double point[HJ_MAX_AXES], place[HJ_MAX_AXES]; // The latter in nodes.
-  const Cone *cone; // The nearest within reach, or NULL.
+  const Cone *cone;                              // The nearest within reach, or NULL.
   bool is_at_cone;
 
   // The nodes around the point. Summed over the axes, the offsets give a node's place in a field.
@@ -165,7 +165,8 @@ static void ChooseNodes(HjInterpolant self, int d, bool has_slope) {
   int first = (int)(place + 0.5 * count + 1) - count;
   if (!axis->is_periodic) first = PetscClipInterval(first, 0, axis->num_nodes - count);
   const bool wraps = first < 0 || first + count > axis->num_nodes;
-  for (int i = 0; i < count; i++) self->offsets[d][i] = self->strides[d] * (wraps ? HjAxisWrap(axis, first + i) : first + i);
+  for (int i = 0; i < count; i++)
+    self->offsets[d][i] = self->strides[d] * (wraps ? HjAxisWrap(axis, first + i) : first + i);
 
   HjBlockAxis *side = &self->block[d];
   side->count = count;
@@ -178,7 +179,8 @@ static void ChooseNodes(HjInterpolant self, int d, bool has_slope) {
 
 static void ChooseBlock(HjInterpolant self, int slope_axes) {
   for (int d = 0; d < self->layout->dim; d++)
-    if (self->slopes_weighed < 0 || (self->slopes_weighed ^ slope_axes) >> d & 1) ChooseNodes(self, d, slope_axes >> d & 1);
+    if (self->slopes_weighed < 0 || (self->slopes_weighed ^ slope_axes) >> d & 1)
+      ChooseNodes(self, d, slope_axes >> d & 1);
   self->slopes_weighed = slope_axes;
 }
 
@@ -253,7 +255,8 @@ double HjInterpolantGetValueAndSlopes(HjInterpolant interpolant, int field, int 
   if (self->cone && !self->is_at_cone && SquareRises(self->cone->value, self->work, end))
     return InterpolateCone(self, slopes);
   double value = HjBlockReduce(self->layout->dim, self->block, self->may_have_kinks, self->work, slopes);
-  if (!isfinite(value) && !self->may_have_kinks) value = HjBlockReduce(self->layout->dim, self->block, true, self->work, slopes);
+  if (!isfinite(value) && !self->may_have_kinks)
+    value = HjBlockReduce(self->layout->dim, self->block, true, self->work, slopes);
   return self->is_at_cone && value > self->cone->value ? self->cone->value : value;
 }
 

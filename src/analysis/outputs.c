@@ -30,7 +30,9 @@ typedef struct {
 static Line PlaceLine(const HjAxis *axis, int node, int width) {
   const double x = HjAxisGetCoordinate(axis, node);
   const HjStencil stencil = HjAxisGetValueStencil(axis, x, width);
-  Line line = {stencil.first, {.count = stencil.width, .place = node - stencil.first, .is_stretched = true, .x = x, .has_slope = true}};
+  Line line = {
+      stencil.first,
+      {.count = stencil.width, .place = node - stencil.first, .is_stretched = true, .x = x, .has_slope = true}};
   for (int k = 0; k < stencil.width; k++) line.nodes.nodes[k] = HjAxisGetCoordinate(axis, stencil.first + k);
   HjBlockAxisWeigh(&line.nodes);
   return line;
@@ -44,7 +46,8 @@ static PetscErrorCode AddSlope(Sampler *sampler, int coordinate, int width) {
   sampler->slope_axes[slope] = d;
   sampler->variables[sampler->num_variables++] = sampler->problem->scalar.gradient[coordinate];
   PetscCall(PetscMalloc1(grid->block.count[d], &sampler->lines[slope]));
-  for (int i = 0; i < grid->block.count[d]; i++) sampler->lines[slope][i] = PlaceLine(axis, grid->block.start[d] + i, width);
+  for (int i = 0; i < grid->block.count[d]; i++)
+    sampler->lines[slope][i] = PlaceLine(axis, grid->block.start[d] + i, width);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -7,7 +7,7 @@
 #include "io/csv.h"
 #include "io/text.h"
 
-#define NUM_BUCKETS 32768     // Of points that lie close together.
+#define NUM_BUCKETS 32768 // Of points that lie close together.
 #define ROWS_PER_WRITE 512
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
   double *batch, **batch_columns; // Shape [num_columns][HJ_READOUT_SIZE].
 
   int width;
-  double *rows; // Shape [num_rows][width]: the point, and then the columns.
+  double *rows;                   // Shape [num_rows][width]: the point, and then the columns.
   int *order;                     // Of the rows, as they are computed.
   int num_outside, first_outside; // Rows.
   int worst_in_time;              // The row that the interpolant's time error belongs to.

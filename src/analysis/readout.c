@@ -14,7 +14,7 @@ struct HjReadout_ {
   int num_formulas, num_points;
   HjFormula *formulas;
   int num_fields, fields[HJ_MAX_RANK]; // Those in use.
-  int slope_axes; // The same for the slopes of S, as bits.
+  int slope_axes;                      // The same for the slopes of S, as bits.
   HjEvaluator evaluator, obstacles;
   const double *rows[MAX_INPUTS];
   double inputs[MAX_INPUTS][HJ_READOUT_SIZE]; // The point, the fields, and the slopes.
@@ -104,9 +104,11 @@ void HjReadoutFinish(HjReadout readout, double *const values[]) {
     HjEvaluatorRun(readout->obstacles, readout->num_points, readout->rows, (double *[]){readout->clearances});
   const double *first_field = readout->inputs[readout->stored->layout.dim];
   for (int k = 0; k < readout->num_points; k++) {
-    const bool is_unreached = readout->is_scalar && (isinf(first_field[k]) || readout->clearances[k] < -OUTLINE_TOLERANCE);
+    const bool is_unreached =
+        readout->is_scalar && (isinf(first_field[k]) || readout->clearances[k] < -OUTLINE_TOLERANCE);
     for (int i = 0; i < readout->num_formulas && (is_unreached || readout->is_outside[k]); i++)
-      values[i][k] = !readout->is_outside[k] && readout->formulas[i] == readout->stored->fields[0].formula ? INFINITY : NAN;
+      values[i][k] =
+          !readout->is_outside[k] && readout->formulas[i] == readout->stored->fields[0].formula ? INFINITY : NAN;
   }
   readout->num_points = 0;
 }

@@ -26,8 +26,9 @@ static HjWindow Grow(const double v[], int first) {
     const bool goes_left = fabs(left) < fabs(right) || !isfinite(right);
     const double next = goes_left ? left : right;
     // A bend is trusted if the other side confirms it, or clearly holds the kink.
-    const bool is_trusted = degree == 1 && isfinite(left * right) ? left * right > 0 || 3 * fabs(next) < fabs(left + right)
-                                                                  : fabs(next) <= 0.5 * fabs(last);
+    const bool is_trusted = degree == 1 && isfinite(left * right)
+                                ? left * right > 0 || 3 * fabs(next) < fabs(left + right)
+                                : fabs(next) <= 0.5 * fabs(last);
     if (!is_trusted) break;
     first -= goes_left;
     last = next;

@@ -11,10 +11,12 @@ typedef struct {
 
 static inline double HjLarger(double a, double b) { return a > b ? a : b; } // Unlike fmax(), it vectorises.
 
-/// At most 0 if one polynomial may pass through `count` values that lie `stride` apart; positive or NaN if it would ring.
+/// At most 0 if one polynomial may pass through `count` values that lie `stride` apart; positive or NaN if it would
+/// ring.
 ///
-/// At a kink the fourth differences reach a third of the second; in a wave, only below twelve nodes to its length. A change
-/// of slope by less than a thousandth passes, or every flat point would count. Fewer than five values show no kink.
+/// At a kink the fourth differences reach a third of the second; in a wave, only below twelve nodes to its length. A
+/// change of slope by less than a thousandth passes, or every flat point would count. Fewer than five values show no
+/// kink.
 static inline double HjMeasureRoughness(int count, const double values[], size_t stride) {
   double sum = 0, second = 0, fourth = 0, last = 0, before_last = 0;
   for (int i = 0; i < count; i++) sum += values[i * stride];

@@ -61,7 +61,8 @@ static PetscErrorCode CreateInterpolant(HjStored *stored) {
   for (int i = 0; is_scalar && i < problem->scalar.num_sources; i++) {
     const HjArrivalSource *source = &problem->scalar.sources[i];
     if (source->point)
-      PetscCall(HjInterpolantAddCone(stored->interpolant, source->point, HjEvaluateConstant(problem->graph, source->value)));
+      PetscCall(
+          HjInterpolantAddCone(stored->interpolant, source->point, HjEvaluateConstant(problem->graph, source->value)));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

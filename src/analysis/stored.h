@@ -10,8 +10,8 @@ typedef struct {
   const char *path;
   HjReader reader;
   HjProblem problem;
-  bool is_auxiliary;      ///< Its fields are not the problem's unknowns, but those that `check` solved for.
-  HjLayout layout;        ///< Its fields are the unknowns, or those. The outputs follow from them.
+  bool is_auxiliary; ///< Its fields are not the problem's unknowns, but those that `check` solved for.
+  HjLayout layout;   ///< Its fields are the unknowns, or those. The outputs follow from them.
   HjFormula axis_variables[HJ_MAX_AXES];
   HjNamedFormula *fields; ///< A variable for each.
   HjInterpolant interpolant;
@@ -20,7 +20,8 @@ typedef struct {
 /// Whether a path names a result, sound or not, and not a problem file. Collective.
 PetscErrorCode HjIsResultFile(MPI_Comm comm, const char *path, bool *is_result);
 
-/// `stored` must stay where it is, and `path` outlive it. Collective. Release with HjStoredClose(), also after a failure.
+/// `stored` must stay where it is, and `path` outlive it. Collective. Release with HjStoredClose(), also after a
+/// failure.
 PetscErrorCode HjStoredOpen(MPI_Comm comm, const char *path, HjStored *stored);
 PetscErrorCode HjStoredClose(HjStored *stored);
 

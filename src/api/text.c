@@ -2,9 +2,9 @@
 #include "base/error.h"
 #include "formula/evaluate.h"
 #include "formula/parse.h"
-#include "hamjac.h"
 #include "formula/scan.h"
 #include "formula/spelling.h"
+#include "hamjac.h"
 
 static PetscErrorCode EvaluateItem(MPI_Comm comm, const char *label, const char *text, const char *start, size_t length,
                                    double *value) {

@@ -12,7 +12,8 @@ static PetscErrorCode ReadRange(const char *option, HjPlotScale *scale) {
   if (!text) PetscFunctionReturn(0);
   PetscCall(HjEvaluateList(PETSC_COMM_WORLD, option, text, 2, ends, &count));
   if (count < 2 || !(ends[0] < ends[1]))
-    PetscFunctionReturn(FailureRefuse("%s %s: expected the lower and then the upper end, such as 0,2*pi", option, text));
+    PetscFunctionReturn(
+        FailureRefuse("%s %s: expected the lower and then the upper end, such as 0,2*pi", option, text));
   scale->lower = ends[0];
   scale->upper = ends[1];
   PetscFunctionReturn(0);

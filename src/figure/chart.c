@@ -74,10 +74,11 @@ static cairo_status_t Render(const HjChart *chart, const char *path, FILE *file)
   const cairo_rectangle_t page = MeasurePage(canvas, levels);
   const bool is_png = EndsIn(path, ".png");
   const double zoom = !is_png ? 1 : chart->pixels ? chart->pixels / page.width : PIXELS_PER_POINT;
-  cairo_surface_t *surface =
-      is_png ? cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)lround(zoom * page.width), (int)lround(zoom * page.height))
-      : EndsIn(path, ".svg") ? cairo_svg_surface_create_for_stream(Write, file, page.width, page.height)
-                             : cairo_pdf_surface_create_for_stream(Write, file, page.width, page.height);
+  cairo_surface_t *surface = is_png ? cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)lround(zoom * page.width),
+                                                                 (int)lround(zoom * page.height))
+                             : EndsIn(path, ".svg")
+                                 ? cairo_svg_surface_create_for_stream(Write, file, page.width, page.height)
+                                 : cairo_pdf_surface_create_for_stream(Write, file, page.width, page.height);
   canvas.cairo = StartDrawing(surface);
   HjColourUseGrey(canvas.cairo, 1);
   cairo_paint(canvas.cairo);

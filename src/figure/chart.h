@@ -45,10 +45,10 @@ typedef struct {
   const HjCurve *curves;
   const HjGuide *guides;
 
-  HjSheet field;       ///< Drawn as filled contours. Where it is not finite, it is hatched.
-  HjChartAxis colours; ///< The field's colour bar.
+  HjSheet field;         ///< Drawn as filled contours. Where it is not finite, it is hatched.
+  HjChartAxis colours;   ///< The field's colour bar.
   const char *gap_label; ///< What the hatching means; NULL if there is none.
-  HjSheet flow[2];     ///< The components of a vector field on one grid, drawn as streamlines.
+  HjSheet flow[2];       ///< The components of a vector field on one grid, drawn as streamlines.
 
   int pixels; ///< The width of a PNG; 0 gives 300 dots per inch.
 } HjChart;

@@ -43,7 +43,9 @@ HjColour HjColourGetFromPalette(int index) {
   return FromPolar(palette[index].lightness, palette[index].chroma, palette[index].hue * DEGREE);
 }
 
-void HjColourUse(cairo_t *cairo, HjColour colour) { cairo_set_source_rgb(cairo, colour.red, colour.green, colour.blue); }
+void HjColourUse(cairo_t *cairo, HjColour colour) {
+  cairo_set_source_rgb(cairo, colour.red, colour.green, colour.blue);
+}
 
 void HjColourUseGrey(cairo_t *cairo, double brightness) {
   HjColourUse(cairo, (HjColour){brightness, brightness, brightness});

@@ -26,7 +26,9 @@ static bool IsOnSheet(const HjSheet *field, Node node) {
 
 static size_t GetOffset(const HjSheet *field, Node node) { return (size_t)node.j * field->num_x + node.i; }
 
-static double GetValue(const Region *region, Node node) { return region->field->values[GetOffset(region->field, node)]; }
+static double GetValue(const Region *region, Node node) {
+  return region->field->values[GetOffset(region->field, node)];
+}
 
 static bool Contains(const Region *region, Node node) {
   if (!IsOnSheet(region->field, node)) return false;
@@ -39,7 +41,9 @@ static void AddCrossing(const Region *region, Node inner, Node outer) {
   const HjSheet *field = region->field;
   if (!IsOnSheet(field, outer)) outer = inner;
   const double from = GetValue(region, inner), to = GetValue(region, outer);
-  const double share = isnan(region->level) ? 0.5 : isfinite(to) && to != from ? (region->level - from) / (to - from) : 1;
+  const double share = isnan(region->level)         ? 0.5
+                       : isfinite(to) && to != from ? (region->level - from) / (to - from)
+                                                    : 1;
   const HjPlace place =
       HjCanvasGetPlace(region->canvas, field->x[inner.i] + share * (field->x[outer.i] - field->x[inner.i]),
                        field->y[inner.j] + share * (field->y[outer.j] - field->y[inner.j]));

@@ -40,7 +40,8 @@ static void AddMarker(cairo_t *cairo, HjPlace place, int shape) {
   } shapes[] = {{24, 1, 0}, {4, 1.25, M_PI_4}, {3, 1.4, 0}, {4, 1.3, 0}, {3, 1.4, M_PI}};
   shape %= (int)(sizeof shapes / sizeof *shapes);
   if (fabs(place.x) < FAR && fabs(place.y) < FAR)
-    AddPolygon(cairo, place, shapes[shape].num_corners, MARKER_RADIUS * shapes[shape].radius, shapes[shape].first_angle);
+    AddPolygon(cairo, place, shapes[shape].num_corners, MARKER_RADIUS * shapes[shape].radius,
+               shapes[shape].first_angle);
 }
 
 void HjArrowAdd(cairo_t *cairo, HjPlace place, HjPlace behind, double length) {

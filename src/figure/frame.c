@@ -157,8 +157,9 @@ static double DrawColourBar(const HjCanvas *canvas, const HjLevels *levels) {
   const int count = levels->edges.count;
   const double left = canvas->width + BAR_WIDTH, right = left + BAR_WIDTH;
   const double top = levels->has_above * BAR_WIDTH, bottom = canvas->height - levels->has_below * BAR_WIDTH;
-  const HjPlace outline[] = {{left, top},     {(left + right) / 2, 0},              {right, top},
-                             {right, bottom}, {(left + right) / 2, canvas->height}, {left, bottom}};
+  const HjPlace outline[] = {
+      {left, top},   {(left + right) / 2, 0}, {right, top}, {right, bottom}, {(left + right) / 2, canvas->height},
+      {left, bottom}};
   double places[HJ_MAX_TICKS];
   for (int i = 0; i < count; i++) places[i] = bottom + (top - bottom) * i / (count - 1);
   cairo_save(cairo);

@@ -10,5 +10,6 @@ HjCanvas HjFrameLayOut(const HjChart *chart);
 /// Faint lines at the labelled ticks.
 void HjFrameDrawGrid(const HjCanvas *canvas);
 
-/// Draw the frame, the title and, unless `levels` is NULL, the colour bar. Returns the x right of which the page is free.
+/// Draw the frame, the title and, unless `levels` is NULL, the colour bar. Returns the x right of which the page is
+/// free.
 double HjFrameDraw(const HjCanvas *canvas, const HjLevels *levels);

@@ -17,10 +17,10 @@ typedef struct {
 } Pen;
 
 // In the order of Unicode, which has a second sigma.
-static const char *const greek_names[] = {"alpha", "beta",  "gamma",  "delta",    "epsilon", "zeta", "eta",
-                                          "theta", "iota",  "kappa",  "lambda",   "mu",      "nu",   "xi",
-                                          "omicron", "pi",  "rho",    "varsigma", "sigma",   "tau",  "upsilon",
-                                          "phi",   "chi",   "psi",    "omega"};
+static const char *const greek_names[] = {"alpha",   "beta", "gamma", "delta",    "epsilon", "zeta", "eta",
+                                          "theta",   "iota", "kappa", "lambda",   "mu",      "nu",   "xi",
+                                          "omicron", "pi",   "rho",   "varsigma", "sigma",   "tau",  "upsilon",
+                                          "phi",     "chi",  "psi",   "omega"};
 
 // The code point of the letter that a word names, or 0.
 static int FindGreek(const char *word, size_t length) {

@@ -57,7 +57,9 @@ static void AddGraded(double lower, double upper, double centre, double width, H
   for (int i = 0; i <= count; i++) {
     const double angle = first + i * stride, step = HjRoundStepUp(0.25 * width * cosh(angle) * fmin(stride, 1));
     const double multiple = (centre + width * sinh(angle)) / step;
-    const double value = step * (i == 0 ? floor(multiple + SLACK) : i == count ? ceil(multiple - SLACK) : round(multiple));
+    const double value = step * (i == 0       ? floor(multiple + SLACK)
+                                 : i == count ? ceil(multiple - SLACK)
+                                              : round(multiple));
     if (edges->count && value <= edges->values[edges->count - 1] + SLACK * step) continue;
     HjTicksAdd(edges, value, edges->count % 2 ? 0 : step, fmax(fabs(value), step));
   }

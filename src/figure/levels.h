@@ -6,7 +6,7 @@
 #include "figure/scale.h"
 
 typedef struct {
-  HjTicks edges;               ///< Of the bands, increasing. At least two.
+  HjTicks edges;             ///< Of the bands, increasing. At least two.
   bool has_below, has_above; ///< Whether values lie beyond the edges. They get a band of their own.
 } HjLevels;
 

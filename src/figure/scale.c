@@ -10,14 +10,16 @@ static double Warp(const HjScale *scale, double value) { return scale->is_log ? 
 
 double HjScaleGetPlace(const HjScale *scale, double value) {
   const double lower = Warp(scale, scale->lower);
-  return scale->start + (scale->end - scale->start) * ((Warp(scale, value) - lower) / (Warp(scale, scale->upper) - lower));
+  return scale->start +
+         (scale->end - scale->start) * ((Warp(scale, value) - lower) / (Warp(scale, scale->upper) - lower));
 }
 
 void HjScalePad(HjScale *scale, double share) {
   const double lower = Warp(scale, scale->lower), upper = Warp(scale, scale->upper);
   const double size = fmax(fabs(lower), fabs(upper));
   double margin = share * (upper - lower);
-  if (upper - lower <= 1e-12 * (size + scale->is_log) + 1e-290) margin = scale->is_log || size < 1e-290 ? 0.5 : 0.1 * size;
+  if (upper - lower <= 1e-12 * (size + scale->is_log) + 1e-290)
+    margin = scale->is_log || size < 1e-290 ? 0.5 : 0.1 * size;
   scale->lower = scale->is_log ? pow(10, lower - margin) : lower - margin;
   scale->upper = scale->is_log ? pow(10, upper + margin) : upper + margin;
 }
@@ -69,7 +71,10 @@ static void AddAngles(const HjScale *scale, int max_labels, HjTicks *ticks) {
     char factor[16] = "";
     if (numerator != 1) snprintf(factor, sizeof factor, "%d", numerator);
     snprintf(ticks->labels[ticks->count], sizeof ticks->labels[0], "%s%s%s%s", multiple < 0 ? "\u2212" : "", factor,
-             multiple ? "\u03c0" : "", denominator == 4 ? "/4" : denominator == 2 ? "/2" : "");
+             multiple ? "\u03c0" : "",
+             denominator == 4   ? "/4"
+             : denominator == 2 ? "/2"
+                                : "");
     ticks->values[ticks->count++] = multiple * M_PI_4;
   }
 }

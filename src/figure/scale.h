@@ -26,7 +26,8 @@ void HjScalePad(HjScale *scale, double share);
 /// The least of 1, 2 and 5 times a power of ten that is at least `length`.
 double HjRoundStepUp(double length);
 
-/// About `max_labels` labelled ticks at most. A range from one multiple of pi/2 to another is marked in fractions of pi.
+/// About `max_labels` labelled ticks at most. A range from one multiple of pi/2 to another is marked in fractions of
+/// pi.
 void HjScaleGetTicks(const HjScale *scale, int max_labels, HjTicks *ticks);
 
 /// Add a tick, with the digits that tell multiples of `step` apart, in the notation that suits numbers up to `size`.

@@ -8,9 +8,9 @@
 
 // In points on the page.
 #define STEP 0.75
-#define CELL 1.5        // Of the map of what is drawn.
-#define SEED_GAP 11.0   // A line starts no nearer to another.
-#define END_GAP 4.5     // And ends where it comes this near.
+#define CELL 1.5      // Of the map of what is drawn.
+#define SEED_GAP 11.0 // A line starts no nearer to another.
+#define END_GAP 4.5   // And ends where it comes this near.
 #define MIN_LENGTH 20.0
 #define MAX_STEPS 2000 // Each way from the seed.
 
@@ -137,7 +137,8 @@ bool HjStreamlinesDraw(const HjCanvas *canvas) {
   for (int ring = 1; ring * CELL < hypot(canvas->width, canvas->height) / 2; ring++)
     for (int k = 0; k < 3 * ring; k++) {
       const double angle = 2 * M_PI * k / (3 * ring);
-      TrySeed(map, Move((HjPlace){canvas->width / 2, canvas->height / 2}, (HjPlace){cos(angle), sin(angle)}, ring * CELL));
+      TrySeed(map,
+              Move((HjPlace){canvas->width / 2, canvas->height / 2}, (HjPlace){cos(angle), sin(angle)}, ring * CELL));
     }
   free(map);
   return true;

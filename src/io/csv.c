@@ -25,7 +25,7 @@ typedef struct {
   int line, num_cells;
   int position[HJ_MAX_COLUMNS];    // Of each column among the cells.
   int num_matches[HJ_MAX_COLUMNS]; // How many cells could be it.
-  int num_missing, num_found;   // Of the required columns, and of all.
+  int num_missing, num_found;      // Of the required columns, and of all.
 } Header;
 
 static bool IsNamed(HjCell cell, const char *name, int compare(const char *, const char *, size_t)) {
@@ -143,7 +143,8 @@ static bool ReadNumber(const Request *request, int line, int column, HjCell cell
 }
 
 // The usual row, of bare numbers with decimal points, is read in one pass. Returns false for any other.
-static bool ReadPlainRow(const Request *request, const Header *header, HjCursor *cursor, HjTable *table, char *file_mark) {
+static bool ReadPlainRow(const Request *request, const Header *header, HjCursor *cursor, HjTable *table,
+                         char *file_mark) {
   const char *next = cursor->next;
   for (int position = 0; position < header->num_cells; position++) {
     const char *start = next + (position > 0);

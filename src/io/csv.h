@@ -8,7 +8,7 @@
 typedef struct {
   size_t num_rows;
   double *columns[HJ_MAX_COLUMNS]; ///< Each has the shape [num_rows]; NULL for an optional one that the file lacks.
-  int *lines;                   ///< Where each row is in the file.
+  int *lines;                      ///< Where each row is in the file.
 } HjTable;
 
 /// Read the columns `names[num_columns]`, of which the first `num_optional` may be missing. Rank 0 gets all the rows.

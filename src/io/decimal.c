@@ -8,11 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MAX_POWER 310     // Of ten, either way.
-#define MAX_DIGITS 19     // That 64 bits hold.
-#define FRACTION_BITS 52  // Of a double.
+#define MAX_POWER 310      // Of ten, either way.
+#define MAX_DIGITS 19      // That 64 bits hold.
+#define FRACTION_BITS 52   // Of a double.
 #define EXPONENT_BIAS 1075 // For a whole mantissa.
-#define DOUBT 16          // More than truncation loses, in units of the last bit of a product.
+#define DOUBT 16           // More than truncation loses, in units of the last bit of a product.
 
 typedef unsigned __int128 Wide;
 
@@ -55,7 +55,9 @@ static inline const Power *GetPower(int exponent) {
 }
 
 // The product without its lowest 64 bits.
-static Wide Multiply(uint64_t factor, Wide bits) { return factor * (bits >> 64) + ((Wide)factor * (uint64_t)bits >> 64); }
+static Wide Multiply(uint64_t factor, Wide bits) {
+  return factor * (bits >> 64) + ((Wide)factor * (uint64_t)bits >> 64);
+}
 
 // As in Giulietti's Schubfach: scaled so that doubles lie 1 to 10 apart, the numbers that round to this one include the
 // nearest whole number, and at most one multiple of ten.
@@ -109,7 +111,8 @@ static inline Digits Convert(double value) {
   if (!isfinite(value) || !FindDigits(fabs(value), &digits, &exponent)) return (Digits){0};
   const int is_short = digits < eight * eight;
   digits *= 1 + 9 * is_short;
-  return (Digits){(int)(digits / eight / eight), Spread(digits / eight % eight), Spread(digits % eight), exponent + 16 - is_short};
+  return (Digits){(int)(digits / eight / eight), Spread(digits / eight % eight), Spread(digits % eight),
+                  exponent + 16 - is_short};
 }
 
 // Whole words are written, and the end of the text is found afterwards.
@@ -151,7 +154,8 @@ char *HjDecimalWriteRows(size_t num_rows, int num_columns, const double values[]
   enum { BATCH = 64 };
   Digits digits[BATCH];
   int column = 0;
-  for (size_t left = num_rows * num_columns, count; (count = left < BATCH ? left : BATCH); left -= count, values += count) {
+  for (size_t left = num_rows * num_columns, count; (count = left < BATCH ? left : BATCH);
+       left -= count, values += count) {
     for (size_t i = 0; i < count; i++) digits[i] = Convert(values[i]);
     for (size_t i = 0; i < count; i++) {
       text = Write(values[i], &digits[i], text);

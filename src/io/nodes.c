@@ -26,9 +26,11 @@ static hid_t CreateDataset(hid_t file, const Array *array) {
 
 static bool WriteChunk(const Array *array, const HjBox *box, int axis, const double nodes[], double buffer[]) {
   const size_t inner = HjBoxGetInnerSize(RANK, box, axis);
-  for (size_t i = 0; i < HjBoxGetSize(RANK, box); i++) buffer[i] = nodes[box->start[axis] + i / inner % box->count[axis]];
+  for (size_t i = 0; i < HjBoxGetSize(RANK, box); i++)
+    buffer[i] = nodes[box->start[axis] + i / inner % box->count[axis]];
   const HjH5Selection selection = HjH5Select(array->dataset, RANK, box);
-  const herr_t status = H5Dwrite(array->dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT, buffer);
+  const herr_t status =
+      H5Dwrite(array->dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT, buffer);
   HjH5SelectionClose(selection);
   return status >= 0 && H5Dflush(array->dataset) >= 0;
 }
@@ -63,7 +65,8 @@ static bool WriteCoordinate(const Array *array, int coordinate, int d, const HjA
   box.start[RANK - 1] = coordinate;
   for (; box.start[d] < axis->num_nodes && is_written; box.start[d] += box.count[d]) {
     box.count[d] = PetscMin(box.count[d], axis->num_nodes - box.start[d]);
-    is_written = WriteChunk(array, &box, d, nodes, nodes + axis->num_nodes) && RepeatChunk(array, &box, d, nodes + axis->num_nodes);
+    is_written = WriteChunk(array, &box, d, nodes, nodes + axis->num_nodes) &&
+                 RepeatChunk(array, &box, d, nodes + axis->num_nodes);
   }
   free(nodes);
   return is_written;

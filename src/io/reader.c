@@ -71,7 +71,7 @@ static bool ReadOrigin(HjReader reader, char message[]) {
   origin->is_spacetime = is_spacetime;
   origin->is_auxiliary = H5Aexists(file, "auxiliary") > 0;
   origin->has_energy = HjH5ReadNumbers(file, "energy", H5T_NATIVE_DOUBLE, 1, &origin->energy);
-  if (!ReadInteger(file, "order", &origin->order) || origin->order < 1 || origin->order > 5)
+  if (!ReadInteger(file, "order", &origin->order) || origin->order % 2 != 1 || origin->order > 5)
     return FailAsDamaged(reader, "order", message);
   return true;
 }
@@ -161,6 +161,18 @@ static bool HasShape(hid_t dataset, int dim, const HjBox *whole) {
   return true;
 }
 
+static bool ReadRange(hid_t dataset, int dim, const HjBox *whole, size_t offset, size_t count, double values[]) {
+  bool is_read = true;
+  for (size_t done = 0; done < count && is_read;) {
+    const HjBox run = HjBoxGetRun(dim, whole, offset + done, count - done);
+    const HjH5Selection selection = HjH5Select(dataset, dim, &run);
+    is_read = H5Dread(dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT, &values[done]) >= 0;
+    HjH5SelectionClose(selection);
+    done += HjBoxGetSize(dim, &run);
+  }
+  return is_read;
+}
+
 static bool ReadAxis(hid_t scale, HjAxis *axis) {
   hsize_t num_nodes;
   double range[2];
@@ -171,7 +183,18 @@ static bool ReadAxis(hid_t scale, HjAxis *axis) {
     return false;
   *axis = (HjAxis){
       .num_nodes = (int)num_nodes, .lower = range[0], .upper = range[1], .is_periodic = is_periodic, .turned = turned};
-  return num_nodes >= 2 && num_nodes <= INT_MAX && isfinite(range[1] - range[0]) && range[0] != range[1];
+  return num_nodes >= 2 && num_nodes <= INT_MAX / 2 && isfinite(range[1] - range[0]) && range[0] != range[1];
+}
+
+// The nodes of a uniform axis follow from its attributes, so its ends show whether those were edited.
+static bool HasEnds(hid_t scale, const HjAxis *axis) {
+  for (int node = 0; node < axis->num_nodes; node += axis->num_nodes - 1) {
+    double stored;
+    if (!ReadRange(scale, 1, &(HjBox){.count = {axis->num_nodes}}, node, 1, &stored) ||
+        !(fabs(stored - HjAxisGetCoordinate(axis, node)) <= 1e-6 * fabs(HjAxisGetSpacing(axis))))
+      return false;
+  }
+  return true;
 }
 
 static bool ReadNodes(hid_t scale, HjAxis *axis, double **nodes) {
@@ -202,7 +225,8 @@ bool HjReaderGetAxes(HjReader reader, HjLayout *layout, char message[]) {
   for (int d = 0; d < layout->dim; d++) {
     const hid_t scale = H5Dopen2(reader->file, layout->axis_names[d], H5P_DEFAULT);
     const bool is_read = ReadAxis(scale, &layout->axes[d]) &&
-                         (!H5Aexists(scale, "stretched") || ReadNodes(scale, &layout->axes[d], &reader->nodes[d]));
+                         (H5Aexists(scale, "stretched") ? ReadNodes(scale, &layout->axes[d], &reader->nodes[d])
+                                                        : HasEnds(scale, &layout->axes[d]));
     H5Dclose(scale);
     if (!is_read) return FailAsDamaged(reader, layout->axis_names[d], message);
   }
@@ -212,24 +236,13 @@ bool HjReaderGetAxes(HjReader reader, HjLayout *layout, char message[]) {
   return true;
 }
 
-static bool ReadRange(hid_t dataset, int dim, const HjBox *whole, size_t offset, size_t count, double values[]) {
-  bool is_read = true;
-  for (size_t done = 0; done < count && is_read;) {
-    const HjBox run = HjBoxGetRun(dim, whole, offset + done, count - done);
-    const HjH5Selection selection = HjH5Select(dataset, dim, &run);
-    is_read = H5Dread(dataset, H5T_NATIVE_DOUBLE, selection.memory, selection.file, H5P_DEFAULT, &values[done]) >= 0;
-    HjH5SelectionClose(selection);
-    done += HjBoxGetSize(dim, &run);
-  }
-  return is_read;
-}
-
 bool HjReaderGetPage(HjReader reader, const HjLayout *layout, int field, size_t page, double values[], char message[]) {
   const HjBox whole = HjLayoutGetBox(layout);
   const size_t num_nodes = HjLayoutCountNodes(layout);
   const size_t offset = page * HJ_PAGE_SIZE, count = PetscMin(HJ_PAGE_SIZE, num_nodes - offset);
   Field *stored = FindField(reader, layout->field_names[field]);
-  const bool is_sound = Prepare(stored, layout) && ReadRange(stored->dataset, layout->dim, &whole, offset, count, values) &&
+  const bool is_sound = Prepare(stored, layout) &&
+                        ReadRange(stored->dataset, layout->dim, &whole, offset, count, values) &&
                         stored->checksums[page] == HjChecksumValues(offset, count, values);
   return is_sound || FailAsDamaged(reader, layout->field_names[field], message);
 }

@@ -127,7 +127,7 @@ static PetscErrorCode WriteChecksums(HjResult self, int field) {
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &self->largest[field], 1, MPI_DOUBLE, MPI_MAX, self->comm));
   const hid_t dataset = H5Dopen2(self->file, self->layout->field_names[field], H5P_DEFAULT);
   const bool is_written = HjH5WriteNumbers(dataset, "checksums", H5T_NATIVE_UINT64, self->num_pages, checksums) &&
- HjH5WriteNumbers(dataset, "largest", H5T_NATIVE_DOUBLE, 1, &self->largest[field]);
+                          HjH5WriteNumbers(dataset, "largest", H5T_NATIVE_DOUBLE, 1, &self->largest[field]);
   PetscCall(
       HjJointDraftRequire(&self->joint, H5Dclose(dataset) >= 0 && is_written, "HDF5 could not add the checksums"));
   PetscFunctionReturn(PETSC_SUCCESS);

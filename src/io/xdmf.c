@@ -31,7 +31,9 @@ bool HjXdmfCanDescribe(const HjLayout *layout) {
   return layout->num_fields > 0 && layout->dim - layout->has_time <= HJ_NUM_MESH_AXES;
 }
 
-bool HjXdmfNeedsNodes(const HjLayout *layout) { return HjXdmfCanDescribe(layout) && layout->dim - layout->has_time > 1; }
+bool HjXdmfNeedsNodes(const HjLayout *layout) {
+  return HjXdmfCanDescribe(layout) && layout->dim - layout->has_time > 1;
+}
 
 static void WriteEscaped(FILE *file, const char *text) {
   for (const char *c = text; *c; c++) {
@@ -134,9 +136,9 @@ static void WriteSeries(const Writer *writer) {
 void HjXdmfWrite(FILE *file, const char *result_path, const HjLayout *layout) {
   const char *slash = strrchr(result_path, '/');
   Writer writer = {.file = file,
-                         .result_name = slash ? slash + 1 : result_path,
-                         .layout = layout,
-                         .first_coordinate = layout->has_time ? 1 : 0};
+                   .result_name = slash ? slash + 1 : result_path,
+                   .layout = layout,
+                   .first_coordinate = layout->has_time ? 1 : 0};
   HjXdmfGetNodesPath(writer.result_name, writer.nodes_name, sizeof writer.nodes_name);
   fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<Xdmf Version=\"2.0\">\n <Domain>\n", file);
   if (layout->has_time) WriteSeries(&writer);

@@ -62,9 +62,10 @@ static void ShortNumbersStayShort(void **state) {
 
 static void TiesAndOddFormsReadAsInTheLibrary(void **state) {
   (void)state;
-  char forms[] = "9007199254740993 9007199254740995 4503599627370496.5 1e23 1e309 1e-320 2.2250738585072011e-308 . - e5 "
-                 "1e 1e+ 1.e1 .5 +.5 -0 0x10 1E-3 1.2.3 inf 0.000000000000000000001234 123456789012345678901234567890 "
-                 "1e0005 1.7976931348623159e308";
+  char forms[] =
+      "9007199254740993 9007199254740995 4503599627370496.5 1e23 1e309 1e-320 2.2250738585072011e-308 . - e5 "
+      "1e 1e+ 1.e1 .5 +.5 -0 0x10 1E-3 1.2.3 inf 0.000000000000000000001234 123456789012345678901234567890 "
+      "1e0005 1.7976931348623159e308";
   for (char *rest, *form = strtok_r(forms, " ", &rest); form; form = strtok_r(NULL, " ", &rest)) AssertReads(form);
 }
 

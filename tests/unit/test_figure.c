@@ -26,14 +26,16 @@ static void MapBrightensEvenlyWithinTheGamut(void **state) {
   for (int i = 0; i < count; i++) {
     const HjColour colour = HjColourGetFromMap((i + 1.0) / count);
     assert_true(fabs((GetLightness(colour) - GetLightness(HjColourGetFromMap((double)i / count))) / mean - 1) < 0.2);
-    assert_true(fmin(colour.red, fmin(colour.green, colour.blue)) > 0 && fmax(colour.red, fmax(colour.green, colour.blue)) < 1);
+    assert_true(fmin(colour.red, fmin(colour.green, colour.blue)) > 0 &&
+                fmax(colour.red, fmax(colour.green, colour.blue)) < 1);
   }
 }
 
 static void AssertLabels(const HjTicks *ticks, const char *expected) {
   char text[1024] = "";
   for (int i = 0; i < ticks->count; i++)
-    if (ticks->labels[i][0]) snprintf(text + strlen(text), sizeof text - strlen(text), "%s%s", *text ? " " : "", ticks->labels[i]);
+    if (ticks->labels[i][0])
+      snprintf(text + strlen(text), sizeof text - strlen(text), "%s%s", *text ? " " : "", ticks->labels[i]);
   assert_string_equal(text, expected);
 }
 
@@ -55,12 +57,13 @@ static void TicksAreRound(void **state) {
 
 static void LevelsHoldAnyField(void **state) {
   (void)state;
-  static const double fields[][2] = {{0, 0},     {3, 3},          {1, 1 + 1e-15},   {1, 1 + 1e-11}, {-1e300, 1e300},
+  static const double fields[][2] = {{0, 0},      {3, 3},          {1, 1 + 1e-15},  {1, 1 + 1e-11}, {-1e300, 1e300},
                                      {0, 1e-300}, {NAN, INFINITY}, {1e-200, 1e200}, {1, 1.0001},    {1, 1000}};
   for (size_t f = 0; f < sizeof fields / sizeof *fields; f++)
     for (int is_log = 0; is_log < 2; is_log++) {
       HjLevels levels;
-      assert_true(HjLevelsChoose(&(HjSheet){.num_x = 2, .num_y = 1, .values = fields[f]}, &(HjChartAxis){.is_log = is_log}, &levels));
+      assert_true(HjLevelsChoose(&(HjSheet){.num_x = 2, .num_y = 1, .values = fields[f]},
+                                 &(HjChartAxis){.is_log = is_log}, &levels));
       assert_in_range(levels.edges.count, 5, 30);
       assert_false(levels.has_below || levels.has_above);
       for (int i = 1; i < levels.edges.count; i++) assert_true(levels.edges.values[i] > levels.edges.values[i - 1]);
@@ -68,7 +71,7 @@ static void LevelsHoldAnyField(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(MapBrightensEvenlyWithinTheGamut), cmocka_unit_test(TicksAreRound),
-                                     cmocka_unit_test(LevelsHoldAnyField)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(MapBrightensEvenlyWithinTheGamut),
+                                     cmocka_unit_test(TicksAreRound), cmocka_unit_test(LevelsHoldAnyField)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

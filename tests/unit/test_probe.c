@@ -57,7 +57,10 @@ static void StoreExact(const char *text, const char *settings, int dim, const Hj
 }
 
 static void StoreScalar(void) {
-  StoreExact(scalar_problem, "a=1/3", 3, (HjAxis[]){{.upper = -1, .num_nodes = 7}, {.lower = -1, .upper = 2, .num_nodes = 25}, {.upper = 1, .num_nodes = 11}});
+  StoreExact(scalar_problem, "a=1/3", 3,
+             (HjAxis[]){{.upper = -1, .num_nodes = 7},
+                        {.lower = -1, .upper = 2, .num_nodes = 25},
+                        {.upper = 1, .num_nodes = 11}});
 }
 
 static void AssertProbes(const char *points, const char *header, int count, const double expected[], double tolerance) {
@@ -130,8 +133,8 @@ static void AssertInterpolates(const char *text, double value_tolerance, double 
   assert_int_equal(HjStoredOpen(PETSC_COMM_WORLD, RESULT, &stored), 0);
   HjGraph graph = stored.problem->graph;
   const HjFormula exact = stored.problem->exact.values[0], *q = stored.axis_variables;
-  HjEvaluator evaluator =
-      HjEvaluatorCreate(graph, 2, q, 3, (HjFormula[]){exact, HjDerivative(graph, exact, q[0]), HjDerivative(graph, exact, q[1])});
+  HjEvaluator evaluator = HjEvaluatorCreate(
+      graph, 2, q, 3, (HjFormula[]){exact, HjDerivative(graph, exact, q[0]), HjDerivative(graph, exact, q[1])});
   char message[HJ_MESSAGE_SIZE] = "";
   for (int i = 1; i <= 20000; i++) {
     double point[] = {1.6 * fmod(i * M_SQRT2, 1) - 0.8, 1.6 * fmod(i * M_E, 1) - 0.8}, expected[3], slopes[2];
@@ -139,7 +142,8 @@ static void AssertInterpolates(const char *text, double value_tolerance, double 
     assert_true(HjInterpolantMoveTo(stored.interpolant, point));
     const double value = HjInterpolantGetValueAndSlopes(stored.interpolant, 0, 3, slopes, message);
     if (isinf(expected[0])) continue;
-    if (!(fabs(value - expected[0]) <= value_tolerance && hypot(slopes[0] - expected[1], slopes[1] - expected[2]) <= slope_tolerance))
+    if (!(fabs(value - expected[0]) <= value_tolerance &&
+          hypot(slopes[0] - expected[1], slopes[1] - expected[2]) <= slope_tolerance))
       fail_msg("at %g, %g the value is off by %g, and the slopes by %g, %g", point[0], point[1], value - expected[0],
                slopes[0] - expected[1], slopes[1] - expected[2]);
   }

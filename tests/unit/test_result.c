@@ -21,7 +21,9 @@ static const HjOrigin origin = {.problem = "text", .parameters = "k=0.1", .optio
 // Many pages, whose ends fall inside rows.
 static const HjLayout series = {.dim = 3,
                                 .has_time = true,
-                                .axes = {{.lower = 1, .upper = -1, .num_nodes = 7}, {.lower = 0, .upper = 2, .num_nodes = 131, .is_periodic = true}, {.lower = -3, .upper = 0.1, .num_nodes = 173}},
+                                .axes = {{.lower = 1, .upper = -1, .num_nodes = 7},
+                                         {.lower = 0, .upper = 2, .num_nodes = 131, .is_periodic = true},
+                                         {.lower = -3, .upper = 0.1, .num_nodes = 173}},
                                 .axis_names = {"t", "x", "y"},
                                 .num_fields = 2,
                                 .field_names = field_names};

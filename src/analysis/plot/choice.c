@@ -37,8 +37,8 @@ static PetscErrorCode ChooseAxes(HjSketch *sketch) {
   PetscCheck(axes[0] != NO_AXIS, sketch->comm, HJ_ERROR_INPUT,
              "no axis of %s is left to draw across; fix fewer with -at, or use probe for a single point",
              request->result);
-  PetscCheck(axes[0] != axes[1], sketch->comm, HJ_ERROR_INPUT, "%s is both across and upward; give -x or -y another name",
-             layout->axis_names[axes[0]]);
+  PetscCheck(axes[0] != axes[1], sketch->comm, HJ_ERROR_INPUT,
+             "%s is both across and upward; give -x or -y another name", layout->axis_names[axes[0]]);
   for (int i = 0; i < 2; i++)
     PetscCheck(axes[i] == NO_AXIS || isnan(sketch->point[axes[i]]), sketch->comm, HJ_ERROR_INPUT,
                "-at fixes %s, which -%c shows; leave one of the two out", layout->axis_names[axes[i]], "xy"[i]);
@@ -100,8 +100,8 @@ PetscErrorCode HjSketchReadField(HjSketch *sketch, const char *option, const cha
   const HjStored *stored = &sketch->stored;
   const HjLayout *layout = &stored->layout;
   const int field = Find(layout->num_fields, layout->field_names, text);
-  PetscCheck(field >= 0 || !stored->is_auxiliary, sketch->comm, HJ_ERROR_INPUT, "%s %s: the fields of %s are %s", option,
-             text, stored->path, Join(sketch, layout->num_fields, layout->field_names));
+  PetscCheck(field >= 0 || !stored->is_auxiliary, sketch->comm, HJ_ERROR_INPUT, "%s %s: the fields of %s are %s",
+             option, text, stored->path, Join(sketch, layout->num_fields, layout->field_names));
   if (field >= 0) *formula = stored->fields[field].formula;
   else PetscCall(HjProblemReadFormula(stored->problem, option, text, HJ_FORMULA_SOLUTION, formula));
   PetscFunctionReturn(PETSC_SUCCESS);

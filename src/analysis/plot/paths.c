@@ -48,8 +48,8 @@ static PetscErrorCode ChooseColumns(Plan *plan) {
     if (!ys.count) ys = (HjList){.count = 1, .items = &guesses[!x || strcmp(x, guesses[0]) == 0]};
     if (!x) x = request->y ? "t" : guesses[0];
   }
-  PetscCheck(Y_COLUMN + ys.count <= HJ_MAX_COLUMNS, sketch->comm, HJ_ERROR_INPUT, "-y lists %d columns; give at most %d",
-             ys.count, HJ_MAX_COLUMNS - Y_COLUMN);
+  PetscCheck(Y_COLUMN + ys.count <= HJ_MAX_COLUMNS, sketch->comm, HJ_ERROR_INPUT,
+             "-y lists %d columns; give at most %d", ys.count, HJ_MAX_COLUMNS - Y_COLUMN);
   plan->num_ys = ys.count;
   plan->columns[PATH_COLUMN] = "path";
   plan->columns[X_COLUMN] = x;
@@ -82,7 +82,9 @@ static Stop PlaceStop(HjSketch *sketch, double x, double y) {
 }
 
 // Where `to` would be drawn if the path had come from `from` without wrapping.
-static double Continue(const Stop *from, const Stop *to, int i) { return from->drawn[i] + to->traced[i] - from->traced[i]; }
+static double Continue(const Stop *from, const Stop *to, int i) {
+  return from->drawn[i] + to->traced[i] - from->traced[i];
+}
 
 static bool Jumps(const Stop *from, const Stop *to) {
   return from->laps[0] != to->laps[0] || from->laps[1] != to->laps[1] || from->is_mirrored != to->is_mirrored;
@@ -166,8 +168,8 @@ PetscErrorCode HjSketchAddPaths(HjSketch *sketch) {
   const int first_colour = sketch->has_contours ? 1 : sketch->chart.num_curves;
   for (int file = 0; file < plan.files.count; file++) {
     HjTable table;
-    PetscErrorCode code =
-        HjTableReadWithGaps(sketch->comm, plan.files.items[file], Y_COLUMN + plan.num_ys, plan.columns, X_COLUMN, &table);
+    PetscErrorCode code = HjTableReadWithGaps(sketch->comm, plan.files.items[file], Y_COLUMN + plan.num_ys,
+                                              plan.columns, X_COLUMN, &table);
     for (int y = 0; y < plan.num_ys && !code; y++) AddColumn(&plan, &table, file, y, first_colour);
     PetscCall(HjTableDestroy(&table));
     PetscCall(code);

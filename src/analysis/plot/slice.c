@@ -82,7 +82,8 @@ static PetscErrorCode Sample(HjSketch *sketch, HjFormula formula, Resolution res
     PetscCall(GetWindow(sketch, i, window));
     samples[i] = PlaceSamples(sketch, sketch->axes[i], window, resolution);
   }
-  *sheet = (HjSheet){.num_x = samples[0].count, .num_y = samples[1].count, .x = samples[0].values, .y = samples[1].values};
+  *sheet =
+      (HjSheet){.num_x = samples[0].count, .num_y = samples[1].count, .x = samples[0].values, .y = samples[1].values};
   char damage[HJ_MESSAGE_SIZE] = "", refusal[HJ_MESSAGE_SIZE] = "";
   if (sketch->rank == 0) {
     HjReadout readout;
@@ -114,7 +115,9 @@ static const char *DescribeGaps(const HjSketch *sketch, HjFormula formula) {
   return NULL;
 }
 
-static bool IsLength(const HjLayout *layout, int d) { return d >= layout->has_time && HjAxisHasFaces(&layout->axes[d]); }
+static bool IsLength(const HjLayout *layout, int d) {
+  return d >= layout->has_time && HjAxisHasFaces(&layout->axes[d]);
+}
 
 static PetscErrorCode AddContours(HjSketch *sketch) {
   PetscFunctionBeginUser;
@@ -179,7 +182,8 @@ static const char *DescribeSlice(HjSketch *sketch) {
   const char *text = "";
   for (int d = 0; d < layout->dim; d++)
     if (d != sketch->axes[0] && d != sketch->axes[1] && !isnan(sketch->point[d]))
-      text = HjArenaPrint(&sketch->arena, "%s%s%s = %.5g", text, *text ? ",  " : "", layout->axis_names[d], sketch->point[d]);
+      text = HjArenaPrint(&sketch->arena, "%s%s%s = %.5g", text, *text ? ",  " : "", layout->axis_names[d],
+                          sketch->point[d]);
   return text;
 }
 
