@@ -10,6 +10,7 @@ static PetscErrorCode ArchiveEstimate(HjSolution *solution, HjArchive archive) {
   PetscCall(HjArchiveNumbers(archive, "error_estimate", 1, &solution->error_estimate));
   PetscCall(HjArchiveNumbers(archive, "estimate_mean", 1, &estimate->mean));
   PetscCall(HjArchiveFlag(archive, "estimate_has_kinks", &estimate->has_kinks));
+  PetscCall(HjArchiveFlag(archive, "estimate_is_doubtful", &estimate->is_doubtful));
   PetscCall(HjArchiveInteger(archive, "estimate_unseen_axes", &estimate->unseen_axes));
   PetscCall(HjArchiveNumbers(archive, "estimate_seconds", 1, &estimate->seconds));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -212,3 +212,30 @@ def test_caustic_ends_a_study(hamjac, tmp_path):
     process = hamjac("converge", REFERENCE / "caustic.yaml", "-set", "T=2", "-points", 16, "-json", "summary.json")
     assert_failed(process, 3, "Characteristics cross at t = 1.386")
     assert json.loads((tmp_path / "summary.json").read_text())["status"] == "caustic"
+
+
+def test_energy_of_a_cell_problem_has_rows_of_its_own(converge):
+    problem = """\
+coordinates: {x: {range: [0, 1], points: 32, periodic: true}}
+system: {hamiltonian: (2 + p_x)^2/2 + cos(2*pi*x)}
+equation: scalar
+energy: solve
+"""
+    study, exact = converge(problem, "-order", 1, "-levels", 4), 2.063795422862
+    errors = [abs(level["energy"] - exact) for level in study.summary["levels"]]
+    assert abs(study.summary["energy"] - exact) <= errors[-1] + 1e-10
+    assert len(study.column("energy", "linf")) == 4 and study.column("S", "order_linf")[2] > 0.9
+
+
+def test_nodes_that_no_path_reaches_are_left_out(converge):
+    problem = """\
+coordinates: {x: {range: [-1.5, 1.5], points: 33, stretch: (s + s^2)/2}, y: {range: [-1, 1], points: 33}}
+system: {hamiltonian: (p_x^2 + p_y^2)/2}
+equation: scalar
+energy: 1/2
+sources: [{at: [-1, 0], S: 0}]
+obstacles: ["hypot(x, y) - 0.5"]
+"""
+    study = converge(problem, ranks=3)
+    assert 0 < study.column("S", "linf").max() < 0.2
+    assert study.column("S", "order_l1")[1] > 0.8

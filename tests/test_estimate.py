@@ -82,3 +82,18 @@ def test_grids_that_are_too_small_say_so(solve):
     assert "leaves out the error along x" in solve(STREAM, "-points", "7,48").stdout
     tiny = solve(BACKWARD, "-points", 7)
     assert "error_estimate" not in tiny.summary and "No error estimate" in tiny.stdout
+
+
+@pytest.mark.parametrize("points, ranks", [(65, 1), (64, 1), (100, 3)])
+def test_tip_of_a_point_source_does_not_count(solve, points, ranks):
+    summary = solve(REFERENCE / "point_source.yaml", "-points", points, ranks=ranks).summary
+    assert_near(summary["error_estimate"], summary["error_linf"])
+
+
+@pytest.mark.parametrize("waves, friction", [(1, 5), (10, 0)])
+def test_coarser_runs_suit_friction_and_short_waves(solve, waves, friction):
+    exact = "parameters: {k: 1, K: 0}\nexact: {S: exp(-K*t)*sin(k*(x - 2*t))}"
+    axis = "range: [0, 2*pi], points: 400, periodic: true"
+    problem = on_a_line("scalar", "hamiltonian: 2*p_x + K*S", "sin(k*x)", exact, axis=axis)
+    summary = solve(problem, "-set", f"k={waves},K={friction}").summary
+    assert_near(summary["error_estimate"], summary["error_linf"])

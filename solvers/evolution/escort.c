@@ -11,6 +11,12 @@ enum {
 // Fourth differences fall as h^4 where a solution is smooth, and as h at a kink.
 #define KINKED_ORDER 2.5
 
+// Of the initial data's waves from node to node of the first coarser grid, which leaves the second five nodes per wave.
+#define GREATEST_ANGLE 0.6
+
+// A coarser run that is off by this share of the solution's size, on average, has lost it.
+#define UNRESOLVED_SHARE 0.08
+
 // On a grid with no more nodes than this along its axes, errors have not begun to fall at their order.
 #define ROUGH_NODES 12
 
@@ -34,13 +40,24 @@ struct HjEscort_ {
 };
 
 // The coarser, the cheaper, as long as the solution is still resolved. Axes with a few nodes are taken to be dummies.
-static int ChooseStride(HjGrid grid, double steps) {
+static PetscErrorCode ChooseStride(HjEscort self, int *stride) {
+  PetscFunctionBeginUser;
+  HjGrid grid = self->rate->grid;
   int cells = HjGridGetLongestAxis(grid);
   for (int a = 0; a < grid->dim; a++)
     if (grid->axes[a].num_nodes > 2 * HJ_MIN_ROW) cells = PetscMin(cells, HjAxisCountCells(&grid->axes[a]));
-  const int stride = cells >= 300 ? 5 : cells >= 96 ? 4 : cells >= 30 ? 3 : 2;
+  double most = cells >= 250 ? 5 : cells >= 60 ? 4 : cells >= 30 ? 3 : 2;
   // The coarsest run needs a whole step. A forecast of one step is that of flow which starts from rest.
-  return steps > 1 ? (int)fmax(2, fmin(stride, steps / 2)) : stride;
+  const double steps = HjIntegratorForecastSteps(self->leader);
+  if (steps > 1) most = fmin(most, steps / 2);
+  if (most >= 3) {
+    // A wave that turns by an angle from node to node has fourth differences of its range times angle^4/pi on average.
+    HjRoughness roughness;
+    PetscCall(HjRoughnessMeasure(self->rate, self->solution->unknowns, &roughness));
+    most = fmin(most, GREATEST_ANGLE / pow(M_PI * roughness.mean / self->rate->size, 0.25));
+  }
+  *stride = (int)fmax(2, most);
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Rows stay long enough for the run's own kernel.
@@ -133,10 +150,14 @@ PetscErrorCode HjEscortDestroy(HjEscort *escort) {
 
 PetscErrorCode HjEscortStart(HjEscort escort) {
   PetscFunctionBeginUser;
-  const double asked = MPI_Wtime();
-  PetscCall(AddRuns(escort, ChooseStride(escort->rate->grid, HjIntegratorForecastSteps(escort->leader))));
-  const double began = MPI_Wtime();
-  escort->solution->solve_seconds -= began - asked; // Loading kernels is no numerical work.
+  int stride = 0;
+  double began = MPI_Wtime();
+  PetscCall(ChooseStride(escort, &stride));
+  const double chosen = MPI_Wtime();
+  PetscCall(AddRuns(escort, stride));
+  const double loading = MPI_Wtime() - chosen; // Of kernels, which is no numerical work.
+  escort->solution->solve_seconds -= loading;
+  began += loading;
   for (int k = 0; k < escort->num_runs; k++) {
     const Run *run = &escort->runs[k];
     bool is_finite;
@@ -186,26 +207,38 @@ PetscErrorCode HjEscortArchive(HjEscort escort, HjArchive archive) {
 
 static PetscErrorCode FindKinks(HjEscort self, bool *has_kinks) {
   PetscFunctionBeginUser;
-  double fine, coarse;
+  HjRoughness fine, coarse;
   PetscCall(HjRoughnessMeasure(self->rate, self->solution->unknowns, &fine));
   PetscCall(HjRoughnessMeasure(self->runs[0].rate, self->runs[0].state, &coarse));
   // A kink's error is a part of its fourth difference, so one that is far below the gap is not the cause of that.
-  *has_kinks = fine > coarse * pow(self->gaps[0].ratio, -KINKED_ORDER) && fine > 0.05 * self->gaps[0].largest &&
-               fine > HJ_LEAST_UNKNOWN * self->rate->size;
+  const double least = fmax(0.05 * self->gaps[0].largest, HJ_LEAST_UNKNOWN * self->rate->size);
+  *has_kinks = fine.largest > fmax(least, coarse.largest * pow(self->gaps[0].ratio, -KINKED_ORDER));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static double CountSteps(HjIntegrator integrator) { return HjIntegratorGetPosition(integrator)->steps; }
+
+// Friction, or a short run, can keep the steps from growing with the spacings, and with them the error in time.
+static void AllowForSteps(HjEscort self) {
+  const double steps = CountSteps(self->runs[0].integrator);
+  if (self->num_runs == NUM_RUNS && CountSteps(self->runs[1].integrator) > 0.7 * steps) DropFrom(self, 1);
+  double *ratio = &self->gaps[0].ratio;
+  *ratio = sqrt(*ratio * fmin(*ratio, fmax(1.5, CountSteps(self->leader) / steps)));
 }
 
 static PetscErrorCode Conclude(HjEscort self) {
   PetscFunctionBeginUser;
   HjSolution *solution = self->solution;
-  if (self->rate->problem->equation == HJ_EQUATION_SCALAR) PetscCall(FindKinks(self, &solution->estimate.has_kinks));
-  if (HjIntegratorGetPosition(self->leader)->steps < self->runs[1].stride) DropFrom(self, 1);
+  HjEstimate *estimate = &solution->estimate;
+  if (self->rate->problem->equation == HJ_EQUATION_SCALAR) PetscCall(FindKinks(self, &estimate->has_kinks));
+  estimate->is_doubtful = self->gaps[0].mean > UNRESOLVED_SHARE * self->rate->size;
+  AllowForSteps(self);
   // The error in space may lead on the coarser grids and that in time on this one, so trust an order between theirs.
   HjOrders orders = {.greatest = fmin(solution->order, (solution->order + solution->time_order) / 2.0)};
-  if (self->num_runs < NUM_RUNS) orders.greatest = fmin(orders.greatest, 3);
+  if (self->num_runs < NUM_RUNS) orders.greatest = fmin(orders.greatest, fmin(3, solution->time_order + 1));
   else if (HjGridGetLongestAxis(self->runs[1].grid) <= ROUGH_NODES && solution->time_order >= 3)
     orders.least = (HjGapsGetOrder(self->gaps) + orders.greatest) / 2;
-  solution->error_estimate = HjGapsEstimate(self->gaps, orders, &solution->estimate);
+  solution->error_estimate = HjGapsEstimate(self->gaps, orders, estimate);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,7 +1,12 @@
-// How sharply a scalar solution bends.
+// How sharply a solution bends.
 #pragma once
 
 #include "solvers/evolution/rate.h"
 
-/// The largest undivided fourth difference of a state along any axis, of those that cross no face. Collective.
-PetscErrorCode HjRoughnessMeasure(HjRate rate, Vec state, double *roughness);
+/// Of the magnitudes of undivided fourth differences, for the axis and the unknown where each is greatest.
+typedef struct {
+  double largest, mean;
+} HjRoughness;
+
+/// Differences that would cross a face are left out. Collective.
+PetscErrorCode HjRoughnessMeasure(HjRate rate, Vec state, HjRoughness *roughness);

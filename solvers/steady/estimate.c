@@ -33,7 +33,7 @@ static PetscErrorCode LeaveOutTips(HjTrack *track) {
   HjGrid grid = track->grid;
   double *values, tip[HJ_MAX_AXES];
   PetscCall(VecGetArray(track->unknowns, &values));
-  for (int s = 0; track->problem && s < track->problem->scalar.num_sources; s++) {
+  for (int s = 0; s < track->problem->scalar.num_sources; s++) {
     const double *point = track->problem->scalar.sources[s].point;
     for (int a = 0; point && a < grid->dim; a++) tip[a] = HjAxisLocate(&grid->axes[a], point[a]);
     for (size_t node = 0; point && node < grid->num_local; node++)
