@@ -47,9 +47,9 @@ static PetscErrorCode ChooseStride(HjEscort self, int *stride) {
   for (int a = 0; a < grid->dim; a++)
     if (grid->axes[a].num_nodes > 2 * HJ_MIN_ROW) cells = PetscMin(cells, HjAxisCountCells(&grid->axes[a]));
   double most = cells >= 250 ? 5 : cells >= 60 ? 4 : cells >= 30 ? 3 : 2;
-  // The coarsest run needs a whole step. A forecast of one step is that of flow which starts from rest.
+  // The coarsest run should have a whole step, if the time allows. A forecast of one is that of flow from rest.
   const double steps = HjIntegratorForecastSteps(self->leader);
-  if (steps > 1) most = fmin(most, steps / 2);
+  if (steps > 1) most = fmin(most, fmax(steps / 2, grid->dim > 2 ? 3 : 2));
   if (most >= 3) {
     // A wave that turns by an angle from node to node has fourth differences of its range times angle^4/pi on average.
     HjRoughness roughness;
@@ -221,7 +221,9 @@ static double CountSteps(HjIntegrator integrator) { return HjIntegratorGetPositi
 // Friction, or a short run, can keep the steps from growing with the spacings, and with them the error in time.
 static void AllowForSteps(HjEscort self) {
   const double steps = CountSteps(self->runs[0].integrator);
-  if (self->num_runs == NUM_RUNS && CountSteps(self->runs[1].integrator) > 0.7 * steps) DropFrom(self, 1);
+  if (self->num_runs == NUM_RUNS &&
+      (CountSteps(self->leader) < self->runs[1].stride || CountSteps(self->runs[1].integrator) > 0.7 * steps))
+    DropFrom(self, 1);
   double *ratio = &self->gaps[0].ratio;
   *ratio = sqrt(*ratio * fmin(*ratio, fmax(1.5, CountSteps(self->leader) / steps)));
 }
@@ -249,6 +251,7 @@ PetscErrorCode HjEscortCompare(HjEscort escort, bool is_last) {
   escort->compared = steps;
   PetscCall(Follow(escort, true));
   const double began = MPI_Wtime();
+  PetscCall(HjIntegratorRest(escort->leader)); // Interpolating takes about as much memory.
   HjGrid finer = escort->rate->grid;
   Vec finer_state = escort->solution->unknowns;
   for (int k = 0; k < escort->num_runs; k++) {

@@ -102,6 +102,15 @@ static bool Judge(HjPace *pace, double step, double shortest) {
   return courant <= 1 && (error <= 2 * allowed || step <= shortest);
 }
 
+static PetscErrorCode AllocateStages(TS ts) {
+  PetscFunctionBeginUser;
+  Fused *fused = ts->data;
+  PetscInt size;
+  PetscCall(VecGetLocalSize(ts->vec_sol, &size));
+  for (int k = 0; k < 2; k++) PetscCall(HjLargeAllocate((size_t)size * sizeof(double), &fused->stages[k]));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Step(TS ts) {
   PetscFunctionBeginUser;
   Fused *fused = ts->data;
@@ -110,6 +119,7 @@ static PetscErrorCode Step(TS ts) {
   PetscCall(TSGetApplicationContext(ts, &pace));
   HjRate rate = pace->rate;
   const double duration = HjRateGetDuration(rate);
+  if (!fused->stages[0]) PetscCall(AllocateStages(ts));
   PetscCall(VecGetArray(ts->vec_sol, &state));
   bool is_accepted = false;
   for (int attempt = 0; attempt < MAX_ATTEMPTS && !is_accepted; attempt++) {
@@ -130,16 +140,7 @@ static PetscErrorCode Step(TS ts) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SetUp(TS ts) {
-  PetscFunctionBeginUser;
-  Fused *fused = ts->data;
-  PetscInt size;
-  PetscCall(VecGetLocalSize(ts->vec_sol, &size));
-  for (int k = 0; k < 2; k++) PetscCall(HjLargeAllocate((size_t)size * sizeof(double), &fused->stages[k]));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static PetscErrorCode Reset(TS ts) {
+PetscErrorCode HjFusedRelease(TS ts) {
   PetscFunctionBeginUser;
   Fused *fused = ts->data;
   for (int k = 0; k < 2; k++) PetscCall(HjLargeFree(&fused->stages[k]));
@@ -148,7 +149,7 @@ static PetscErrorCode Reset(TS ts) {
 
 static PetscErrorCode Destroy(TS ts) {
   PetscFunctionBeginUser;
-  PetscCall(Reset(ts));
+  PetscCall(HjFusedRelease(ts));
   PetscCall(PetscFree(ts->data));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -159,9 +160,8 @@ static PetscErrorCode Create(TS ts) {
   PetscCall(PetscNew(&fused));
   ts->data = fused;
   ts->default_adapt_type = TSADAPTNONE;
-  ts->ops->setup = SetUp;
   ts->ops->step = Step;
-  ts->ops->reset = Reset;
+  ts->ops->reset = HjFusedRelease;
   ts->ops->destroy = Destroy;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

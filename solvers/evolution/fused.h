@@ -25,6 +25,9 @@ typedef struct {
 /// Make the type known to PETSc. Its TS needs an HjPace as its application context.
 PetscErrorCode HjFusedRegister(void);
 
+/// Give back the memory of the stages until the next step.
+PetscErrorCode HjFusedRelease(TS ts);
+
 /// The step that stability alone would choose.
 double HjFusedGetStableStep(const HjPace *pace);
 

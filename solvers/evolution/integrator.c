@@ -397,6 +397,10 @@ PetscErrorCode HjIntegratorAdvance(HjIntegrator integrator, double progress) {
   PetscFunctionReturn(status);
 }
 
+PetscErrorCode HjIntegratorRest(HjIntegrator integrator) {
+  return integrator->choice.is_fused ? HjFusedRelease(integrator->choice.ts) : PETSC_SUCCESS;
+}
+
 double HjIntegratorForecastSteps(HjIntegrator integrator) {
   const HjPace *pace = &integrator->pace;
   const double stable = integrator->choice.is_fused ? HjFusedGetStableStep(pace) : COURANT / pace->frequency;

@@ -51,6 +51,9 @@ PetscErrorCode HjIntegratorResume(HjIntegrator integrator);
 /// Step to `progress`. Afterwards the TS tells whether it got there. Collective.
 PetscErrorCode HjIntegratorAdvance(HjIntegrator integrator, double progress);
 
+/// Give back what memory it can until the next step.
+PetscErrorCode HjIntegratorRest(HjIntegrator integrator);
+
 /// After the start: about how many steps the whole range would take at the present speeds.
 double HjIntegratorForecastSteps(HjIntegrator integrator);
 

@@ -236,7 +236,9 @@ static PetscErrorCode StepNextLevel(HjStudy self, double steps) {
   PetscCall(Step(self, level, steps, method));
   self->table.levels[level].steps = method->solution->steps;
   PetscCall(AddLevel(self, &(HjSolvedGrid){.grid = method->solution->grid, .unknowns = method->solution->unknowns}));
-  if (level == 0) PetscCall(MeasureTimeError(self, method));
+  const PetscErrorCode status = level == 0 ? MeasureTimeError(self, method) : PETSC_SUCCESS;
+  if (status) self->table.num_done = 0; // Its error may be in time.
+  PetscCall(status);
   PetscCall(HjMethodDestroy(method));
   HjPacingAssess(&self->pacing, &self->table);
   PetscFunctionReturn(PETSC_SUCCESS);
