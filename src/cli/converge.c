@@ -69,7 +69,7 @@ const Command converge_command = {
              "the number of grids, each with half the spacings of the last (default: 3)"},
             {"-o", OPTION_PATH, "DIR", "the folder for the tables and the figure (default: " DEFAULT_FOLDER ")"},
             {"-exclude", OPTION_FORMULAS, "FORMULA", "leave a set out of the norms, such as 'abs(x) < 0.1'"},
-            PROBLEM_OPTIONS,
+            GRID_OPTIONS,
             SUMMARY_OPTION,
         },
     .petsc_help = "-points and -time_points give the coarsest grid. PETSc's options apply too, but for its tolerances.",

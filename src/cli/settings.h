@@ -4,13 +4,16 @@
 #include "command.h"
 
 // clang-format off
-#define PROBLEM_OPTIONS                                                                                                \
+#define GRID_OPTIONS                                                                                                   \
   {"-points", OPTION_FORMULAS, "N[,N2,...]", "nodes along every coordinate, or along each"},                           \
   {"-set", OPTION_LIST, "a=1,b=2", "change parameters; may be repeated"},                                              \
   {"-order", OPTION_FORMULAS, "1|3|5", "the order of the scheme (default: 5)"},                                        \
-  {"-snapshots", OPTION_FORMULAS, "N", "evenly spaced times to store besides the start (default: 1)"},                 \
   {"-spacetime", OPTION_FLAG, "", "solve the whole time interval at once, with t as an axis of the grid"},             \
   {"-time_points", OPTION_FORMULAS, "N", "nodes along t, with -spacetime"}
+
+#define PROBLEM_OPTIONS                                                                                                \
+  GRID_OPTIONS,                                                                                                        \
+  {"-snapshots", OPTION_FORMULAS, "N", "evenly spaced times to store besides the start (default: 1)"}
 
 #define SCHEDULE_OPTIONS                                                                                               \
   {"-checkpoint_seconds", OPTION_FORMULAS, "S", "time between checkpoints (default: 600)"},                            \
