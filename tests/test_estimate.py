@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from accuracy import PROBLEMS, REFERENCE
-from failures import on_1_and_3_ranks
 from small_problems import BACKWARD, STREAM, on_a_line
 
 SMOOTH_CASES = [
@@ -56,14 +55,14 @@ def test_error_that_is_all_in_time(solve):
     assert_near(summary["error_estimate"], summary["error_linf"])
 
 
-@on_1_and_3_ranks
-def test_kink_is_named(solve, ranks):
-    solved = solve(KINKED, ranks=ranks)
-    x = solved.arrays["x"]
-    errors = np.abs(solved.arrays["S"][-1] - np.minimum(np.sin(1) * (x - 0.3) - np.sin(1) ** 2 / 2, -0.2 - x))
-    assert_near(solved.summary["error_estimate"], errors.max())
-    assert_near(solved.summary["error_estimate_mean"], errors.mean())
-    assert "at kinks" in solved.summary["error_estimate_measures"] and "error at kinks" in solved.stdout
+def test_kink_is_named_and_its_error_is_that_of_a_bad_place_between_the_nodes(solve):
+    runs = [solve(KINKED, "-points", points, ranks=3 if points == 200 else 1) for points in range(196, 202)]
+    exact = [np.minimum(np.sin(1) * (run.arrays["x"] - 0.3) - np.sin(1) ** 2 / 2, -0.2 - run.arrays["x"]) for run in runs]
+    errors = [np.abs(run.arrays["S"][-1] - values) for run, values in zip(runs, exact, strict=True)]
+    for run in runs:
+        assert_near(run.summary["error_estimate"], max(map(np.max, errors)))
+        assert_near(run.summary["error_estimate_mean"], max(map(np.mean, errors)))
+        assert "at kinks" in run.summary["error_estimate_measures"] and "error at kinks" in run.stdout
 
 
 def test_steady_kinks_are_named(solve):

@@ -11,6 +11,9 @@ enum {
 // Fourth differences fall as h^4 where a solution is smooth, and as h at a kink.
 #define KINKED_ORDER 2.5
 
+// A kink errs by up to about this share of its fourth difference. The gap misses that if it lies well on the coarser grid.
+#define KINK_SHARE 0.005
+
 // Of the initial data's waves from node to node of the first coarser grid, which leaves the second five nodes per wave.
 #define GREATEST_ANGLE 0.6
 
@@ -205,14 +208,14 @@ PetscErrorCode HjEscortArchive(HjEscort escort, HjArchive archive) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindKinks(HjEscort self, bool *has_kinks) {
+static PetscErrorCode FindKinks(HjEscort self, HjRoughness *fine, bool *has_kinks) {
   PetscFunctionBeginUser;
-  HjRoughness fine, coarse;
-  PetscCall(HjRoughnessMeasure(self->rate, self->solution->unknowns, &fine));
+  HjRoughness coarse;
+  PetscCall(HjRoughnessMeasure(self->rate, self->solution->unknowns, fine));
   PetscCall(HjRoughnessMeasure(self->runs[0].rate, self->runs[0].state, &coarse));
   // A kink's error is a part of its fourth difference, so one that is far below the gap is not the cause of that.
   const double least = fmax(0.05 * self->gaps[0].largest, HJ_LEAST_UNKNOWN * self->rate->size);
-  *has_kinks = fine.largest > fmax(least, coarse.largest * pow(self->gaps[0].ratio, -KINKED_ORDER));
+  *has_kinks = fine->largest > fmax(least, coarse.largest * pow(self->gaps[0].ratio, -KINKED_ORDER));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -232,7 +235,8 @@ static PetscErrorCode Conclude(HjEscort self) {
   PetscFunctionBeginUser;
   HjSolution *solution = self->solution;
   HjEstimate *estimate = &solution->estimate;
-  if (self->rate->problem->equation == HJ_EQUATION_SCALAR) PetscCall(FindKinks(self, &estimate->has_kinks));
+  HjRoughness roughness = {0};
+  if (self->rate->problem->equation == HJ_EQUATION_SCALAR) PetscCall(FindKinks(self, &roughness, &estimate->has_kinks));
   estimate->is_doubtful = self->gaps[0].mean > UNRESOLVED_SHARE * self->rate->size;
   AllowForSteps(self);
   // The error in space may lead on the coarser grids and that in time on this one, so trust an order between theirs.
@@ -241,6 +245,9 @@ static PetscErrorCode Conclude(HjEscort self) {
   else if (HjGridGetLongestAxis(self->runs[1].grid) <= ROUGH_NODES && solution->time_order >= 3)
     orders.least = (HjGapsGetOrder(self->gaps) + orders.greatest) / 2;
   solution->error_estimate = HjGapsEstimate(self->gaps, orders, estimate);
+  if (!estimate->has_kinks) PetscFunctionReturn(PETSC_SUCCESS);
+  solution->error_estimate = fmax(solution->error_estimate, KINK_SHARE * roughness.largest);
+  estimate->mean = fmax(estimate->mean, KINK_SHARE / 2 * roughness.mean);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
