@@ -5,11 +5,11 @@
 
 /// What goes with an estimate of the largest error.
 typedef struct {
-  double mean;     ///< Over all nodes and unknowns.
-  bool has_kinks;  ///< The largest error lies at them, and falls at a low order.
+  double mean;      ///< Over all nodes and unknowns.
+  bool has_kinks;   ///< The largest error lies at them, and falls at a low order.
   bool is_doubtful; ///< The coarser grids do not resolve the solution.
-  int unseen_axes; ///< A bit for each axis that was not coarsened, so that the error along it does not show.
-  double seconds;  ///< The part of the solve's time that the estimate took.
+  int unseen_axes;  ///< A bit for each axis that was not coarsened, so that the error along it does not show.
+  double seconds;   ///< The part of the solve's time that the estimate took.
 } HjEstimate;
 
 /// The difference between the solutions on two grids, over all unknowns. Zeros say that there is none.

@@ -38,7 +38,8 @@ PetscErrorCode HjNormsMeasureVector(HjGrid grid, int count, Vec vector, HjNorms 
 
 bool HjGridsNest(HjGrid coarse, HjGrid fine) {
   for (int a = 0; a < fine->dim; a++)
-    if (HjAxisCountCells(&fine->axes[a]) % HjAxisCountCells(&coarse->axes[a]) || HjAxisHasPoles(&fine->axes[a])) return false;
+    if (HjAxisCountCells(&fine->axes[a]) % HjAxisCountCells(&coarse->axes[a]) || HjAxisHasPoles(&fine->axes[a]))
+      return false;
   return true;
 }
 

@@ -57,7 +57,9 @@ def test_error_that_is_all_in_time(solve):
 
 def test_kink_is_named_and_its_error_is_that_of_a_bad_place_between_the_nodes(solve):
     runs = [solve(KINKED, "-points", points, ranks=3 if points == 200 else 1) for points in range(196, 202)]
-    exact = [np.minimum(np.sin(1) * (run.arrays["x"] - 0.3) - np.sin(1) ** 2 / 2, -0.2 - run.arrays["x"]) for run in runs]
+    exact = [
+        np.minimum(np.sin(1) * (run.arrays["x"] - 0.3) - np.sin(1) ** 2 / 2, -0.2 - run.arrays["x"]) for run in runs
+    ]
     errors = [np.abs(run.arrays["S"][-1] - values) for run, values in zip(runs, exact, strict=True)]
     for run in runs:
         assert_near(run.summary["error_estimate"], max(map(np.max, errors)))

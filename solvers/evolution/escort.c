@@ -11,7 +11,8 @@ enum {
 // Fourth differences fall as h^4 where a solution is smooth, and as h at a kink.
 #define KINKED_ORDER 2.5
 
-// A kink errs by up to about this share of its fourth difference. The gap misses that if it lies well on the coarser grid.
+// A kink errs by up to about this share of its fourth difference. The gap misses that if it lies well on the coarser
+// grid.
 #define KINK_SHARE 0.005
 
 // Of the initial data's waves from node to node of the first coarser grid, which leaves the second five nodes per wave.

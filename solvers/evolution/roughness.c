@@ -11,7 +11,8 @@ typedef struct {
 // `length` consecutive nodes from `offset` on, which all lie at `index` along the axis or far from the block's ends.
 static void AddRun(Tally *tally, size_t offset, size_t length, int index) {
   const double *at[2 * REACH + 1];
-  for (int k = 0; k <= 2 * REACH; k++) at[k] = HjViewLocate(tally->view, tally->unknown, offset, tally->axis, index, k - REACH);
+  for (int k = 0; k <= 2 * REACH; k++)
+    at[k] = HjViewLocate(tally->view, tally->unknown, offset, tally->axis, index, k - REACH);
   double largest = tally->largest, sum = 0;
   for (size_t i = 0; i < length; i++) {
     const double fourth = fabs(at[0][i] + at[4][i] - 4 * (at[1][i] + at[3][i]) + 6 * at[2][i]);

@@ -27,7 +27,9 @@ static PetscErrorCode PrintEstimate(HjProblem problem, const HjSolution *solutio
   PetscCall(PetscViewerASCIIPrintf(viewer, "Error estimate from coarser grids: %.1e at most, %.1e on average\n",
                                    solution->error_estimate, estimate->mean));
   if (estimate->is_doubtful)
-    PetscCall(PetscViewerASCIIPrintf(viewer, "  Those grids do not resolve the solution, so this may be far off; 'hamjac converge' compares finer ones\n"));
+    PetscCall(PetscViewerASCIIPrintf(
+        viewer,
+        "  Those grids do not resolve the solution, so this may be far off; 'hamjac converge' compares finer ones\n"));
   if (estimate->has_kinks)
     PetscCall(PetscViewerASCIIPrintf(viewer,
                                      "  The first measures the error at kinks, or at features too sharp for the "

@@ -54,10 +54,10 @@ static PetscErrorCode PrintSeries(const HjStudyTable *table, HjSeries series, Pe
 
 PetscErrorCode HjStudyPrintTable(const HjStudyTable *table, PetscViewer viewer) {
   PetscFunctionBeginUser;
-  static const char *const remarks[] = {[HJ_CAUSE_TIME] = "In the marked rows the error in time leads: -ts_type has "
-                                                          "too low an order, or the equation is not smooth in time",
-                                        [HJ_CAUSE_ALGEBRA] =
-                                            "In the marked rows the error in space is not far above what Newton's method leaves"};
+  static const char *const remarks[] = {
+      [HJ_CAUSE_TIME] = "In the marked rows the error in time leads: -ts_type has "
+                        "too low an order, or the equation is not smooth in time",
+      [HJ_CAUSE_ALGEBRA] = "In the marked rows the error in space is not far above what Newton's method leaves"};
   bool causes[PETSC_STATIC_ARRAY_LENGTH(remarks)] = {false};
   for (HjSeries series = 0; series < HJ_NUM_SERIES; series++) PetscCall(PrintSeries(table, series, viewer, causes));
   PetscCall(PetscViewerASCIIPrintf(viewer, "\n"));
