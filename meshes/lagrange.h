@@ -8,7 +8,7 @@
 static inline void HjLagrangeWeigh(int count, const double nodes[], double x, double weights[], double slopes[]) {
   static const double inverse_factorials[HJ_MAX_STENCIL_WIDTH] = {1,        1,         1. / 2,    1. / 6,
                                                                   1. / 24., 1. / 120., 1. / 720., 1. / 5040.};
-  if (count > HJ_MAX_STENCIL_WIDTH) __builtin_unreachable();
+  if (count < 1 || count > HJ_MAX_STENCIL_WIDTH) __builtin_unreachable();
   // A weight is the product of the distances to the nodes before its own, times that of those after it.
   double before[HJ_MAX_STENCIL_WIDTH], before_slopes[HJ_MAX_STENCIL_WIDTH], product = 1, slope = 0;
   for (int j = 0; j < count; j++) {

@@ -62,12 +62,24 @@ static inline void Mend(int count, const Step *step, int first, size_t i, const 
   if (step->axis->has_slope) step->targets[step->num_arrays * inner + i] = Dot(count, window->slopes, line, inner);
 }
 
+// Uneven nodes can make a smooth line look rough. Its polynomial at even ones tells.
+static bool IsSmoothWhenEven(const HjBlockAxis *axis, const double values[], size_t stride) {
+  double even[HJ_MAX_STENCIL_WIDTH], weights[HJ_MAX_STENCIL_WIDTH];
+  const double spacing = (axis->nodes[axis->count - 1] - axis->nodes[0]) / (axis->count - 1);
+  for (int k = 0; k < axis->count; k++) {
+    HjLagrangeWeigh(axis->count, axis->nodes, axis->nodes[0] + k * spacing, weights, NULL);
+    even[k] = Dot(axis->count, weights, values, stride);
+  }
+  return HjMeasureRoughness(axis->count, even, 1) <= 0;
+}
+
 static void MendRoughLines(const Step *step, const double roughness[]) {
   const size_t inner = step->inner, count = step->axis->count;
   Weights known[HJ_MAX_STENCIL_WIDTH * HJ_MAX_STENCIL_WIDTH];
   uint64_t is_known = 0;
   for (size_t i = 0; i < inner; i++) {
     if (roughness[i] <= 0) continue;
+    if (step->axis->is_stretched && count > 1 && IsSmoothWhenEven(step->axis, &step->sources[i], inner)) continue;
     const HjWindow window = HjChooseWindow((int)count, &step->sources[i], inner, step->axis->place);
     const int key = window.first * HJ_MAX_STENCIL_WIDTH + window.count - 1;
     if (!(is_known >> key & 1)) Weigh(step->axis, window, known[key].weights, known[key].slopes);

@@ -47,6 +47,7 @@ typedef struct {
 
   HjSheet field;         ///< Drawn as filled contours. Where it is not finite, it is hatched.
   HjChartAxis colours;   ///< The field's colour bar.
+  bool has_zero_line;    ///< Where the field changes its sign.
   const char *gap_label; ///< What the hatching means; NULL if there is none.
   HjSheet flow[2];       ///< The components of a vector field on one grid, drawn as streamlines.
 

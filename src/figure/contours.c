@@ -106,6 +106,21 @@ void HjHatchPath(const HjCanvas *canvas) {
   cairo_restore(cairo);
 }
 
+// The outline also runs along the frame, where it is cut off.
+static void DrawZeroLine(Region *region) {
+  cairo_t *cairo = region->canvas->cairo;
+  const double width = 1;
+  cairo_save(cairo);
+  cairo_rectangle(cairo, width / 2, width / 2, region->canvas->width - width, region->canvas->height - width);
+  cairo_clip(cairo);
+  region->level = 0;
+  AddOutline(region);
+  HjColourUseGrey(cairo, 1);
+  cairo_set_line_width(cairo, 0.9 * width);
+  cairo_stroke(cairo);
+  cairo_restore(cairo);
+}
+
 // Each band is painted over all higher ground, so that no seam shows between two.
 bool HjContoursDraw(const HjCanvas *canvas, const HjLevels *levels) {
   const HjSheet *field = &canvas->chart->field;
@@ -119,6 +134,7 @@ bool HjContoursDraw(const HjCanvas *canvas, const HjLevels *levels) {
     HjColourUse(canvas->cairo, HjLevelsGetColour(levels, edge));
     cairo_fill(canvas->cairo);
   }
+  if (canvas->chart->has_zero_line) DrawZeroLine(&region);
   region.level = NAN;
   AddOutline(&region);
   HjHatchPath(canvas);

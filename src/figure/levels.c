@@ -23,8 +23,8 @@ static bool Survey(const HjSheet *field, bool is_log, Spread *spread) {
   *spread = (Spread){.least = INFINITY, .greatest = -INFINITY, .sorted = malloc(MAX_SAMPLES * sizeof(double))};
   if (!spread->sorted) return false;
   for (size_t i = 0, seen = 0; i < size; i++) {
-    const double value = field->values[i];
-    if (!isfinite(value) || (is_log && value <= 0)) continue;
+    if (!isfinite(field->values[i]) || (is_log && field->values[i] <= 0)) continue;
+    const double value = HjScaleLimit(&(HjScale){.is_log = is_log}, field->values[i]);
     spread->least = fmin(spread->least, value);
     spread->greatest = fmax(spread->greatest, value);
     if (seen++ % stride == 0) spread->sorted[spread->count++] = value;

@@ -14,8 +14,13 @@ double HjScaleGetPlace(const HjScale *scale, double value) {
          (scale->end - scale->start) * ((Warp(scale, value) - lower) / (Warp(scale, scale->upper) - lower));
 }
 
+double HjScaleLimit(const HjScale *scale, double value) {
+  return fmin(fmax(value, scale->is_log ? 1e-270 : -1e270), 1e270);
+}
+
 void HjScalePad(HjScale *scale, double share) {
-  const double lower = Warp(scale, scale->lower), upper = Warp(scale, scale->upper);
+  const double lower = Warp(scale, HjScaleLimit(scale, scale->lower)),
+               upper = Warp(scale, HjScaleLimit(scale, scale->upper));
   const double size = fmax(fabs(lower), fabs(upper));
   double margin = share * (upper - lower);
   if (upper - lower <= 1e-12 * (size + scale->is_log) + 1e-290)

@@ -20,6 +20,9 @@ typedef struct {
 /// Not finite for a value that has no place.
 double HjScaleGetPlace(const HjScale *scale, double value);
 
+/// The nearest value whose sums, differences and roundings are still finite.
+double HjScaleLimit(const HjScale *scale, double value);
+
 /// Widen a scale at both ends by a share of its length, and give one some length that has none but for round-off.
 void HjScalePad(HjScale *scale, double share);
 

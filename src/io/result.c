@@ -90,6 +90,7 @@ PetscErrorCode HjResultCreate(MPI_Comm comm, const char *path, const HjLayout *l
   PetscCallMPI(MPI_Comm_rank(comm, &self->rank));
   PetscCallMPI(MPI_Comm_size(comm, &self->num_ranks));
 
+  PetscCall(HjFieldsProtect(comm, origin->num_measured, origin->measured, path));
   PetscCall(DraftSkeleton(self, origin));
   char message[HJ_MESSAGE_SIZE] = "";
   if (self->rank == 0) DraftXdmf(self, message);

@@ -57,7 +57,7 @@ static void TicksAreRound(void **state) {
 
 static void LevelsHoldAnyField(void **state) {
   (void)state;
-  static const double fields[][2] = {{0, 0},      {3, 3},          {1, 1 + 1e-15},  {1, 1 + 1e-11}, {-1e300, 1e300},
+  static const double fields[][2] = {{0, 0},      {3, 3},          {1, 1 + 1e-15},  {1, 1 + 1e-11}, {-1.7e308, 1.7e308},
                                      {0, 1e-300}, {NAN, INFINITY}, {1e-200, 1e200}, {1, 1.0001},    {1, 1000}};
   for (size_t f = 0; f < sizeof fields / sizeof *fields; f++)
     for (int is_log = 0; is_log < 2; is_log++) {

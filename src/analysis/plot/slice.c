@@ -115,6 +115,14 @@ static const char *DescribeGaps(const HjSketch *sketch, HjFormula formula) {
   return NULL;
 }
 
+// The answer to such a problem is the set where S is negative.
+static bool IsReachability(const HjStored *stored) {
+  HjProblem problem = stored->problem;
+  return !stored->is_auxiliary && problem->has_time &&
+         (problem->scalar.is_tube || problem->scalar.bounds[HJ_LOWER].values ||
+          problem->scalar.bounds[HJ_UPPER].values);
+}
+
 static bool IsLength(const HjLayout *layout, int d) {
   return d >= layout->has_time && HjAxisHasFaces(&layout->axes[d]);
 }
@@ -131,6 +139,7 @@ static PetscErrorCode AddContours(HjSketch *sketch) {
   if (!chart->y.label) chart->y.label = layout->axis_names[sketch->axes[1]];
   if (!chart->colours.label) chart->colours.label = sketch->fields.items[0];
   chart->gap_label = DescribeGaps(sketch, formula);
+  chart->has_zero_line = formula == sketch->stored.fields[0].formula && IsReachability(&sketch->stored);
   chart->has_equal_scales |= IsLength(layout, sketch->axes[0]) && IsLength(layout, sketch->axes[1]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -141,6 +150,10 @@ static PetscErrorCode AddLine(HjSketch *sketch, const char *field, const char *l
   HjSheet row;
   PetscCall(HjSketchReadField(sketch, sketch->request->y ? "-y" : "-field", field, &formula));
   PetscCall(Sample(sketch, formula, line_cells, &row));
+  if (sketch->chart.x.lower == sketch->chart.x.upper) {
+    sketch->chart.x.lower = row.x[0];
+    sketch->chart.x.upper = row.x[row.num_x - 1];
+  }
   const bool has_snapshots = sketch->axes[0] == 0 && HjInterpolantHasSnapshots(sketch->stored.interpolant);
   HjSketchAddCurve(sketch, (HjCurve){.label = label,
                                      .count = row.num_x,
