@@ -1,5 +1,7 @@
 #include "api/summary.h"
 
+#include "field/field.h"
+
 // The peak resident memory of this process. getrusage() would count that of the process that started it too.
 static int64_t GetPeakBytes(void) {
   static const char key[] = "VmHWM:";
@@ -57,9 +59,11 @@ PetscErrorCode HjSummaryOpen(HjSolver solver, const char *status, const char *pa
   PetscCallMPI(MPI_Comm_size(solver->comm, &ranks));
   int64_t peak_bytes = GetPeakBytes();
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &peak_bytes, 1, MPI_INT64_T, MPI_SUM, solver->comm));
+  HjProblem problem = solver->problem;
+  if (problem) PetscCall(HjFieldsProtect(solver->comm, problem->num_fields, problem->field_data, path));
   PetscCall(HjJsonOpen(solver->comm, path, json));
   HjJsonAddString(*json, "status", status);
-  if (solver->problem) AddParameters(*json, solver->problem);
+  if (problem) AddParameters(*json, problem);
   HjJsonAddInteger(*json, "ranks", ranks);
   HjJsonAddInteger(*json, "peak_bytes", peak_bytes);
   PetscFunctionReturn(PETSC_SUCCESS);
