@@ -158,7 +158,7 @@ def test_exact_solutions(check):
         return tuple(check(*arguments).summary["exact"].values())
 
     assert judge(PROBLEMS / "geodesics.yaml") == (True, True)
-    assert judge(PROBLEMS / "geodesics.yaml", "-set", "swirl=0.1") == (False, True)
+    assert judge(PROBLEMS / "geodesics.yaml", "-set", "swirl=0.1") == (False, False)
     assert judge(REFERENCE / "ball_paper_ramp.yaml") == (True, False)
     scalar = "coordinates: [x, y]\nsystem: {hamiltonian: p_x^2 + p_y^2}\nequation: scalar\nenergy: 1\nexact: {S: %s}"
     assert judge(scalar % "hypot(x, y)") == (True, True)
@@ -185,13 +185,13 @@ def test_a_density_that_exists_only_locally_is_refused_by_refinement(check):
     assert check(LOOP.replace(", periodic: true", ""), "-set", "c=0.1").measure["exists"] is True
 
 
-def test_what_the_grids_cannot_resolve_is_undecided(check):
+def test_what_the_grids_cannot_settle_is_undecided(check):
     problem = """
 coordinates:
   x: {range: [0, 2*pi], points: 16, periodic: true}
   y: {range: [0, 2*pi], points: 16, periodic: true}
 system:
-  frame: {a: {x: 2 + sin(1001*y)}, b: {y: 2 + sin(1003*x)}}
+  frame: {a: {x: 1 + abs(sin(x + 0.3)*sin(y + 0.1) - 0.2)}, b: {y: 1}}
   hamiltonian: p_a^2 + p_b^2
 """
     checked = check(problem)

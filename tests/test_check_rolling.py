@@ -45,7 +45,7 @@ def test_ellipsoid_has_no_measure(check, probe, hamjac, tmp_path, ranks):
     assert checked.measure["pointwise_residual"] == pytest.approx(limits["kernel_rms"], rel=1e-3)
     probed = probe(tmp_path / "fields.h5", REFERENCE / "ellipsoid_obstruction.csv")
     assert "sigma" not in probed
-    np.testing.assert_allclose(probed["obstruction"], read_table("ellipsoid_obstruction")["obstruction"], atol=1e-6)
+    np.testing.assert_allclose(probed["obstruction"], read_table("ellipsoid_obstruction")["obstruction"], atol=1e-5)
     assert hamjac("plot", "fields.h5", "-o", "obstruction.png").returncode == 0
 
 

@@ -130,12 +130,12 @@ static PetscErrorCode DecideBracket(HjFindings *findings, HjBracketFindings *bra
   const HjFormula jacobiator = HjBivectorJacobiator(&geometry->trial, &bracket->bivector, triple);
   bracket->jacobi = HjTrialVanish(&geometry->trial, geometry->rank >= 3, &jacobiator);
 
-  // The Jacobi conditions are by far the longer, and often not needed.
-  if (HjBracketIsLie(bracket) != HJ_YES && HjFlagGrow(&geometry->trial, &conditions, NULL).is_solvable.verdict != HJ_NO)
-    HjAddJacobiConditions(geometry, &bracket->bivector, &conditions);
+  // A contradiction among these alone spares the Jacobi conditions, which are by far the longer, and the fine grids.
+  HjDomain domain = findings->domain;
+  if (HjFlagGrow(&geometry->trial, &conditions, NULL).is_solvable.verdict == HJ_NO) domain.is_asked_for = false;
+  else if (HjBracketIsLie(bracket) != HJ_YES) HjAddJacobiConditions(geometry, &bracket->bivector, &conditions);
   HjAddSteadiness(geometry, &conditions);
-  const PetscErrorCode status =
-      HjDecideExistence(geometry, &findings->domain, &conditions, FACTOR_TOLERANCE, &bracket->factor);
+  const PetscErrorCode status = HjDecideExistence(geometry, &domain, &conditions, FACTOR_TOLERANCE, &bracket->factor);
   free(conditions.items);
   PetscCall(status);
   bracket->is_hamiltonizable = AllowForForces(findings, bracket);

@@ -7,7 +7,7 @@
 
 enum {
   MAX_TEXT = 256,
-  SHORT_LENGTH = 40,  // Up to which a formula is left in the momenta.
+  SHORT_LENGTH = 30,  // Up to which a formula is left in the momenta.
   MAX_NODES = 2000, // Of a formula that may yet turn out short.
 };
 
