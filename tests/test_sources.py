@@ -35,7 +35,8 @@ def test_reference_point_source(solve, ranks):
 
 
 @pytest.mark.parametrize(
-    ("place", "order", "ranks"), [("a=0.0123,b=-0.031", 5, 3), ("a=0.1,b=-1", 5, 1), ("a=0.0123", 3, 1), ("a=0.0123", 1, 1)]
+    ("place", "order", "ranks"),
+    [("a=0.0123,b=-0.031", 5, 3), ("a=0.1,b=-1", 5, 1), ("a=0.0123", 3, 1), ("a=0.0123", 1, 1)],
 )
 def test_full_order_off_the_grid_and_on_a_face(solve, place, order, ranks):
     coarse, fine = (

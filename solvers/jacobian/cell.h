@@ -4,13 +4,13 @@
 // energy is mean F(S), and Newton's method needs no further unknown. All calls are collective.
 #pragma once
 
-#include "solvers/stencils/steady.h"
 #include "meshes/grid.h"
+#include "solvers/stencils/steady.h"
 
 typedef struct HjCell_ {
   HjGrid grid;
-  Vec weights;   ///< Of the mean.
-  Vec response;  ///< What the preconditioner makes of a constant, if `has_response`. Otherwise free for any use.
+  Vec weights;  ///< Of the mean.
+  Vec response; ///< What the preconditioner makes of a constant, if `has_response`. Otherwise free for any use.
   bool has_response;
 } * HjCell;
 
@@ -18,8 +18,8 @@ typedef struct HjCell_ {
 PetscErrorCode HjCellCreate(HjGrid grid, HjCell *cell);
 PetscErrorCode HjCellDestroy(HjCell *cell);
 
-/// Turn the scheme's `image` of a `vector`, its residual or its Jacobian's action, into the level's. `mean` gets the mean
-/// that is taken out, and may be NULL.
+/// Turn the scheme's `image` of a `vector`, its residual or its Jacobian's action, into the level's. `mean` gets the
+/// mean that is taken out, and may be NULL.
 PetscErrorCode HjCellClose(HjCell cell, Vec vector, Vec image, double *mean);
 
 /// Add to a Jacobian the steps in pseudo-time that HjSteadyKernel describes, from the level's residual in `response`.

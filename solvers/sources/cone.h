@@ -6,8 +6,8 @@
 
 typedef struct {
   const HjSite *site;
-  HjFront apex;     ///< The source's place and value.
-  HjTuple widths;   ///< Of that set along each axis, roughly.
+  HjFront apex;   ///< The source's place and value.
+  HjTuple widths; ///< Of that set along each axis, roughly.
 
   // By samples. All are false unless H(q, 0) is below the energy.
   bool is_flat;     ///< The directions in which paths leave do not span all axes.

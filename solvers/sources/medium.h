@@ -52,6 +52,7 @@ typedef struct {
 /// the length becomes NaN.
 void HjMediumFindMomenta(HjMedium medium, int count, HjPencil pencils[]);
 
-/// Follow characteristics, with the work of `num_steps` steps of six stages, until the action has grown by `gains`. They are evaluated at their ends.
+/// Follow characteristics, with the work of `num_steps` steps of six stages, until the action has grown by `gains`.
+/// They are evaluated at their ends.
 PetscErrorCode HjMediumAdvance(HjMedium medium, int num_steps, int count, const double gains[],
                                HjFront *const fronts[]);

@@ -96,7 +96,8 @@ static void FindFeet(Edge *edge, int count, HjRay *const rays[], HjPencil pencil
   }
   for (int i = 0; i < count; i++) {
     HjTuple way;
-    for (int a = 0; a < dim; a++) way[a] = feet[i].is_corner ? rays[i]->aim[a] - rays[i]->start.q[a] : feet[i].normal[a];
+    for (int a = 0; a < dim; a++)
+      way[a] = feet[i].is_corner ? rays[i]->aim[a] - rays[i]->start.q[a] : feet[i].normal[a];
     for (int a = 0; a < dim; a++) pencils[i].direction[a] = way[a] / sqrt(HjInner(dim, way, way));
     pencils[i].length = feet[i].is_found ? 1 : NAN;
   }
@@ -186,11 +187,11 @@ static void FlushInside(Edge *edge) {
   for (int i = 0; i < edge->num_inside; i++) nodes[i] = &edge->inside[i];
   Evaluate(edge, VALUE, edge->num_inside, nodes);
   for (int i = 0; i < edge->num_inside; i++) {
-    HjSiteBound(site, nodes[i]->offset, edge->values[0][i]);
+    HjSiteBound(site, edge->inside[i].offset, edge->values[0][i]);
     edge->is_seeded = true;
     if (isfinite(edge->values[0][i]) || edge->message[0]) continue;
     char place[HJ_MESSAGE_SIZE / 2];
-    HjDescribeNode(site->problem, site->grid, &site->grid->block, nodes[i]->offset, place, sizeof place);
+    HjDescribeNode(site->problem, site->grid, &site->grid->block, edge->inside[i].offset, place, sizeof place);
     HjFail(edge->message, "%s: the source's S is not finite at %s; guard the formula with max() or if()",
            HjProblemLocate(site->problem, edge->source->line), place);
   }

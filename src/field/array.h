@@ -58,7 +58,8 @@ void HjArraySelect(const HjArray *array, const HjBox *box, hid_t space);
 
 /// The sizes of the second and fourth differences along an axis, at the sample with this offset and this index on that
 /// axis, or as near it as the ends allow. Both are 0 on an axis that is too short.
-static inline void HjArrayGetBends(const HjArray *array, size_t offset, int axis, int index, double *second, double *fourth) {
+static inline void HjArrayGetBends(const HjArray *array, size_t offset, int axis, int index, double *second,
+                                   double *fourth) {
   const int count = array->count[axis];
   *second = *fourth = 0;
   if (count < 5) return;

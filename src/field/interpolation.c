@@ -76,7 +76,8 @@ static inline void GetWeights(int width, double position, int order, double weig
   for (int j = 0; j < width; j++) {
     double sum = 0;
     for (int n = 0; n <= order; n++) sum += below[n][j] * above[order - n][j];
-    weights[j] = sum * (((width - 1 - j) % 2 ? -1 : 1) * reciprocals[j] * reciprocals[width - 1 - j] / reciprocals[order]);
+    weights[j] =
+        sum * (((width - 1 - j) % 2 ? -1 : 1) * reciprocals[j] * reciprocals[width - 1 - j] / reciprocals[order]);
   }
 }
 
@@ -94,7 +95,8 @@ static double Contract(const Cell *cell, int k, const double weights[][WIDTH], c
   double sum = 0;
   for (int j = 0; j < cell->widths[k]; j++) {
     const double *next = centre + cell->steps[k][j];
-    sum += weights[k][j] * (k + 1 == last ? Combine(weights[last], cell->steps[last], next) : Contract(cell, k + 1, weights, next));
+    sum += weights[k][j] *
+           (k + 1 == last ? Combine(weights[last], cell->steps[last], next) : Contract(cell, k + 1, weights, next));
   }
   return sum;
 }
@@ -270,14 +272,16 @@ static bool ReadRow(HjField field, int count, const double *const point[], doubl
     for (int i = 1; i < count; i++)
       if (point[axis][i] != point[axis][0]) return false;
   }
-  const double lower = field->axes[last].lower, scale = field->inverse_spacing[last], end = field->array.count[last] - 0.5;
+  const double lower = field->axes[last].lower, scale = field->inverse_spacing[last],
+               end = field->array.count[last] - 0.5;
   const double *row = NULL;
   for (int i = 0, tile = -1; i < count; i++) {
     const double position = (point[last][i] - lower) * scale;
     if (!(position > -SNAP && position < end)) return false;
     const int index = place.index[last] = (int)(position + SNAP);
     if (position - index >= SNAP) return false;
-    if (index >> field->array.tile_bits[last] != tile) row = field->array.values + HjArrayTouch(&field->array, place.index) - index;
+    if (index >> field->array.tile_bits[last] != tile)
+      row = field->array.values + HjArrayTouch(&field->array, place.index) - index;
     tile = index >> field->array.tile_bits[last];
     values[i] = row[index];
   }

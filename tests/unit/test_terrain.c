@@ -143,7 +143,8 @@ TEST(RaysCrossSeams) {
 
 TEST(RegionsHaveAnExactBand) {
   AssertKnown(SQUARE UNIT_SPEED "sources: [{where: 'max(abs(x), abs(y)) < 0.3'}]\n"
-                                "exact: {S: 'hypot(max(abs(x) - 0.3, 0), max(abs(y) - 0.3, 0))'}", 65, 25 * 25 - 19 * 19, 1e-10);
+                                "exact: {S: 'hypot(max(abs(x) - 0.3, 0), max(abs(y) - 0.3, 0))'}",
+              65, 25 * 25 - 19 * 19, 1e-10);
   AssertKnown(SQUARE UNIT_SPEED "sources: [{where: x^2 + y^2 < 0.09}]\nexact: {S: 'hypot(x, y) - 0.3'}", 65, 200,
               1e-10);
   AssertKnown(SQUARE UNIT_SPEED "sources: [{where: abs(y - 0.01), S: 0.6*x}]\nexact: {S: 0.6*x + 0.8*abs(y - 0.01)}",
@@ -158,8 +159,10 @@ TEST(RegionsHaveAnExactBand) {
 }
 
 TEST(WallsOfAnyThinnessCloseTheWay) {
-  static const char *const walls[] = {"abs(x - 0.01) < 1e-6", "abs(x - 0.01)", "abs(x - 1e-7)", "sqrt(abs(x - 0.01))", "(x - 0.01)^2 - 1e-10",
-                                      "'if(x < 0.01, 1, if(x > 0.0101, 1, -1))'", "0.9999 - cos(3*x - 0.03)"};
+  static const char *const walls[] = {"abs(x - 0.01) < 1e-6",    "abs(x - 0.01)",
+                                      "abs(x - 1e-7)",           "sqrt(abs(x - 0.01))",
+                                      "(x - 0.01)^2 - 1e-10",    "'if(x < 0.01, 1, if(x > 0.0101, 1, -1))'",
+                                      "0.9999 - cos(3*x - 0.03)"};
   for (size_t i = 0; i < sizeof walls / sizeof *walls; i++) {
     char text[512];
     (void)snprintf(text, sizeof text, SQUARE UNIT_SPEED "obstacles: [%s]", walls[i]);
