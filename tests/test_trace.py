@@ -72,7 +72,7 @@ def test_disk_follows_its_closed_form_and_dissipates_as_the_paper_says(trace):
 
 def test_particle_reaches_its_known_place(trace):
     path = trace(PROBLEMS / "particle.yaml", "x=0,y=0,z=0,v_x=1,v_y=1", "-samples", 1)
-    assert list(path.columns) == "t x y z p_x p_y v_x v_y v_z invariant H".split()
+    assert list(path.columns) == ["t", "x", "y", "z", "p_x", "p_y", "v_x", "v_y", "v_z", "invariant", "H"]
     assert_near([path[name][-1] for name in "txyz"], [1, 0.596172240047, 0.632120558829, 0.183036939784], 1e-11)
 
 
@@ -154,7 +154,7 @@ def test_ellipsoid_rolls_through_a_pole_with_its_attitude_and_contact(trace, the
     path = trace(problem, {name: before[name][-1] for name in ["t", "theta", "psi", *SPIN]}, "-until", 2, "-samples", 9)
     assert "pole of theta near t = " in path.report
     assert_near(path["theta"][3], theta, 1e-10)
-    assert 0 <= path["theta"].min() and path["theta"].max() <= np.pi
+    assert path["theta"].min() >= 0 and path["theta"].max() <= np.pi
 
     attitudes = np.array([path[f"A{i}{j}"] for i in "123" for j in "123"])
     expected = roll_ellipsoid(attitudes[:, 0], [path[name][0] for name in SPIN], path["t"])
@@ -174,7 +174,7 @@ outputs: {x: sin(theta)*cos(psi), y: sin(theta)*sin(psi), z: cos(theta)}
     path = trace(problem, f"theta=pi/2,psi=0,v_theta=-cos({miss}),v_psi=sin({miss})", "-until", 7)
     t = path["t"]
     assert_near([path[name] for name in "xyz"], [np.cos(t), np.sin(miss) * np.sin(t), np.cos(miss) * np.sin(t)], 1e-10)
-    assert 0 <= path["theta"].min() and path["theta"].max() <= np.pi
+    assert path["theta"].min() >= 0 and path["theta"].max() <= np.pi
     assert "pole of theta" in path.report
 
 

@@ -160,7 +160,7 @@ def test_the_way_around_the_disc(solve, trace, hamjac):
         assert_near(path.figure("it takes"), -path["t"][-1], 1e-8)
         assert_near(-path["t"][-1], path["S"][0], 3 / points)
     assert errors[1] < min(errors[0] / 3, 0.02)
-    assert_near(np.hypot(np.diff(path["x"]), np.diff(path["y"])).sum(), -path["t"][-1], 1e-3)
+    assert exact < np.hypot(np.diff(path["x"]), np.diff(path["y"])).sum() < 1e-3 - path["t"][-1]
 
     assert_near(trace(result, "x=1,y=0", "-until", -5)["t"][-1], path["t"][-1], 1e-3)
     assert "runs into an obstacle" in trace(result, "x=-0.8,y=0.02", "-until", 1).report

@@ -62,7 +62,8 @@ def get_error(table: str, case: Case, truth: Array) -> float:
 
 
 def time_first_round(case: Case, folder: Path) -> tuple[list[Contender], Array]:
-    starts = np.random.default_rng(1).uniform(*np.array(list(case.ranges.values())).T, (PATHS, len(case.ranges)))
+    lows, highs = zip(*case.ranges.values(), strict=True)
+    starts = np.random.default_rng(1).uniform(lows, highs, (PATHS, len(lows)))
     table = folder / "starts.csv"
     np.savetxt(table, starts, delimiter=",", header=",".join(case.ranges), comments="")
     truth = integrate(case.name, starts, 3e-14, is_stacked=True)

@@ -110,10 +110,10 @@ static void SightSurface(int dim, const double values[], const double spacings[]
 }
 
 const HjLandmark *HjLandmarksSurvey(HjLandmarks landmarks, const double place[], int *count) {
-  double point[HJ_MAX_AXES], spacings[HJ_MAX_AXES];
-  for (int row = 0; row < landmarks->dynamics->momenta; row++) {
+  double point[HJ_MAX_AXES] = {place[HJ_ROW_TIME]}, spacings[HJ_MAX_AXES];
+  for (int row = HJ_ROW_COORDINATES; row < landmarks->dynamics->momenta; row++) {
     const HjAxis *axis = HjGuideGetAxis(landmarks->guide, row);
-    const double period = axis && axis->is_periodic ? axis->upper - axis->lower : 0;
+    const double period = axis->is_periodic ? axis->upper - axis->lower : 0;
     point[row] = place[row] - (period > 0 ? period * floor((place[row] - axis->lower) / period) : 0);
   }
   HjGuideGetSpacings(landmarks->guide, point, spacings);

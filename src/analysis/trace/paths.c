@@ -1,5 +1,6 @@
 #include "analysis/trace/paths.h"
 
+#include "analysis/trace/history.h"
 #include "analysis/trace/pilot.h"
 #include "solvers/batch.h"
 
@@ -23,7 +24,10 @@ struct HjPathTracer_ {
   HjPath *paths;
   double first_times[HJ_FREE_PATHS], last_times[HJ_FREE_PATHS];
   bool is_finished[HJ_FREE_PATHS];
+  HjHistory histories[HJ_FREE_PATHS];                    // Of open paths.
+  PetscErrorCode failure;                                // To extend one.
   double *values, **state, **scales, **carried, **cells; // Rows of `values`.
+  double **lone_rows;                                    // Those of a state and its rates, for one path.
   double **phase;                                        // The inputs of `rates`.
   double *column, *other_column;                         // Of one path.
 };
@@ -72,19 +76,30 @@ static void GetMargins(void *context, int first, int count, const double *const 
   }
 }
 
+static void Remember(HjPathTracer self, int path, double state[]) {
+  const int size = self->dynamics->size;
+  for (int k = 0; k < size; k++) {
+    self->lone_rows[k] = &state[k];
+    self->lone_rows[size + k] = &self->other_column[k];
+  }
+  GetRates(self, path, 1, (const double *const *)self->lone_rows, self->lone_rows + size);
+  if (!self->failure) self->failure = HjHistoryAppend(&self->histories[path], state, self->other_column);
+}
+
 static void Review(void *context, int path, double state[], HjStepLimits *limits) {
   HjPathTracer self = context;
   const HjSphere *sphere = HjDynamicsWind(self->dynamics, state);
   HjEvent *pole = &self->paths[path].fortune.pole;
   if (sphere && !pole->kind) *pole = (HjEvent){.kind = HJ_EVENT_POLE, .row = sphere->polar, .time = state[HJ_ROW_TIME]};
   if (self->pilot) HjPilotReview(self->pilot, path, state, limits);
+  if (self->recipe.starts->is_open) Remember(self, path, state);
 }
 
 static PetscErrorCode AllocateRows(HjPathTracer self) {
   PetscFunctionBeginUser;
   const int size = self->dynamics->size, num_rows = 3 * size + self->recipe.columns->count;
-  PetscCall(PetscCalloc5((size_t)num_rows * HJ_FREE_PATHS, &self->values, num_rows, &self->state, size, &self->phase,
-                         size, &self->column, size, &self->other_column));
+  PetscCall(PetscCalloc6(2 * size, &self->lone_rows, (size_t)num_rows * HJ_FREE_PATHS, &self->values, num_rows,
+                         &self->state, size, &self->phase, size, &self->column, size, &self->other_column));
   for (size_t k = 0; k < (size_t)num_rows; k++) self->state[k] = self->values + k * HJ_FREE_PATHS;
   self->scales = self->state + size;
   self->carried = self->scales + size;
@@ -143,11 +158,12 @@ PetscErrorCode HjPathTracerDestroy(HjPathTracer *tracer) {
   HjPathTracer self = *tracer;
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjBundleDestroy(&self->bundle));
+  for (int path = 0; path < HJ_FREE_PATHS; path++) PetscCall(HjHistoryDestroy(&self->histories[path]));
   PetscCall(HjPilotDestroy(&self->pilot));
   PetscCall(HjBatchDestroy(&self->rates));
   HjEvaluatorDestroy(&self->columns);
   HjEvaluatorDestroy(&self->integrals);
-  PetscCall(PetscFree5(self->values, self->state, self->phase, self->column, self->other_column));
+  PetscCall(PetscFree6(self->lone_rows, self->values, self->state, self->phase, self->column, self->other_column));
   PetscCall(PetscFree(*tracer));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -198,7 +214,9 @@ static PetscErrorCode Start(HjPathTracer self) {
   double durations[HJ_FREE_PATHS], *start = self->column, *state = self->other_column;
   for (int path = 0; path < self->count; path++) {
     PetscCall(PetscArrayzero(start, dynamics->size));
-    HjStartsGet(self->recipe.starts, self->paths[path].index, start);
+    self->last_times[path] = HjStartsGet(self->recipe.starts, self->paths[path].index, start);
+    self->histories[path].dynamics = dynamics;
+    self->histories[path].count = 0;
     self->paths[path].fortune = (HjFortune){0};
     self->paths[path].num_rows = 0;
     self->is_finished[path] = false;
@@ -221,26 +239,27 @@ static double *GetRow(HjPathTracer self, int path, int row) {
   return self->paths[path].rows + (size_t)row * (size_t)self->recipe.columns->count;
 }
 
-// Give a path its exact time, or its ending, and begin its next row with its unwrapped place.
-static void Settle(HjPathTracer self, int path, int sample) {
+static double GetSampleTime(HjPathTracer self, int path, int sample) {
   const double first = self->first_times[path], last = self->last_times[path];
+  return sample == self->recipe.samples ? last : first + (last - first) * sample / self->recipe.samples;
+}
+
+// Give the phase point of a path its exact time, or its ending. That takes the place of a row at the same time.
+static void Settle(HjPathTracer self, int path, int sample) {
   const HjPathStatus status = HjBundleGetStatus(self->bundle, path);
   HjEvent *end = &self->paths[path].fortune.end;
   double *place = self->column;
   Gather((const double *const *)self->phase, self->dynamics->momenta, path, place);
   if (status == HJ_PATH_FAILED) end->kind = end->kind ? end->kind : HJ_EVENT_FAILURE;
-  else if (status == HJ_PATH_STOPPED || isinf(last)) HjPilotLand(self->pilot, path, status == HJ_PATH_STOPPED, place);
-  else
-    place[HJ_ROW_TIME] = sample == self->recipe.samples ? last : first + (last - first) * sample / self->recipe.samples;
+  else if (status == HJ_PATH_STOPPED || self->recipe.starts->is_open)
+    HjPilotLand(self->pilot, path, status == HJ_PATH_STOPPED, place);
+  else place[HJ_ROW_TIME] = GetSampleTime(self, path, sample);
   end->time = place[HJ_ROW_TIME];
+  for (int k = 0; k < self->dynamics->momenta; k++) self->phase[k][path] = place[k];
 
-  // An ending takes the place of a row at the same time.
   int *num_rows = &self->paths[path].num_rows;
-  if (end->kind && *num_rows > 0 &&
-      fabs(end->time - *GetRow(self, path, *num_rows - 1)) <= 1e-9 * fabs(end->time - first))
-    --*num_rows;
-  double *row = GetRow(self, path, *num_rows);
-  for (int k = 0; k < self->dynamics->momenta; k++) row[k] = self->phase[k][path] = place[k];
+  const double resolution = 1e-9 * fabs(end->time - self->first_times[path]);
+  if (end->kind && *num_rows > 0 && fabs(end->time - *GetRow(self, path, *num_rows - 1)) <= resolution) --*num_rows;
 }
 
 // What Hamilton's equations make of the momenta, or of S, along the path, against what the result has there.
@@ -253,19 +272,18 @@ static double MeasureDrift(HjPathTracer self, int path) {
   return drift;
 }
 
-static void Record(HjPathTracer self, int sample) {
+// Add a row from its phase point to each path that is not finished. The place is taken before a result wraps it.
+static void AddRows(HjPathTracer self, const bool is_free[]) {
   const HjColumns *columns = self->recipe.columns;
-  bool is_free[HJ_FREE_PATHS];
-  HjDynamicsUnpack(self->dynamics, self->count, (const double *const *)self->state, self->phase);
-  for (int path = 0; path < self->count; path++) {
-    if (!self->is_finished[path]) Settle(self, path, sample);
-    is_free[path] = !self->pilot || self->is_finished[path] || HjPilotIsHoming(self->pilot, path);
-  }
+  const double *const *phase = (const double *const *)self->phase;
+  for (int path = 0; path < self->count; path++)
+    if (!self->is_finished[path])
+      Gather(phase, self->dynamics->momenta, path, GetRow(self, path, self->paths[path].num_rows));
   if (self->pilot) {
     HjDynamicsUnpack(self->dynamics, self->count, (const double *const *)self->state, self->carried);
     HjGuideLift(self->recipe.guide, self->count, is_free, false, self->phase);
   }
-  HjEvaluatorRun(self->columns, (size_t)self->count, (const double *const *)self->phase, self->cells);
+  HjEvaluatorRun(self->columns, (size_t)self->count, phase, self->cells);
   for (int path = 0; path < self->count; path++) {
     if (self->is_finished[path]) continue;
     const HjEventKind end = self->paths[path].fortune.end.kind;
@@ -273,49 +291,68 @@ static void Record(HjPathTracer self, int sample) {
     double *row = GetRow(self, path, self->paths[path].num_rows++);
     if (self->pilot) self->cells[columns->drift][path] = MeasureDrift(self, path);
     for (int c = self->dynamics->momenta; c < columns->count; c++) row[c] = has_values ? self->cells[c][path] : NAN;
-    self->is_finished[path] = end != HJ_EVENT_NONE;
   }
 }
 
-static PetscErrorCode Sample(HjPathTracer self, int last_sample) {
+static PetscErrorCode AdvanceTo(HjPathTracer self, int sample) {
   PetscFunctionBeginUser;
-  PetscCall(Start(self));
-  for (int sample = 0; sample <= last_sample; sample++) {
-    PetscCall(HjBundleAdvance(self->bundle, (double)sample / self->recipe.samples));
-    Record(self, sample);
+  bool is_free[HJ_FREE_PATHS];
+  PetscCall(HjBundleAdvance(self->bundle, (double)sample / self->recipe.samples));
+  HjDynamicsUnpack(self->dynamics, self->count, (const double *const *)self->state, self->phase);
+  for (int path = 0; path < self->count; path++) {
+    if (!self->is_finished[path]) Settle(self, path, sample);
+    is_free[path] = !self->pilot || self->is_finished[path] || HjPilotIsHoming(self->pilot, path);
   }
+  AddRows(self, is_free);
+  for (int path = 0; path < self->count; path++) self->is_finished[path] = self->paths[path].fortune.end.kind;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// A first run finds the last row of each path, and so the times of the others.
+// A path at rest has gone on for a while, so its last row too comes from its history.
+static void Recall(HjPathTracer self, int sample) {
+  for (int path = 0; path < self->count; path++) {
+    const bool is_last = sample == self->recipe.samples;
+    self->is_finished[path] |= is_last && self->paths[path].fortune.end.kind != HJ_EVENT_REST;
+    if (self->is_finished[path]) continue;
+    HjHistoryInterpolate(&self->histories[path], GetSampleTime(self, path, sample), self->column);
+    for (int k = 0; k < self->dynamics->size; k++) self->state[k][path] = self->column[k];
+    self->paths[path].num_rows = sample;
+  }
+  HjDynamicsUnpack(self->dynamics, self->count, (const double *const *)self->state, self->phase);
+  for (int path = 0; path < self->count; path++) {
+    Gather((const double *const *)self->phase, self->dynamics->momenta, path, self->column);
+    HjPilotKeepClear(self->pilot, self->column);
+    for (int k = 0; k < self->dynamics->momenta; k++) self->phase[k][path] = self->column[k];
+  }
+  AddRows(self, self->is_finished);
+}
+
+// Only its end gives an open path the times of its rows. A second run could take another way, past a kink.
 static PetscErrorCode SampleOpenPaths(HjPathTracer self) {
   PetscFunctionBeginUser;
-  const int samples = self->recipe.samples, num_columns = self->recipe.columns->count;
-  HjFortune fortunes[HJ_FREE_PATHS];
-  PetscCall(Start(self));
-  PetscCall(HjBundleAdvance(self->bundle, 1));
-  Record(self, samples);
+  const int samples = self->recipe.samples;
+  PetscCall(AdvanceTo(self, samples));
   for (int path = 0; path < self->count; path++) {
-    fortunes[path] = self->paths[path].fortune;
-    self->last_times[path] = fortunes[path].end.time;
-    PetscCall(PetscArraycpy(GetRow(self, path, samples), GetRow(self, path, 0), num_columns));
+    self->last_times[path] = self->paths[path].fortune.end.time;
+    self->is_finished[path] = self->last_times[path] == self->first_times[path];
+    if (self->is_finished[path]) continue;
+    PetscCall(PetscArraycpy(GetRow(self, path, samples), GetRow(self, path, 0), self->recipe.columns->count));
+    Gather((const double *const *)self->state, self->dynamics->size, path, self->column);
+    Remember(self, path, self->column);
   }
-  PetscCall(Sample(self, samples - 1));
-  for (int path = 0; path < self->count; path++) {
-    HjPath *result = &self->paths[path];
-    if (self->last_times[path] == self->first_times[path]) result->num_rows = 0;
-    else if (result->fortune.end.kind && result->num_rows > 1) result->num_rows--;
-    PetscCall(PetscArraymove(GetRow(self, path, result->num_rows), GetRow(self, path, samples), num_columns));
-    result->num_rows++;
-    result->fortune = fortunes[path];
-  }
+  PetscCall(self->failure);
+  for (int sample = 0; sample <= samples; sample++) Recall(self, sample);
+  for (int path = 0; path < self->count; path++)
+    if (self->last_times[path] != self->first_times[path]) self->paths[path].num_rows = samples + 1;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjPathTracerRun(HjPathTracer tracer, int count, HjPath paths[]) {
+  PetscFunctionBeginUser;
   tracer->count = count;
   tracer->paths = paths;
-  for (int path = 0; path < count; path++)
-    tracer->last_times[path] = HjStartsGet(tracer->recipe.starts, paths[path].index, tracer->column);
-  return tracer->recipe.starts->is_open ? SampleOpenPaths(tracer) : Sample(tracer, tracer->recipe.samples);
+  PetscCall(Start(tracer));
+  if (tracer->recipe.starts->is_open) PetscFunctionReturn(SampleOpenPaths(tracer));
+  for (int sample = 0; sample <= tracer->recipe.samples; sample++) PetscCall(AdvanceTo(tracer, sample));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -27,7 +27,7 @@ typedef struct {
   bool is_returning;            // Toward the sources of a steady scalar problem.
   int target;                   // The landmark that it homes in on, or -1.
   HjEventKind verdict;          // If set, the path ends where it is.
-  bool may_rise; // S need not fall all the way.
+  bool may_rise;                // S need not fall all the way.
   Stretch stretch;
   Walk walk;
 
@@ -192,23 +192,19 @@ static void Shift(HjPilot self, const HjLandmark *mark, double place[]) {
   for (int i = 0; i < self->dynamics->dim; i++) place[HJ_ROW_COORDINATES + i] += mark->shift[i];
 }
 
-// The grid knows an obstacle only to a cell, so a path that hugs one is pushed back onto its true surface.
-static void KeepClear(HjPilot self, Course *course, double state[]) {
-  double place[HJ_MAX_AXES];
-  const size_t bytes = (size_t)self->dynamics->momenta * sizeof *place;
-  memcpy(place, course->place, bytes);
+bool HjPilotKeepClear(HjPilot pilot, double place[]) {
+  bool is_changed = HjGuideGetDepth(pilot->guide, place, NULL) < 0;
   for (int round = 0, count = 0, is_moved = 1; round < 4 && is_moved; round++) {
-    HjGuideConfine(self->guide, place);
-    const HjLandmark *marks = Survey(self, place, &count);
+    HjGuideConfine(pilot->guide, place);
+    const HjLandmark *marks = Survey(pilot, place, &count);
     is_moved = 0;
     for (const HjLandmark *mark = marks; mark < marks + count && !is_moved; mark++) {
       is_moved = mark->event.kind == HJ_EVENT_OBSTACLE && mark->distance < -1e-12 && mark->distance > -LONGEST_STEP;
-      if (is_moved) Shift(self, mark, place);
+      if (is_moved) Shift(pilot, mark, place);
     }
+    is_changed |= is_moved;
   }
-  if (memcmp(place, course->place, bytes) == 0) return;
-  memcpy(course->place, place, bytes);
-  HjDynamicsPlace(self->dynamics, place + HJ_ROW_COORDINATES, state);
+  return is_changed;
 }
 
 // A path rests for good if S has long reached no new low.
@@ -295,7 +291,8 @@ static void LeadBack(HjPilot self, Course *course, double step, double state[], 
   if (walk->remaining == 0) {
     WatchDescent(self, course);
     TryHoming(self, course, state);
-    KeepClear(self, course, state);
+    if (HjPilotKeepClear(self, course->place))
+      HjDynamicsPlace(self->dynamics, course->place + HJ_ROW_COORDINATES, state);
     if (course->target < 0) TryWalking(self, course, was_walking ? 0 : step, state);
   }
   const double clearance = HjLandmarksGetClearance(self->landmarks, course->place);

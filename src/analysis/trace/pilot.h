@@ -31,6 +31,10 @@ void HjPilotSteer(HjPilot pilot, int path, int lane, double *const rates[]);
 /// Accept the point whose margin was taken last.
 void HjPilotReview(HjPilot pilot, int path, double state[], HjStepLimits *limits);
 
+/// Move a `place` out of the obstacles, which the grid knows only to a cell, and into the box. Returns whether it
+/// moved.
+bool HjPilotKeepClear(HjPilot pilot, double place[]);
+
 /// Move the last `place` of a path that has stopped onto what it has reached. One that has not, but is open, is at
 /// rest.
 void HjPilotLand(HjPilot pilot, int path, bool has_stopped, double place[]);

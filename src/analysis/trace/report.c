@@ -26,9 +26,9 @@ static const struct {
     [HJ_EVENT_OBSTACLE] = {"runs into an obstacle", ""},
     [HJ_EVENT_CAUSTIC] = {"is cut short by a caustic",
                           "; there is no section beyond it, but the problem file can be traced with the momenta"},
-    [HJ_EVENT_FAILURE] = {"cannot be continued",
-                          "; it blows up, its formulas are not finite, it is stiff (try -ts_type rosw), or it slides along a jump in a force, which "
-                          "-ts_adapt_dt_min STEP steps over"},
+    [HJ_EVENT_FAILURE] = {"cannot be continued", "; it blows up, its formulas are not finite, it is stiff (try "
+                                                 "-ts_type rosw), or it slides along a jump in a force, which "
+                                                 "-ts_adapt_dt_min STEP steps over"},
     [HJ_EVENT_OUTSIDE] = {"starts outside the result", ""},
     [HJ_EVENT_UNREACHED] = {"starts in an obstacle or where no path arrives", ""},
     [HJ_EVENT_POLE] = {"passes over or beside a pole of", ""},

@@ -124,11 +124,13 @@ PetscErrorCode HjStartsRead(MPI_Comm comm, const HjDynamics *dynamics, const HjS
   PetscFunctionBeginUser;
   HjStarts *self = starts;
   *self = (HjStarts){.dynamics = dynamics, .is_reversed = options->is_reversed};
-  const char *option = options->is_reversed ? "-to" : "-from", *names[HJ_MAX_START_NAMES];
+  const char *option = options->is_reversed ? "-to" : "-from", *names[HJ_MAX_START_NAMES] = {0};
   const int count = ListNames(dynamics, names), dependents = GetVelocityIndex(dynamics, dynamics->num_momenta);
-  PetscCall(ReadText(comm, option, options->starts ? options->starts : "", stored ? dynamics->momenta : dependents, self));
+  PetscCall(
+      ReadText(comm, option, options->starts ? options->starts : "", stored ? dynamics->momenta : dependents, self));
   const int bound = Find(self, dependents, count - dependents, true);
-  PetscCheck(bound < 0, comm, HJ_ERROR_INPUT, "%s gives '%s', but a constraint fixes that; leave it out", option, names[bound]);
+  PetscCheck(bound < 0, comm, HJ_ERROR_INPUT, "%s gives '%s', but a constraint fixes that; leave it out", option,
+             names[bound]);
   const int missing = Find(self, HJ_ROW_COORDINATES, dynamics->dim, false);
   PetscCheck(missing < 0, comm, HJ_ERROR_INPUT, "%s lacks '%s'; give every coordinate", option, names[missing]);
   if (stored) {

@@ -53,7 +53,8 @@ static PetscErrorCode Allocate(Trace *self) {
   PetscFunctionBeginUser;
   const size_t path_numbers = (size_t)(self->recipe.samples + 1) * (size_t)self->columns.count;
   const size_t room = PetscMax(ROUND_NUMBERS / path_numbers, 1);
-  const size_t guided = self->dynamics.problem->equation == HJ_EQUATION_SCALAR ? OPTIMAL_PATHS : (size_t)HJ_GUIDED_PATHS;
+  const size_t guided =
+      self->dynamics.problem->equation == HJ_EQUATION_SCALAR ? OPTIMAL_PATHS : (size_t)HJ_GUIDED_PATHS;
   self->width = PetscMin(room, self->recipe.guide ? guided : (size_t)HJ_FREE_PATHS);
   self->round_bundles = room / self->width;
   const size_t most = PetscMin(self->round_bundles * self->width, self->starts.count);
