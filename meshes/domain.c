@@ -39,6 +39,12 @@ void HjProblemGetAxes(HjProblem problem, HjAxis axes[]) {
   }
 }
 
+int HjProblemFindEulerAngle(HjProblem problem, const HjAxis axes[]) {
+  for (int i = 0; i < problem->num_coordinates; i++)
+    if (axes[i].turned & (axes[i].turned - 1)) return i;
+  return -1;
+}
+
 static PetscErrorCode ValidateTurns(MPI_Comm comm, HjProblem problem, const HjAxis axes[], int polar, HjSide side) {
   PetscFunctionBeginUser;
   const int n = problem->num_coordinates;

@@ -46,6 +46,36 @@ static PetscErrorCode SetPoints(MPI_Comm comm, HjProblem problem, const HjCoordi
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// At a pole of Euler's angles the fast direction is a diagonal of the grid. Upwinding axis by axis then smears a kink
+// over all of the first rings, however fine they are; and every first arrival on SO(3) has a kink at the poles.
+static PetscErrorCode RefuseKinksInEulerAngles(MPI_Comm comm, HjProblem problem, int order, const HjAxis axes[]) {
+  PetscFunctionBeginUser;
+  const int polar = HjProblemFindEulerAngle(problem, axes);
+  if (polar < 0 || problem->equation != HJ_EQUATION_SCALAR) PetscFunctionReturn(PETSC_SUCCESS);
+  const HjCoordinate *coordinate = &problem->coordinates[polar];
+  PetscCheck(order > 1, comm, HJ_ERROR_INPUT,
+             "-order 1 does not converge for a scalar problem at the poles of %s, where two other angles jump; use "
+             "-order 3 or 5",
+             coordinate->name);
+  PetscCheck(
+      problem->has_time || !(problem->scalar.num_sources || problem->scalar.solves_energy), comm, HJ_ERROR_INPUT,
+      "%s: this steady problem has kinks at the poles of %s, where two other angles jump, and would not converge "
+      "there; follow its front in time, or end the range of %s short of the poles and remove 'poles'",
+      HjProblemLocate(problem, coordinate->line), coordinate->name, coordinate->name);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode WarnOfEulerAngles(HjProblem problem, const HjAxis axes[], PetscViewer progress) {
+  PetscFunctionBeginUser;
+  const int polar = HjProblemFindEulerAngle(problem, axes);
+  if (progress && polar >= 0 && problem->equation == HJ_EQUATION_SCALAR)
+    PetscCall(PetscViewerASCIIPrintf(
+        progress,
+        "Two angles jump at the poles of %s; if S has a kink there, its error falls only slowly with the spacing\n",
+        problem->coordinates[polar].name));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HjSettingsGetAxes(MPI_Comm comm, HjProblem problem, const HjSettings *settings, int *dim,
                                  HjAxis axes[]) {
   PetscFunctionBeginUser;
@@ -59,6 +89,7 @@ PetscErrorCode HjSettingsGetAxes(MPI_Comm comm, HjProblem problem, const HjSetti
   for (int i = 0; i < problem->num_coordinates; i++)
     PetscCall(SetPoints(comm, problem, &problem->coordinates[i], settings->points[i], settings->order, &axes[i]));
   PetscCall(HjValidatePoles(comm, problem, axes));
+  PetscCall(RefuseKinksInEulerAngles(comm, problem, settings->order, axes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -104,6 +135,7 @@ PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettin
   HjAxis axes[HJ_MAX_AXES];
   int dim;
   PetscCall(HjSettingsGetAxes(comm, problem, settings, &dim, axes));
+  PetscCall(WarnOfEulerAngles(problem, axes + settings->is_spacetime, settings->progress));
   if (IsStepped(problem, settings))
     solution->times = (HjAxis){
         .lower = problem->time.lower, .upper = problem->time.upper, .num_nodes = PetscMax(settings->snapshots, 1) + 1};

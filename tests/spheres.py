@@ -106,7 +106,7 @@ initial: {{p_a: {momenta[0]}, p_b: {momenta[1]}}}
 
 
 def distance_from(theta, psi=1):
-    """The geodesic distance from a point. `cap` leaves out the kink at its antipode."""
+    """The geodesic distance from a point. `error` leaves out the kink at its antipode."""
     return f"""
 parameters: {{a: {theta}, b: {psi}}}
 definitions:
@@ -117,4 +117,13 @@ energy: 1
 sources: [{{at: [a, b], S: 0}}]
 exact: {{S: distance}}
 outputs: {{error: (distance < 2.5)*abs(S - distance)}}
+"""
+
+
+# The least angle that turns one attitude into another.
+TURNING_TIME = """
+system: {hamiltonian: "hypot(p_theta, (p_phi - cos(theta)*p_psi)/sin(theta), p_psi)"}
+equation: scalar
+energy: 1
+sources: [{at: [1, 0, 0], S: 0}]
 """

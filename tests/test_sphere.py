@@ -7,7 +7,21 @@ import pytest
 
 from accuracy import REFERENCE, assert_order, assert_table, get_nodes, replace_ending
 from checkpointing import assert_ended, assert_same_result
-from spheres import ATTITUDE, AZIMUTH, CARRIED, DAMPED, FRAMES, FRONTS, POLAR, SPHERE, THIRD_ANGLE, dust, turning_dust
+from spheres import (
+    ATTITUDE,
+    AZIMUTH,
+    CARRIED,
+    DAMPED,
+    FRAMES,
+    FRONTS,
+    POLAR,
+    SPHERE,
+    THIRD_ANGLE,
+    TURNING_TIME,
+    distance_from,
+    dust,
+    turning_dust,
+)
 
 
 def refine(solve, problem, *options, sizes=(32, 64), shape="{0},{1}", **how):
@@ -58,6 +72,15 @@ def test_polar_angle_may_be_stretched_and_come_last(solve):
 
 def test_steady_scalar_has_full_order(solve):
     assert_converges(refine(solve, SPHERE + DAMPED, ranks=3))
+
+
+@pytest.mark.parametrize("theta", ["0", "0.03", "1.2", "pi"])
+def test_geodesic_distance_has_full_order_short_of_the_antipode(solve, theta):
+    levels = [solve(SPHERE + distance_from(1), "-set", f"a={theta}", "-points", p) for p in ("32,64", "64,128")]
+    coarse, fine = (solved.arrays["error"].max() for solved in levels)
+    assert fine < max(coarse / 2**4.5, 1e-8)
+    assert fine < 3e-6
+    assert levels[-1].summary["error_linf"] < np.pi / 64 / 4
 
 
 def test_fronts_meet_over_a_pole(solve):
@@ -148,9 +171,10 @@ def test_crossing_a_pole_is_no_caustic(solve):
         (SPHERE + CARRIED, ["-points", 33], "psi has 33 points, but needs an even number"),
         (SPHERE + dust("coordinate", "1", "0", 0.1), [], "no single value at the pole theta = 0"),
         (SPHERE + dust("orthonormal", "0", "1/sin(theta)", 0.1), [], "no single value at the pole theta = 0"),
-        (f"coordinates: {{{POLAR}, {AZIMUTH}, {THIRD_ANGLE.replace('2*pi', '3')}}}" + ATTITUDE, [], "phi jumps"),
+        (f"coordinates: {{{POLAR}, {AZIMUTH}, {THIRD_ANGLE.replace('2*pi', '4*pi')}}}" + ATTITUDE, [], "phi jumps"),
+        (f"coordinates: {{{POLAR}, {AZIMUTH}, {THIRD_ANGLE}}}" + TURNING_TIME, [], "has kinks at the poles of theta"),
     ],
-    ids=["odd azimuth", "source", "vortex", "third angle"],
+    ids=["odd azimuth", "source", "vortex", "third angle", "first arrival on SO(3)"],
 )
 def test_what_cannot_cross_a_pole_is_refused(fail, problem, options, cause):
     process = fail(problem, "-o", "result.h5", *options, ranks=3)
