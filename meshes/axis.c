@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formula/evaluate.h"
+#include "meshes/lagrange.h"
 
 // The place of the lower end, in nodes.
 static double GetStart(const HjAxis *axis) { return HjAxisHasPoles(axis) ? -0.5 : 0; }
@@ -110,53 +111,25 @@ double HjAxisGetSecondDifference(const HjAxis *axis, int node, int like, const d
 
 int HjAxisWrap(const HjAxis *axis, int node) { return (node % axis->num_nodes + axis->num_nodes) % axis->num_nodes; }
 
-// The Lagrange polynomial of node `j`, without the factor of node `skipped`.
-static double Lagrange(int width, const double nodes[], int j, int skipped, double x) {
-  double numerator = 1, denominator = 1;
-  for (int k = 0; k < width; k++) {
-    if (k == j) continue;
-    if (k != skipped) numerator *= x - nodes[k];
-    denominator *= nodes[j] - nodes[k];
-  }
-  return numerator / denominator;
-}
-
-double HjLagrange(int width, const double nodes[], int j, double x) { return Lagrange(width, nodes, j, j, x); }
-
-// Choose the nodes, and give them and `x` in mean spacings from the first.
-static HjStencil Place(const HjAxis *axis, int width, double *x, double nodes[]) {
+static HjStencil GetStencil(const HjAxis *axis, double x, int width, bool is_slope) {
   HjStencil stencil = {.width = width < axis->num_nodes ? width : axis->num_nodes};
-  const double node = HjAxisLocate(axis, *x);
-  double first = floor(node - 0.5 * stencil.width + 1);
+  const double place = HjAxisLocate(axis, x);
+  double first = floor(place - 0.5 * stencil.width + 1);
   if (!axis->is_periodic) first = fmax(0, fmin(first, axis->num_nodes - stencil.width));
   stencil.first = (int)first;
+
+  double nodes[HJ_MAX_STENCIL_WIDTH], weights[HJ_MAX_STENCIL_WIDTH], slopes[HJ_MAX_STENCIL_WIDTH];
+  const double spacing = HjAxisGetSpacing(axis);
   if (HjAxisIsStretched(axis)) {
-    const double origin = HjAxisGetCoordinate(axis, stencil.first), spacing = HjAxisGetSpacing(axis);
-    for (int j = 0; j < stencil.width; j++)
-      nodes[j] = (HjAxisGetCoordinate(axis, stencil.first + j) - origin) / spacing;
-    *x = (*x - origin) / spacing;
-  } else {
-    for (int j = 0; j < stencil.width; j++) nodes[j] = j;
-    *x = node - first;
-  }
+    for (int j = 0; j < stencil.width; j++) nodes[j] = (HjAxisGetCoordinate(axis, stencil.first + j) - x) / spacing;
+    HjLagrangeWeigh(stencil.width, nodes, 0, weights, slopes);
+  } else HjLagrangeWeigh(stencil.width, NULL, place - first, weights, slopes);
+  for (int j = 0; j < stencil.width; j++) stencil.weights[j] = is_slope ? slopes[j] / spacing : weights[j];
   return stencil;
 }
 
-HjStencil HjAxisGetValueStencil(const HjAxis *axis, double x, int width) {
-  double nodes[HJ_MAX_STENCIL_WIDTH];
-  HjStencil stencil = Place(axis, width, &x, nodes);
-  for (int j = 0; j < stencil.width; j++) stencil.weights[j] = HjLagrange(stencil.width, nodes, j, x);
-  return stencil;
-}
-
-HjStencil HjAxisGetSlopeStencil(const HjAxis *axis, double x, int width) {
-  double nodes[HJ_MAX_STENCIL_WIDTH];
-  HjStencil stencil = Place(axis, width, &x, nodes);
-  for (int j = 0; j < stencil.width; j++)
-    for (int k = 0; k < stencil.width; k++)
-      if (k != j) stencil.weights[j] += Lagrange(stencil.width, nodes, j, k, x) / HjAxisGetSpacing(axis);
-  return stencil;
-}
+HjStencil HjAxisGetValueStencil(const HjAxis *axis, double x, int width) { return GetStencil(axis, x, width, false); }
+HjStencil HjAxisGetSlopeStencil(const HjAxis *axis, double x, int width) { return GetStencil(axis, x, width, true); }
 
 // With a constant width the sum is unrolled, and the loop over `inner` vectorises.
 static inline void Combine(int width, const double weights[], size_t inner, const double *restrict source,

@@ -83,9 +83,6 @@ double HjAxisGetSecondDifference(const HjAxis *axis, int node, int like, const d
 /// The node of a periodic axis that any integer stands for.
 int HjAxisWrap(const HjAxis *axis, int node);
 
-/// The polynomial that is 1 at `nodes[j]` and 0 at the others of `nodes[width]`.
-double HjLagrange(int width, const double nodes[], int j, double x);
-
 /// Weights for the value at `x` from the nearest `width` nodes, or from all of a shorter axis. They stay on one side of
 /// a pole, and so hold up to it for any field in any frame.
 HjStencil HjAxisGetValueStencil(const HjAxis *axis, double x, int width);

@@ -60,10 +60,11 @@ static PetscErrorCode ValidateTurns(MPI_Comm comm, HjProblem problem, const HjAx
                "%s: %s jumps where a path crosses a pole of %s, so it must be periodic and unstretched, and jump by "
                "half its range at both poles, as an Euler angle with the range [0, 2*pi] does; use such angles",
                HjProblemLocate(problem, other->line), other->name, name);
-    PetscCheck(axes[i].num_nodes % 2 == 0, comm, HJ_ERROR_INPUT,
-               "%s has %d points, but needs an even number so that its nodes face each other across the poles of %s; "
-               "use %d in %s or in -points",
-               other->name, axes[i].num_nodes, name, axes[i].num_nodes + 1, problem->path);
+    PetscCheck(
+        axes[i].num_nodes % 2 == 0, comm, HJ_ERROR_INPUT,
+        "%s: %s has %d points, but needs an even number so that its nodes face each other across the poles of %s; "
+        "use %d here or in -points",
+        HjProblemLocate(problem, other->line), other->name, axes[i].num_nodes, name, axes[i].num_nodes + 1);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

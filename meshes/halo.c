@@ -1,6 +1,7 @@
 #include "meshes/halo.h"
 
 #include "base/memory.h"
+#include "meshes/lagrange.h"
 
 enum { NUM_GHOSTS = 2, MAX_CLOSURE_NODES = 6 };
 
@@ -36,8 +37,10 @@ static Closure FormClosure(const HjAxis *axis, HjSide side, int degree) {
   Closure closure = {0};
   for (int g = 0; g < NUM_GHOSTS; g++) {
     const double x = -1 - g;
-    for (int k = 1; k <= degree; k++) closure.plain[g][k] = HjLagrange(degree + 1, depths, k, x);
-    for (int k = 0; k < degree; k++) closure.sloped[g][k] = HjLagrange(degree, depths, k, x) * x / (k ? depths[k] : 1);
+    HjLagrangeWeigh(degree + 1, depths, x, closure.plain[g], NULL);
+    closure.plain[g][0] = 0;
+    HjLagrangeWeigh(degree, depths, x, closure.sloped[g], NULL);
+    for (int k = 0; k < degree; k++) closure.sloped[g][k] *= x / (k ? depths[k] : 1);
   }
   return closure;
 }

@@ -139,13 +139,14 @@ PetscErrorCode HjExtendData(HjProblem problem, HjGrid grid, Vec state) {
 
 PetscErrorCode HjRefuseInflow(HjProblem problem, HjGrid grid, int axis, HjSide side, const char *place) {
   const char *name = HjAxisGetMeaning(problem, grid, axis)->name, *suffix = HjSideGetSuffix(side);
-  PetscCheck(!HjFaceGetData(problem, grid, axis, side), grid->comm, HJ_ERROR_INPUT,
+  const HjData *data = HjFaceGetData(problem, grid, axis, side);
+  PetscCheck(!data, grid->comm, HJ_ERROR_INPUT,
              "%s: the flow enters through %s%s at %s, where the data of that face points outward and so does not bind; "
              "give data that points inward there",
-             problem->path, name, suffix, place);
+             HjProblemLocate(problem, data->line), name, suffix, place);
   SETERRQ(grid->comm, HJ_ERROR_INPUT,
           "%s: the flow enters through %s%s (at %s), which has no data; add %s%s under boundary, or change the range",
-          problem->path, name, suffix, place, name, suffix);
+          HjProblemLocate(problem, HjAxisGetMeaning(problem, grid, axis)->line), name, suffix, place, name, suffix);
 }
 
 PetscErrorCode HjNameExtrapolatedFace(HjProblem problem, HjGrid grid, int axis, HjSide side, PetscViewer progress) {

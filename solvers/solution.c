@@ -19,8 +19,10 @@ static PetscErrorCode CheckSettings(MPI_Comm comm, HjProblem problem, const HjSe
   PetscFunctionBeginUser;
   const int order = settings->order, n = problem->num_coordinates;
   PetscCheck(order == 1 || order == 3 || order == 5, comm, HJ_ERROR_INPUT, "-order must be 1, 3 or 5, not %d", order);
-  PetscCheck(n >= 1 && n <= HJ_MAX_COORDINATES, comm, HJ_ERROR_INPUT, "%s has %d coordinates, but a grid needs 1 to %d",
-             problem->path, n, HJ_MAX_COORDINATES);
+  PetscCheck(n >= 1 && n <= HJ_MAX_COORDINATES, comm, HJ_ERROR_INPUT,
+             "%s: the problem has %d coordinates, but a grid needs 1 to %d",
+             HjProblemLocate(problem, n ? problem->coordinates[HJ_MAX_COORDINATES].line : problem->system_line), n,
+             HJ_MAX_COORDINATES);
   PetscCheck(problem->has_time || !settings->is_spacetime, comm, HJ_ERROR_INPUT,
              "-spacetime does not apply to %s, which has no time; leave it out", problem->path);
   PetscCheck(IsStepped(problem, settings) || !settings->snapshots, comm, HJ_ERROR_INPUT,
