@@ -48,7 +48,8 @@ static HjCause FindCause(const HjStudyTable *table, HjReference reference, int f
   if (in_time[HJ_NORM_LINF] > HjStudyTableGetRoundOff(table, field, level))
     for (int norm = 0; norm < (is_sample ? HJ_NORM_LINF : HJ_NUM_NORMS); norm++)
       if (in_time[norm] > share * errors[norm]) return HJ_CAUSE_TIME;
-  return self->algebraic_error > share * errors[HJ_NORM_L2] ? HJ_CAUSE_ALGEBRA : HJ_CAUSE_SPACE;
+  const double left = self->algebraic_error + (reference == HJ_AGAINST_FINER ? self[1].algebraic_error : 0);
+  return left > share * errors[HJ_NORM_L2] ? HJ_CAUSE_ALGEBRA : HJ_CAUSE_SPACE;
 }
 
 static HjNorms FindOrders(const HjStudyTable *table, HjReference reference, int field, int level) {
@@ -76,6 +77,9 @@ static void Extrapolate(const HjStudyTable *table, int field, int level, HjStudy
   const double *gaps = table->levels[level - 1].errors[HJ_AGAINST_FINER][field].of;
   for (int norm = 0; norm < HJ_NUM_NORMS; norm++)
     row->errors.of[norm] = gaps[norm] / (row->cause == HJ_CAUSE_SPACE ? GetFall(table, row->orders.of[norm]) : 1);
+  // No norm is below the one before, however fast it has fallen.
+  for (int norm = 1; norm < HJ_NUM_NORMS; norm++)
+    row->errors.of[norm] = fmax(row->errors.of[norm], row->errors.of[norm - 1]);
   if (row->errors.of[HJ_NORM_LINF] > HjStudyTableGetRoundOff(table, field, level)) return;
   row->cause = HJ_CAUSE_ROUND_OFF;
   row->orders = unknown;
