@@ -45,6 +45,15 @@ static bool HasFlag(HjLevel level, size_t node, unsigned flags) {
   return level->block.limits.walls && level->block.limits.walls[node] & flags;
 }
 
+// The quick answer for most nodes.
+static bool IsFarFromMarks(HjKinks kinks, const HjView *marks, int axis, const Cursor *cursor) {
+  if (kinks->margin >= 0 || cursor->index < HJ_HALO_WIDTH || cursor->index >= marks->count[axis] - HJ_HALO_WIDTH)
+    return false;
+  const double *here = marks->values + (size_t)axis * marks->size + cursor->node;
+  const ptrdiff_t stride = (ptrdiff_t)marks->inner[axis];
+  return here[-2 * stride] + here[-stride] + here[0] + here[stride] + here[2 * stride] == 0;
+}
+
 static int GetOrder(HjKinks kinks, const HjView *marks, int axis, int side, const Cursor *cursor) {
   HjLevel level = kinks->level;
   // The second difference that each further order needs, in steps toward `side`.
@@ -85,11 +94,13 @@ PetscErrorCode HjKinksUpdateOrders(HjKinks kinks) {
   const HjView view = HjHaloGetView(kinks->halo, marks);
   MarkFaces(level, &view, marks);
   PetscCall(HjHaloExchange(kinks->halo, marks));
-  signed char *order = level->block.orders;
   for (int a = 0; a < level->grid->dim; a++)
-    for (int side = 0; side < 2; side++)
-      for (Cursor cursor = {0}; cursor.node < view.size; Advance(&view, a, &cursor))
-        *order++ = (signed char)GetOrder(kinks, &view, a, side, &cursor);
+    for (Cursor cursor = {0}; cursor.node < view.size; Advance(&view, a, &cursor)) {
+      const bool is_far = IsFarFromMarks(kinks, &view, a, &cursor);
+      for (int side = 0; side < 2; side++)
+        level->block.orders[(size_t)(2 * a + side) * view.size + cursor.node] =
+            (signed char)(is_far ? level->scheme->order : GetOrder(kinks, &view, a, side, &cursor));
+    }
   for (size_t a = 0; a < (size_t)level->grid->dim; a++)
     for (size_t node = 0; node < view.size; node++) {
       const bool is_free = !HasFlag(level, node, HJ_NODE_PINNED | HJ_NODE_ASTRAY);
@@ -178,13 +189,15 @@ static PetscErrorCode GetVariation(HjLevel level, const HjView *state, double *v
   HjGrid grid = level->grid;
   *variation = 0;
   for (int a = 0; a < grid->dim; a++) {
-    double sum = 0;
+    double sum = 0, size = 0;
     for (Cursor cursor = {0}; cursor.node < state->size; Advance(state, a, &cursor))
-      if (GetDepth(level, a, HJ_UPPER, cursor.index) && !IsWalled(level, a, &cursor))
+    {
+      if (GetDepth(level, a, HJ_UPPER, cursor.index) && !HasFlag(level, cursor.node, HjNeighbourBit(a, HJ_UPPER)))
         sum += fabs(Read(state, 0, a, &cursor, 1) - state->values[cursor.node]);
+      size += fabs(state->values[cursor.node]);
+    }
     // The last term keeps round-off in a flat solution from passing for kinks.
-    *variation +=
-        sum * grid->axes[a].num_nodes + (state->size ? 1e-6 * fabs(state->values[0]) * (double)state->size : 0);
+    *variation += sum * grid->axes[a].num_nodes + 1e-6 * size;
   }
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, variation, 1, MPI_DOUBLE, MPI_SUM, grid->comm));
   *variation /= (double)grid->num_global;

@@ -1,6 +1,5 @@
 #include "solvers/steady/march.h"
 
-#include <time.h> //DBG
 enum {
   MIN_VISITS_PER_ROUND = 16,
   ROUNDS_PER_PLANE = 4,   // Ranks exchange this often while a front would pass through one plane of tiles.
@@ -172,7 +171,6 @@ PetscErrorCode HjMarchRun(HjMarch march, double tolerance, double state[], HjMar
   enum { WAITING, SPARE_VISITS, NUM_TALLIES };
   HjTile visit = {.tolerance = tolerance, .undefined = -1, .forbidden = -1};
   double spare_visits = (double)MAX_MEAN_VISITS * march->num_tiles;
-  double t0 = clock(); //DBG
   Begin(march, state);
   double tallies[NUM_TALLIES];
   for (;;) {
@@ -185,7 +183,6 @@ PetscErrorCode HjMarchRun(HjMarch march, double tolerance, double state[], HjMar
     if (tallies[WAITING] == 0 || tallies[SPARE_VISITS] < 0) break;
     for (int k = 0; k < march->visits_per_round && march->queue_length; k++, spare_visits--) Visit(march, state, &visit);
   }
-  if (getenv("HJ_DEBUG")) printf("march %.3f ceiling %g visits/tile %.2f\n", (clock()-t0)/1e6, march->level->block.limits.ceiling, MAX_MEAN_VISITS - spare_visits / march->num_tiles); //DBG
   *flaws = (HjMarchFlaws){visit.undefined, visit.forbidden, tallies[WAITING] > 0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

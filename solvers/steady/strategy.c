@@ -1,9 +1,8 @@
 #include "solvers/steady/strategy.h"
 
-#include <time.h> //DBG
-#include "solvers/sample.h" //DBG
 #include "solvers/boundary.h"
 #include "solvers/steady/arrival.h"
+#include "solvers/steady/defect.h"
 #include "solvers/steady/kinks.h"
 
 // The error of a smooth guess is 31 times that of the level's solution at order 5. This leaves a twentieth of the
@@ -14,6 +13,7 @@
 // What a coarser level leaves is rough, and a finer one would remove it slowly, so each does this much better.
 #define TIGHTENING 16
 #define FIRST_ORDER_PRECISION 1e-8
+#define CORRECTION_PRECISION 1e-8
 #define FAIR_KINKED 0.1 // Over the square of the number of nodes along an axis.
 
 #define PATCHWORK_SHARE 0.25
@@ -33,11 +33,13 @@ enum {
   NUM_COLD_STARTS = 2,
   ROUGH_ITERATIONS = 6,
   MAX_ROUNDS = 10,
+  MAX_ARRIVAL_RETREATS = 2,
+  NUM_CORRECTIONS = 4,
   MAX_RAISING_ITERATIONS = 64
 };
 
 // The kinds of Newton solve. Checkpoints hold these numbers.
-enum { FROM_GUESS = 0, FIRST_ORDER = 1, RAISED_ORDER = 2, DONE };
+enum { FROM_GUESS = 0, FIRST_ORDER = 1, RAISED_ORDER = 2, CORRECTED = 3, DONE };
 
 struct HjStrategy_ {
   HjLevel level;
@@ -49,11 +51,13 @@ struct HjStrategy_ {
   Vec marched; // The result of the march, which may be `state` itself.
   HjQuality quality;
   bool is_loaded, is_strict;
+  bool is_monotone; // The medium is so rough that the first-order solution stands.
 
   int phase;
   int round; // Within the phase. At first order, round 0 starts from the march or the guess, and the others from the data.
   int retreats;
   Vec settled; // While the order is raised: the last state that converged, from which each round starts.
+  Vec defect;  // While the first-order scheme is corrected.
 };
 
 PetscErrorCode HjStrategyCreate(HjLevel level, HjNewton newton, const HjGuess *guess, Vec state, HjStrategy *strategy) {
@@ -78,6 +82,7 @@ PetscErrorCode HjStrategyDestroy(HjStrategy *strategy) {
   PetscCall(HjArrivalDestroy(&(*strategy)->arrival));
   PetscCall(VecDestroy(&(*strategy)->marched));
   PetscCall(VecDestroy(&(*strategy)->settled));
+  PetscCall(VecDestroy(&(*strategy)->defect));
   PetscCall(PetscFree(*strategy));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -89,7 +94,7 @@ PetscErrorCode HjStrategyArchive(HjStrategy strategy, HjArchive archive) {
   PetscCall(HjArchiveInteger(archive, "round", &strategy->round));
   PetscCall(HjArchiveInteger(archive, "retreats", &strategy->retreats));
   PetscCall(HjArchiveVector(archive, "state", strategy->level->grid, strategy->state));
-  if (strategy->phase == RAISED_ORDER) {
+  if (strategy->phase >= RAISED_ORDER) {
     if (strategy->is_loaded) PetscCall(VecDuplicate(strategy->state, &strategy->settled));
     PetscCall(HjArchiveVector(archive, "settled", strategy->level->grid, strategy->settled));
   }
@@ -106,10 +111,8 @@ static bool IsProvisional(HjStrategy strategy) { return strategy->phase == RAISE
 
 static bool IsSmeared(HjStrategy strategy) { return strategy->arrival && HjArrivalIsSmeared(strategy->arrival); }
 
-// Beside a jump, higher orders may sharpen it without end. The second looks upwind alone, and settles.
 static int GetOrder(HjStrategy strategy) {
-  if (strategy->phase == FIRST_ORDER) return 1;
-  if (IsSmeared(strategy) && (strategy->retreats || IsProvisional(strategy))) return 2;
+  if (strategy->phase == FIRST_ORDER || strategy->phase == CORRECTED) return 1;
   return IsProvisional(strategy) ? 3 : 5;
 }
 
@@ -132,6 +135,11 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
   if (strategy->phase == FROM_GUESS)
     goal.reduction =
         REDUCTION * fmin(1, sqrt(REDUCTION_NODES / ldexp(num_nodes, depth))) / pow(TIGHTENING, PetscMin(depth, 2));
+  else if (strategy->phase == CORRECTED) {
+    goal.precision = CORRECTION_PRECISION;
+    goal.max_iterations = MIN_FAR_ITERATIONS;
+    goal.target = strategy->defect;
+  }
   else if (strategy->phase == FIRST_ORDER) {
     // Iterations far from the solution are many, but cheap on the small grids where they are needed.
     goal.max_iterations = (int)PetscClipInterval(4000000 / grid->num_global, MIN_FAR_ITERATIONS, MAX_FAR_ITERATIONS);
@@ -146,10 +154,9 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
     goal.fair_precision = HasKinks(strategy) ? FAIR_KINKED * pow(num_nodes, -2) : FAIR_SMOOTH;
 
     // A step that moves a kink by many nodes has left the range of the Jacobian.
-    if (HasKinks(strategy) || strategy->retreats) goal.trust = KINK_TRUST / num_nodes / (strategy->retreats > IsSmeared(strategy) ? 8 : 1);
-    if (strategy->kinks && HjKinksGetShare(strategy->kinks) == 1) goal.trust = SCALAR_TRUST;
+    if (HasKinks(strategy) || strategy->retreats) goal.trust = KINK_TRUST / num_nodes / (strategy->retreats ? 8 : 1);
     goal.is_hasty = IsSmeared(strategy);
-    goal.max_iterations = MAX_RAISING_ITERATIONS;
+    goal.max_iterations = IsSmeared(strategy) ? NEAR_ITERATIONS : MAX_RAISING_ITERATIONS;
   }
   if (strategy->is_strict && !depth) goal.reduction /= 4;
   if (strategy->is_strict && !HasKinks(strategy)) goal.precision /= TIGHTENING;
@@ -158,7 +165,7 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
 
 // Where the coming solve starts, or NULL for the data carried inward.
 static Vec GetOrigin(HjStrategy strategy) {
-  if (strategy->phase == RAISED_ORDER) return strategy->settled;
+  if (strategy->phase >= RAISED_ORDER) return strategy->settled;
   if (strategy->round > 0) return strategy->guess->start;
   return strategy->phase == FIRST_ORDER && strategy->marched ? strategy->marched : strategy->guess->values;
 }
@@ -167,17 +174,19 @@ static PetscErrorCode Solve(HjStrategy strategy, HjNewtonEnd *end) {
   PetscFunctionBeginUser;
   HjLevel level = strategy->level;
   Vec origin = GetOrigin(strategy);
+  if (strategy->phase == CORRECTED) {
+    if (!strategy->defect) PetscCall(VecDuplicate(origin, &strategy->defect));
+    PetscCall(HjLevelFindInflowSlopes(level, origin));
+    PetscCall(HjFormDefect(level, origin, strategy->defect));
+  }
 
   level->block.order = PetscMin(level->scheme->order, GetOrder(strategy));
-  if (strategy->phase != FIRST_ORDER) PetscCall(HjLevelFindInflowSlopes(level, origin));
+  if (level->block.order > 1) PetscCall(HjLevelFindInflowSlopes(level, origin));
   if (!strategy->is_loaded)
     PetscCall(origin ? VecCopy(origin, strategy->state)
                      : HjExtendData(level->scheme->problem, level->grid, strategy->state));
   strategy->is_loaded = false;
-  HjIterations b = HjNewtonGetIterations(strategy->newton); double t0 = clock(); //DBG
   PetscCall(HjNewtonSolve(strategy->newton, GetGoal(strategy), strategy->state, end));
-  if (getenv("HJ_DEBUG") && *end) { Vec r, w; double big; char pl[200]; SNESGetFunction(HjNewtonGetSNES(strategy->newton), &r, NULL, NULL); VecDuplicate(r, &w); VecCopy(r, w); HjLocateLargest(level->scheme->problem, level->grid, w, &big, pl, 200); printf("      worst %g at %s", big, pl); VecWAXPY(w, -1, strategy->state, origin ? origin : r); HjLocateLargest(level->scheme->problem, level->grid, w, &big, pl, 200); printf(" moved %g at %s\n", big, pl); VecDestroy(&w); } //DBG
-  if (getenv("HJ_DEBUG")) printf("    phase %d round %d retreats %d share %.4f: end %d, %d newton %d krylov %.3f\n", strategy->phase, strategy->round, strategy->retreats, strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0, *end, HjNewtonGetIterations(strategy->newton).nonlinear - b.nonlinear, HjNewtonGetIterations(strategy->newton).linear - b.linear, (clock() - t0) / 1e6); //DBG
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -209,10 +218,10 @@ static PetscErrorCode AfterFirstOrder(HjStrategy strategy, bool is_solved) {
     PetscCall(VecDuplicate(strategy->state, &strategy->settled));
     PetscCall(VecCopy(strategy->state, strategy->settled));
     if (strategy->kinks) PetscCall(HjKinksFind(strategy->kinks, strategy->state, false, &has_changed));
-    if (strategy->arrival && HjKinksGetShare(strategy->kinks) > PATCHWORK_SHARE) {
-      PetscCall(HjKinksMarkUnsettled(strategy->kinks, strategy->state, 0));
-      Finish(strategy, HJ_QUALITY_KINKED);
-    }
+    // A higher order would sharpen a jump that the first has smeared, until it oscillates.
+    if (IsSmeared(strategy)) strategy->phase = CORRECTED;
+    else strategy->is_monotone = strategy->arrival && HjKinksGetShare(strategy->kinks) > PATCHWORK_SHARE;
+    if (strategy->is_monotone) Finish(strategy, HJ_QUALITY_KINKED);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -223,7 +232,6 @@ static PetscErrorCode AfterFirstOrder(HjStrategy strategy, bool is_solved) {
 static PetscErrorCode Retreat(HjStrategy strategy) {
   PetscFunctionBeginUser;
   const bool is_last = strategy->round + strategy->retreats >= MAX_ROUNDS - 2;
-  if (IsSmeared(strategy) && IsProvisional(strategy) && !strategy->retreats) strategy->retreats++; // Of second order already.
   if (!strategy->retreats++ && !is_last) PetscFunctionReturn(PETSC_SUCCESS);
   Vec last, first = strategy->state;
   double first_norm, last_norm;
@@ -247,28 +255,59 @@ static bool IsRough(HjStrategy strategy) {
   return share * HjGridGetLongestAxis(grid) > 4 || (share > 0.02 && grid->num_global < 5000);
 }
 
+// Keep a state that has converged, or else go back to the last that did.
+static PetscErrorCode Settle(HjStrategy strategy, bool is_solved) {
+  return is_solved ? VecCopy(strategy->state, strategy->settled) : VecCopy(strategy->settled, strategy->state);
+}
+
+// Whether further marks would only lengthen a kink where it fades. Beside an inflection they may decide the solution.
+static bool IsLenient(HjStrategy strategy) { return strategy->arrival && !strategy->level->scheme->has_inflection; }
+
+// A first arrival has a better way out than to lower the order everywhere.
+static PetscErrorCode AbandonOrder(HjStrategy strategy, bool is_good_enough) {
+  PetscFunctionBeginUser;
+  bool has_changed;
+  PetscCall(Settle(strategy, false));
+  PetscCall(HjKinksFind(strategy->kinks, strategy->settled, false, &has_changed));
+  strategy->phase = CORRECTED;
+  strategy->round = 0;
+  if (is_good_enough) Finish(strategy, HJ_QUALITY_KINKED);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // After the first round marks only accumulate, so the rounds come to an end.
 static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
   const bool is_provisional = IsProvisional(strategy);
-  // Further marks lengthen a kink where it fades, and change little unless H has an inflection.
-  const bool is_lenient = strategy->arrival && !strategy->level->scheme->has_inflection;
-  if (!is_solved && is_lenient && strategy->round > 1) {
-    PetscCall(VecCopy(strategy->settled, strategy->state));
-    Finish(strategy, HJ_QUALITY_KINKED);
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
+  const bool is_good_enough = IsSmeared(strategy) || (IsLenient(strategy) && strategy->round > 1);
   bool goes_on = strategy->kinks && strategy->round + strategy->retreats < MAX_ROUNDS - 1;
+  if (!is_solved && strategy->arrival && (is_good_enough || !goes_on || strategy->retreats == MAX_ARRIVAL_RETREATS))
+    PetscFunctionReturn(AbandonOrder(strategy, is_good_enough));
   if (goes_on && is_solved) {
     const double before = HjKinksGetShare(strategy->kinks);
     PetscCall(HjKinksFind(strategy->kinks, strategy->state, !is_provisional || before == 1, &goes_on));
-    if (is_lenient) goes_on = goes_on && HjKinksGetShare(strategy->kinks) > (1 + FEW_MORE_MARKS) * before;
-  } else if (goes_on) PetscCall(Retreat(strategy));
-  PetscCall(is_solved ? VecCopy(strategy->state, strategy->settled) : VecCopy(strategy->settled, strategy->state));
+    if (IsLenient(strategy)) goes_on = goes_on && HjKinksGetShare(strategy->kinks) > (1 + FEW_MORE_MARKS) * before;
+  } else if (goes_on) {
+    PetscCall(Retreat(strategy));
+    if (strategy->arrival && HjKinksGetShare(strategy->kinks) == 1) PetscFunctionReturn(AbandonOrder(strategy, false));
+  }
+  PetscCall(Settle(strategy, is_solved));
+  const bool is_partial = strategy->arrival && HjArrivalIsPartial(strategy->arrival);
   if (goes_on || (is_solved && is_provisional)) strategy->round += is_solved;
   else if (!is_solved) Finish(strategy, HJ_QUALITY_FIRST_ORDER);
-  else if (!HasKinks(strategy) && !(strategy->arrival && HjArrivalIsPartial(strategy->arrival))) Finish(strategy, HJ_QUALITY_SMOOTH);
+  else if (!HasKinks(strategy) && !is_partial) Finish(strategy, HJ_QUALITY_SMOOTH);
   else Finish(strategy, IsRough(strategy) ? HJ_QUALITY_ROUGH : HJ_QUALITY_KINKED);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// From so near, the full order may converge after all. In a game it hardly ever does.
+static PetscErrorCode AfterCorrection(HjStrategy strategy, bool is_solved) {
+  PetscFunctionBeginUser;
+  PetscCall(Settle(strategy, is_solved));
+  if (is_solved && ++strategy->round < NUM_CORRECTIONS) PetscFunctionReturn(PETSC_SUCCESS);
+  strategy->phase = RAISED_ORDER;
+  strategy->round = 1;
+  if (!is_solved || !IsSmeared(strategy) || !strategy->level->scheme->is_convex) Finish(strategy, HJ_QUALITY_KINKED);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -308,7 +347,7 @@ PetscErrorCode HjStrategyRun(HjStrategy strategy, bool is_strict, HjOutcome *out
   PetscFunctionBeginUser;
   strategy->is_strict = is_strict;
   static PetscErrorCode (*const after[])(HjStrategy, bool) = {
-      [FROM_GUESS] = AfterGuess, [FIRST_ORDER] = AfterFirstOrder, [RAISED_ORDER] = AfterRaisedOrder};
+      [FROM_GUESS] = AfterGuess, [FIRST_ORDER] = AfterFirstOrder, [RAISED_ORDER] = AfterRaisedOrder, [CORRECTED] = AfterCorrection};
   HjNewtonEnd end = HJ_NEWTON_FAILED;
   if (strategy->arrival) PetscCall(March(strategy));
   if (strategy->kinks && strategy->is_loaded) PetscCall(HjKinksUpdateOrders(strategy->kinks));
@@ -317,7 +356,7 @@ PetscErrorCode HjStrategyRun(HjStrategy strategy, bool is_strict, HjOutcome *out
     if (end != HJ_NEWTON_STOPPED) PetscCall(after[strategy->phase](strategy, end == HJ_NEWTON_CONVERGED));
   }
   if (strategy->arrival && end != HJ_NEWTON_STOPPED) PetscCall(HjArrivalFinish(strategy->arrival, strategy->state));
-  *outcome =
-      (HjOutcome){end == HJ_NEWTON_STOPPED, strategy->quality, strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0, HjNewtonGetError(strategy->newton)};
+  const double share = strategy->is_monotone ? 1 : strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0;
+  *outcome = (HjOutcome){end == HJ_NEWTON_STOPPED, strategy->quality, share, HjNewtonGetError(strategy->newton)};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
