@@ -81,7 +81,7 @@ PetscErrorCode HjLandmarksDestroy(HjLandmarks *landmarks) {
 
 static void SightPoint(HjLandmarks self, const double point[], const double spacings[], HjLandmark *mark) {
   const HjDynamics *dynamics = self->dynamics;
-  double cells[HJ_MAX_AXES], sum = 0;
+  double cells[HJ_MAX_AXES] = {0}, sum = 0;
   for (int i = 0, row = HJ_ROW_COORDINATES; i < dynamics->dim; i++, row++) {
     const HjAxis *axis = HjGuideGetAxis(self->guide, row);
     mark->shift[i] = mark->point[i] - point[row];
