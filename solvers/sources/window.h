@@ -2,6 +2,7 @@
 #pragma once
 
 #include "meshes/grid.h"
+#include "meshes/index.h"
 
 typedef double HjTuple[HJ_MAX_COORDINATES];
 
@@ -17,13 +18,6 @@ typedef struct {
 /// This rank's block and `margin` nodes around it, as far as the grid has any. Release with HjWindowDestroy().
 PetscErrorCode HjWindowCreate(HjGrid grid, int margin, HjWindow *window);
 PetscErrorCode HjWindowDestroy(HjWindow *window);
-
-/// Step `index[dim]`, which counts from the start of a box, to the next node. Returns false after the last.
-static inline bool HjIndexAdvance(int dim, const int count[], int index[]) {
-  for (int axis = dim - 1; axis >= 0; index[axis--] = 0)
-    if (++index[axis] < count[axis]) return true;
-  return false;
-}
 
 /// Where the window stores the node with the index `index[dim]` within the block.
 size_t HjWindowGetOffset(const HjWindow *window, HjGrid grid, const int index[]);

@@ -1,6 +1,7 @@
 #include "field/interpolation.h"
 
 #include "field/field.h"
+#include "meshes/index.h"
 
 enum { WIDTH = 6, MAX_CORNERS = 1 << HJ_MAX_COORDINATES, MAX_SCANNED = 4096 };
 
@@ -234,6 +235,28 @@ static double GetValue(HjField field, const int orders[], const double *const po
   return field->array.values[HjArrayTouch(&field->array, place.index)];
 }
 
+// The greatest of the samples in a box times a sign, in runs that stay within a tile. None exceeds `bound`.
+static double ScanBox(HjArray *array, const HjBox *box, double sign, double bound) {
+  const int last = array->dim - 1, tile = 1 << array->tile_bits[last];
+  double greatest = -INFINITY;
+  int steps[HJ_MAX_COORDINATES] = {0}, index[HJ_MAX_COORDINATES];
+  do {
+    for (int axis = 0; axis < last; axis++) index[axis] = HjArrayWrap(array, axis, box->start[axis] + steps[axis]);
+    for (int done = 0, length; done < box->count[last]; done += length) {
+      const int first = index[last] = HjArrayWrap(array, last, box->start[last] + done);
+      length = PetscMin(box->count[last] - done, PetscMin(array->count[last] - first, tile - (first & (tile - 1))));
+      const double *run = array->values + HjArrayTouch(array, index);
+      // Most samples of a mask are alike, and a branch that is seldom taken outruns a chain of maxima.
+      for (int j = 0; j < length; j++)
+        if (PetscUnlikely(sign * run[j] > greatest)) {
+          greatest = sign * run[j];
+          if (greatest >= bound) return greatest;
+        }
+    }
+  } while (HjIndexAdvance(last, box->count, steps));
+  return greatest;
+}
+
 // The extreme of the samples around a box, which leaves out only the slack at a smooth peak.
 static double GetExtreme(HjField field, HjSide side, const double *const corners[], int i) {
   HjArray *array = &field->array;
@@ -249,18 +272,9 @@ static double GetExtreme(HjField field, HjSide side, const double *const corners
     box.start[axis] = first.index[axis];
     box.count[axis] = is_whole ? array->count[axis] : span;
   }
-  const size_t size = HjBoxGetSize(array->dim, &box);
-  if (size > MAX_SCANNED) return field->range[side];
+  if (HjBoxGetSize(array->dim, &box) > MAX_SCANNED) return field->range[side];
   const double sign = side == HJ_LOWER ? -1 : 1;
-  double extreme = -INFINITY;
-  int steps[HJ_MAX_COORDINATES] = {0}, index[HJ_MAX_COORDINATES];
-  for (size_t n = 0; n < size; n++) {
-    for (int axis = 0; axis < array->dim; axis++) index[axis] = HjArrayWrap(array, axis, box.start[axis] + steps[axis]);
-    const double value = sign * array->values[HjArrayTouch(array, index)];
-    extreme = PetscMax(extreme, value);
-    for (int axis = array->dim - 1; axis >= 0 && ++steps[axis] == box.count[axis]; axis--) steps[axis] = 0;
-  }
-  return sign * extreme;
+  return sign * ScanBox(array, &box, sign, sign * field->range[side]);
 }
 
 // The usual request is for a row of a grid whose nodes are samples. Returns false for any other.
