@@ -30,6 +30,10 @@ static inline void Weigh(const HjBlockAxis *axis, HjWindow window, double weight
   }
 }
 
+double HjGetLeastKink(const HjAxis *axis, HjExtremes extremes) {
+  return 25 * fmax(extremes.greatest - extremes.least, 0) / pow(axis->num_nodes, 2.5);
+}
+
 void HjBlockAxisWeigh(HjBlockAxis *axis) {
   if (axis->count == FULL_WIDTH) Weigh(axis, (HjWindow){0, FULL_WIDTH}, axis->weights, axis->slopes);
   else Weigh(axis, (HjWindow){0, axis->count}, axis->weights, axis->slopes);
@@ -49,8 +53,9 @@ static inline void Combine(int count, const double *restrict weights, size_t inn
   for (size_t i = 0; i < inner; i++) target[i] = Dot(count, weights, &source[i], inner);
 }
 
-static inline void Measure(int count, size_t inner, const double *restrict source, double *restrict roughness) {
-  for (size_t i = 0; i < inner; i++) roughness[i] = HjMeasureRoughness(count, &source[i], inner);
+static inline void Measure(int count, double least, size_t inner, const double *restrict source,
+                           double *restrict roughness) {
+  for (size_t i = 0; i < inner; i++) roughness[i] = HjMeasureRoughness(count, &source[i], inner, least);
 }
 
 // The slopes take the same nodes as the values, so that all belong to one side of a kink.
@@ -70,7 +75,7 @@ static bool IsSmoothWhenEven(const HjBlockAxis *axis, const double values[], siz
     HjLagrangeWeigh(axis->count, axis->nodes, axis->nodes[0] + k * spacing, weights, NULL);
     even[k] = Dot(axis->count, weights, values, stride);
   }
-  return HjMeasureRoughness(axis->count, even, 1) <= 0;
+  return HjMeasureRoughness(axis->count, even, 1, axis->least_kink) <= 0;
 }
 
 static void MendRoughLines(const Step *step, const double roughness[]) {
@@ -98,7 +103,7 @@ static inline void Take(int count, const Step *step, bool is_wary) {
     next += inner;
   }
   if (!is_wary) return;
-  Measure(count, inner, step->sources, next);
+  Measure(count, step->axis->least_kink, inner, step->sources, next);
   MendRoughLines(step, next);
 }
 

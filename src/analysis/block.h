@@ -1,7 +1,7 @@
 // Interpolation within a small block of nodes, along one axis after another.
 #pragma once
 
-#include "meshes/axis.h"
+#include "io/layout.h"
 
 /// One axis of the block, and the point on it.
 typedef struct {
@@ -10,9 +10,14 @@ typedef struct {
   bool is_stretched;
   double x, nodes[HJ_MAX_STENCIL_WIDTH]; ///< Only if it is stretched.
   double per_spacing;                    ///< Only if it is not.
+  double least_kink;                     ///< See HjGetLeastKink().
   bool has_slope;
   double weights[HJ_MAX_STENCIL_WIDTH], slopes[HJ_MAX_STENCIL_WIDTH];
 } HjBlockAxis;
+
+/// The fourth difference along an axis below which a field with these extremes counts as smooth. It shrinks as h^2.5:
+/// faster than that at a kink, and more slowly than that at a flat point, which six nodes alone cannot tell apart.
+double HjGetLeastKink(const HjAxis *axis, HjExtremes extremes);
 
 /// Fill in the weights from all that precedes them.
 void HjBlockAxisWeigh(HjBlockAxis *axis);

@@ -16,7 +16,7 @@
 
 typedef struct {
   double place[HJ_MAX_AXES]; // In nodes.
-  double value;
+  HjCone shape;
 } Cone;
 
 struct HjInterpolant_ {
@@ -64,6 +64,7 @@ PetscErrorCode HjInterpolantCreate(HjReader reader, const HjLayout *layout, bool
   for (int d = 0; d < layout->dim; d++) {
     self->strides[d] = HjBoxGetInnerSize(layout->dim, &whole, d);
     self->block[d].is_stretched = HjAxisIsStretched(&layout->axes[d]);
+    self->block[d].least_kink = HjGetLeastKink(&layout->axes[d], HjReaderGetExtremes(reader, layout->field_names[0]));
     self->block[d].per_spacing = 1 / HjAxisGetSpacing(&layout->axes[d]);
     block_size *= d == 0 && self->has_snapshots ? HJ_TIME_WIDTH : self->width;
   }
@@ -85,7 +86,7 @@ PetscErrorCode HjInterpolantDestroy(HjInterpolant *interpolant) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjInterpolantAddCone(HjInterpolant interpolant, const double point[], double value) {
+PetscErrorCode HjInterpolantAddCone(HjInterpolant interpolant, HjCone shape) {
   PetscFunctionBeginUser;
   if (!interpolant->may_have_kinks) PetscFunctionReturn(PETSC_SUCCESS); // A line through two nodes gains nothing.
   Cone *cones = realloc(interpolant->cones, (interpolant->num_cones + 1) * sizeof *cones);
@@ -93,8 +94,8 @@ PetscErrorCode HjInterpolantAddCone(HjInterpolant interpolant, const double poin
   interpolant->cones = cones;
   Cone *cone = &cones[interpolant->num_cones++];
   for (int d = 0; d < interpolant->layout->dim; d++)
-    cone->place[d] = HjAxisLocate(&interpolant->layout->axes[d], point[d]);
-  cone->value = value;
+    cone->place[d] = HjAxisLocate(&interpolant->layout->axes[d], shape.point[d]);
+  cone->shape = shape;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -233,31 +234,54 @@ static double *Gather(const Field *field, int d, size_t origin, double *next) {
   return next;
 }
 
-// Returns false if the square would lose the sign of a value.
-static bool SquareRises(double base, double *first, const double *end) {
-  for (const double *value = first; value < end; value++)
-    if (*value < base) return false;
-  for (double *value = first; value < end; value++) *value = PetscSqr(*value - base);
-  return true;
+// Take the cone's plane off the block's `size` values. Returns its height at the point.
+static double RemoveTilt(HjInterpolant self, size_t size) {
+  const HjCone *cone = &self->cone->shape;
+  double height = cone->value;
+  size_t inner = size;
+  for (int d = 0; d < self->layout->dim; d++) {
+    const HjAxis *axis = &self->layout->axes[d];
+    const HjBlockAxis *side = &self->block[d];
+    const double way = self->point[d] - cone->point[d];
+    height += cone->tilt[d] * (axis->is_periodic ? remainder(way, axis->upper - axis->lower) : way);
+    inner /= side->count;
+    for (size_t i = 0; i < size && cone->tilt[d] != 0; i++) {
+      const int k = (int)(i / inner % side->count);
+      self->work[i] -=
+          cone->tilt[d] * (side->is_stretched ? side->nodes[k] - side->x : (k - side->place) / side->per_spacing);
+    }
+  }
+  return height;
 }
 
-static double InterpolateCone(HjInterpolant self, double slopes[]) {
-  const double rise = sqrt(PetscMax(HjBlockReduce(self->layout->dim, self->block, true, self->work, slopes), 0));
+// Returns NaN if the square would lose the sign of a value, as where a path from elsewhere arrives earlier.
+static double InterpolateCone(const Field *field, double slopes[]) {
+  HjInterpolant self = field->interpolant;
+  const size_t size = Gather(field, 0, 0, self->work) - self->work;
+  const double height = RemoveTilt(self, size);
+  HjExtremes extremes = HJ_NO_EXTREMES;
+  HjExtremesInclude(&extremes, size, self->work);
+  const double unit = extremes.greatest - height; // Squares over this have kinks of the size of those of S.
+  if (!(unit > 0) || extremes.least < height - 1e-12 * (fabs(height) + unit)) return NAN;
+  for (size_t i = 0; i < size; i++) self->work[i] = PetscSqr(self->work[i] - height) / unit;
+  const double rise = sqrt(unit * fmax(HjBlockReduce(self->layout->dim, self->block, true, self->work, slopes), 0));
   for (int d = 0; d < self->layout->dim; d++)
-    if (self->block[d].has_slope) slopes[d] = rise > 0 ? slopes[d] / (2 * rise) : 0;
-  return self->cone->value + rise;
+    if (self->block[d].has_slope)
+      slopes[d] = self->cone->shape.tilt[d] + (rise > 0 ? unit * slopes[d] / (2 * rise) : 0);
+  return height + rise;
 }
 
 double HjInterpolantGetValueAndSlopes(HjInterpolant interpolant, int field, int axes, double slopes[], char message[]) {
   HjInterpolant self = interpolant;
   ChooseBlock(self, axes);
-  const double *end = Gather(&(Field){self, field, message}, 0, 0, self->work);
-  if (self->cone && !self->is_at_cone && SquareRises(self->cone->value, self->work, end))
-    return InterpolateCone(self, slopes);
-  double value = HjBlockReduce(self->layout->dim, self->block, self->may_have_kinks, self->work, slopes);
+  const Field source = {self, field, message};
+  double value = self->cone && !self->is_at_cone ? InterpolateCone(&source, slopes) : NAN;
+  if (!isnan(value)) return value;
+  Gather(&source, 0, 0, self->work);
+  value = HjBlockReduce(self->layout->dim, self->block, self->may_have_kinks, self->work, slopes);
   if (!isfinite(value) && !self->may_have_kinks)
     value = HjBlockReduce(self->layout->dim, self->block, true, self->work, slopes);
-  return self->is_at_cone && value > self->cone->value ? self->cone->value : value;
+  return self->is_at_cone && value > self->cone->shape.value ? self->cone->shape.value : value;
 }
 
 double HjInterpolantGetValue(HjInterpolant interpolant, int field, char message[]) {

@@ -1,6 +1,7 @@
 // The fields of a result between their nodes, on one rank. Pages of the file are read when first needed.
 #pragma once
 
+#include "analysis/cone.h"
 #include "io/reader.h"
 
 #define HJ_TIME_WIDTH 7 ///< The snapshots that a time between them is interpolated from.
@@ -14,9 +15,9 @@ PetscErrorCode HjInterpolantCreate(HjReader reader, const HjLayout *layout, bool
                                    HjInterpolant *interpolant);
 PetscErrorCode HjInterpolantDestroy(HjInterpolant *interpolant);
 
-/// Announce a point source at `point[dim]`. Near it, the square of the rise above `value` is interpolated, which is
-/// smooth where the field is a cone.
-PetscErrorCode HjInterpolantAddCone(HjInterpolant interpolant, const double point[], double value);
+/// Announce a point source of a steady problem. Near it, the square of the rise above its tilted plane is interpolated,
+/// which is smooth where the field is not.
+PetscErrorCode HjInterpolantAddCone(HjInterpolant interpolant, HjCone shape);
 
 /// Go to `point[dim]`, or return false if it lies outside the box. The point is moved into the range of a periodic
 /// axis, and onto a face or a snapshot that it misses by round-off.

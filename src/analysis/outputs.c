@@ -19,7 +19,8 @@ typedef struct {
   HjProblem problem;
   HjGrid grid;
   double time;
-  HjView view; // Of the unknowns.
+  HjExtremes extremes; // Of S.
+  HjView view;         // Of the unknowns.
   int num_slopes, slope_axes[HJ_MAX_COORDINATES];
   Line *lines[HJ_MAX_COORDINATES]; // Per slope, for each node of the block along its axis.
   int num_variables;
@@ -27,12 +28,16 @@ typedef struct {
   double *inputs; // Shape [num_variables][nodes of the run].
 } Sampler;
 
-static Line PlaceLine(const HjAxis *axis, int node, int width) {
+static Line PlaceLine(const HjAxis *axis, int node, int width, double least_kink) {
   const double x = HjAxisGetCoordinate(axis, node);
   const HjStencil stencil = HjAxisGetValueStencil(axis, x, width);
-  Line line = {
-      stencil.first,
-      {.count = stencil.width, .place = node - stencil.first, .is_stretched = true, .x = x, .has_slope = true}};
+  Line line = {stencil.first,
+               {.count = stencil.width,
+                .place = node - stencil.first,
+                .is_stretched = true,
+                .x = x,
+                .least_kink = least_kink,
+                .has_slope = true}};
   for (int k = 0; k < stencil.width; k++) line.nodes.nodes[k] = HjAxisGetCoordinate(axis, stencil.first + k);
   HjBlockAxisWeigh(&line.nodes);
   return line;
@@ -47,7 +52,8 @@ static PetscErrorCode AddSlope(Sampler *sampler, int coordinate, int width) {
   sampler->variables[sampler->num_variables++] = sampler->problem->scalar.gradient[coordinate];
   PetscCall(PetscMalloc1(grid->block.count[d], &sampler->lines[slope]));
   for (int i = 0; i < grid->block.count[d]; i++)
-    sampler->lines[slope][i] = PlaceLine(axis, grid->block.start[d] + i, width);
+    sampler->lines[slope][i] =
+        PlaceLine(axis, grid->block.start[d] + i, width, HjGetLeastKink(axis, sampler->extremes));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -117,10 +123,12 @@ PetscErrorCode HjOutputSample(HjProblem problem, const HjSolution *solution, dou
                               double values[]) {
   PetscFunctionBeginUser;
   HjGrid grid = solution->grid;
-  Sampler sampler = {.problem = problem, .grid = grid, .time = time};
+  Sampler sampler = {.problem = problem, .grid = grid, .time = time, .extremes = HJ_NO_EXTREMES};
   const double *unknowns;
-  PetscCall(ListVariables(&sampler, output->formula, solution->order));
   PetscCall(VecGetArrayRead(solution->unknowns, &unknowns));
+  HjExtremesInclude(&sampler.extremes, grid->num_local, unknowns);
+  PetscCall(HjExtremesShare(grid->comm, &sampler.extremes));
+  PetscCall(ListVariables(&sampler, output->formula, solution->order));
   PetscCall(SampleInRuns(&sampler, unknowns, output->formula, values));
   // Where no path arrives an output has no value, and may be anything.
   for (size_t i = 0; i < grid->num_local; i++)

@@ -14,10 +14,9 @@ static inline double HjLarger(double a, double b) { return a > b ? a : b; } // U
 /// At most 0 if one polynomial may pass through `count` values that lie `stride` apart; positive or NaN if it would
 /// ring.
 ///
-/// At a kink the fourth differences reach a third of the second; in a wave, only below twelve nodes to its length. A
-/// change of slope by less than a thousandth passes, or every flat point would count. Fewer than five values show no
-/// kink.
-static inline double HjMeasureRoughness(int count, const double values[], size_t stride) {
+/// At a kink the fourth differences reach a third of the second; in a wave, only below twelve nodes to its length. They
+/// must also exceed `least`. Fewer than five values show no kink.
+static inline double HjMeasureRoughness(int count, const double values[], size_t stride, double least) {
   double sum = 0, second = 0, fourth = 0, last = 0, before_last = 0;
   for (int i = 0; i < count; i++) sum += values[i * stride];
   for (int i = 0; i + 2 < count; i++) {
@@ -27,8 +26,7 @@ static inline double HjMeasureRoughness(int count, const double values[], size_t
     before_last = last;
     last = bend;
   }
-  const double least = count < 5 ? 0 : 1e-3 * fabs(values[stride] - values[0]) + 1e-13 * fabs(sum);
-  return fourth - HjLarger(0.28 * second, least) + 0 * sum;
+  return fourth - HjLarger(0.28 * second, least + 1e-13 * fabs(sum)) + 0 * sum;
 }
 
 /// The nodes of a rough line that lie on the same side of its kink as `place`, which is counted in nodes. Beside values

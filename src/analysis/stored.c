@@ -3,7 +3,6 @@
 #include <float.h>
 #include <math.h>
 
-#include "formula/evaluate.h"
 #include "io/text.h"
 
 // The error that interpolation between snapshots may have, as a share of the solution's size. Where a kink of S passes,
@@ -60,9 +59,7 @@ static PetscErrorCode CreateInterpolant(HjStored *stored) {
   PetscCall(HjInterpolantCreate(stored->reader, &stored->layout, is_scalar, &stored->interpolant));
   for (int i = 0; is_scalar && i < problem->scalar.num_sources; i++) {
     const HjArrivalSource *source = &problem->scalar.sources[i];
-    if (source->point)
-      PetscCall(
-          HjInterpolantAddCone(stored->interpolant, source->point, HjEvaluateConstant(problem->graph, source->value)));
+    if (source->point) PetscCall(HjInterpolantAddCone(stored->interpolant, HjSourceGetCone(problem, source)));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -112,8 +109,10 @@ bool HjStoredRequireDenseSnapshots(const HjStored *stored, const char *prefix, c
   const HjTimeError worst = HjInterpolantGetTimeError(stored->interpolant);
   if (!worst.is_found) return true;
   double size = DBL_MIN;
-  for (int f = 0; f < stored->layout.num_fields; f++)
-    size = fmax(size, HjReaderGetLargest(stored->reader, stored->fields[f].name));
+  for (int f = 0; f < stored->layout.num_fields; f++) {
+    const HjExtremes extremes = HjReaderGetExtremes(stored->reader, stored->fields[f].name);
+    size = fmax(size, fmax(-extremes.least, extremes.greatest));
+  }
   const HjAxis *times = &stored->layout.axes[0];
   const double share = worst.error / size, tolerance = time_tolerances[stored->problem->equation];
   // With fewer, a motion that has come back to where it began would pass for rest.

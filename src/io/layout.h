@@ -35,6 +35,18 @@ typedef struct {
   struct HjField_ *const *measured; ///< The problem's `fields`, of which a result that is written gets copies.
 } HjOrigin;
 
+/// The least and the greatest finite value of a field.
+typedef struct {
+  double least, greatest;
+} HjExtremes;
+
+#define HJ_NO_EXTREMES ((HjExtremes){INFINITY, -INFINITY})
+
+void HjExtremesInclude(HjExtremes *extremes, size_t count, const double values[]);
+
+/// Include those of all other ranks. Collective.
+PetscErrorCode HjExtremesShare(MPI_Comm comm, HjExtremes *extremes);
+
 /// The box of all nodes.
 HjBox HjLayoutGetBox(const HjLayout *layout);
 size_t HjLayoutCountNodes(const HjLayout *layout);

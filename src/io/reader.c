@@ -139,10 +139,11 @@ static Field *FindField(HjReader reader, const char *name) {
   return NULL;
 }
 
-double HjReaderGetLargest(HjReader reader, const char *name) {
+HjExtremes HjReaderGetExtremes(HjReader reader, const char *name) {
   const Field *field = FindField(reader, name);
-  double largest;
-  return field && HjH5ReadNumbers(field->dataset, "largest", H5T_NATIVE_DOUBLE, 1, &largest) ? largest : 0;
+  double ends[2];
+  const bool is_read = field && HjH5ReadNumbers(field->dataset, "extremes", H5T_NATIVE_DOUBLE, 2, ends);
+  return is_read ? (HjExtremes){ends[0], ends[1]} : HJ_NO_EXTREMES;
 }
 
 // Fails unless the dataset has `dim` axes.

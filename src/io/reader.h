@@ -20,8 +20,7 @@ bool HjReaderHasDataset(HjReader reader, const char *name);
 int HjReaderCountFields(HjReader reader);
 char *HjReaderGetFieldName(HjReader reader, int index);
 
-/// The largest finite magnitude in a field, or 0 if there is no such field.
-double HjReaderGetLargest(HjReader reader, const char *name);
+HjExtremes HjReaderGetExtremes(HjReader reader, const char *name);
 
 /// Fill `layout->axes` with the axes that `layout->axis_names` names. The reader owns the nodes of a stretched one.
 bool HjReaderGetAxes(HjReader reader, HjLayout *layout, char message[]);

@@ -31,8 +31,8 @@ struct HjResult_ {
   HjDraft xdmf_draft; // Rank 0 owns it.
   hid_t file;
   size_t num_pages;
-  uint64_t *checksums; // Of what this rank wrote, shape [num_fields][num_pages].
-  double *largest;     // Its largest finite magnitude, by field.
+  uint64_t *checksums;  // Of what this rank wrote, shape [num_fields][num_pages].
+  HjExtremes *extremes; // The same, by field.
 };
 
 // All space is claimed before HDF5 sees the file.
@@ -95,7 +95,8 @@ PetscErrorCode HjResultCreate(MPI_Comm comm, const char *path, const HjLayout *l
   char message[HJ_MESSAGE_SIZE] = "";
   if (self->rank == 0) DraftXdmf(self, message);
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
-  PetscCall(PetscCalloc2(layout->num_fields * self->num_pages, &self->checksums, layout->num_fields, &self->largest));
+  PetscCall(PetscCalloc2(layout->num_fields * self->num_pages, &self->checksums, layout->num_fields, &self->extremes));
+  for (int field = 0; field < layout->num_fields; field++) self->extremes[field] = HJ_NO_EXTREMES;
   PetscCall(OpenInParallel(self));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -104,10 +105,7 @@ PetscErrorCode HjResultWrite(HjResult result, int field, const HjBox *box, const
   PetscFunctionBeginUser;
   const HjLayout *layout = result->layout;
   HjChecksumBox(layout, box, values, &result->checksums[field * result->num_pages]);
-  double largest = result->largest[field];
-  for (size_t i = 0, size = HjBoxGetSize(layout->dim, box); i < size; i++)
-    if (fabs(values[i]) > largest && isfinite(values[i])) largest = fabs(values[i]);
-  result->largest[field] = largest;
+  HjExtremesInclude(&result->extremes[field], HjBoxGetSize(layout->dim, box), values);
 
   const hid_t dataset = H5Dopen2(result->file, layout->field_names[field], H5P_DEFAULT);
   const hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
@@ -125,10 +123,12 @@ static PetscErrorCode WriteChecksums(HjResult self, int field) {
   PetscFunctionBeginUser;
   uint64_t *checksums = &self->checksums[field * self->num_pages];
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, checksums, (int)self->num_pages, MPI_UINT64_T, MPI_SUM, self->comm));
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &self->largest[field], 1, MPI_DOUBLE, MPI_MAX, self->comm));
+  HjExtremes *extremes = &self->extremes[field];
+  PetscCall(HjExtremesShare(self->comm, extremes));
   const hid_t dataset = H5Dopen2(self->file, self->layout->field_names[field], H5P_DEFAULT);
-  const bool is_written = HjH5WriteNumbers(dataset, "checksums", H5T_NATIVE_UINT64, self->num_pages, checksums) &&
-                          HjH5WriteNumbers(dataset, "largest", H5T_NATIVE_DOUBLE, 1, &self->largest[field]);
+  const bool is_written =
+      HjH5WriteNumbers(dataset, "checksums", H5T_NATIVE_UINT64, self->num_pages, checksums) &&
+      HjH5WriteNumbers(dataset, "extremes", H5T_NATIVE_DOUBLE, 2, (double[]){extremes->least, extremes->greatest});
   PetscCall(
       HjJointDraftRequire(&self->joint, H5Dclose(dataset) >= 0 && is_written, "HDF5 could not add the checksums"));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -206,7 +206,7 @@ PetscErrorCode HjResultDestroy(HjResult *result) {
   Close(self);
   HjDraftDiscard(&self->joint.draft);
   HjDraftDiscard(&self->xdmf_draft);
-  PetscCall(PetscFree2(self->checksums, self->largest));
+  PetscCall(PetscFree2(self->checksums, self->extremes));
   PetscCall(PetscFree(*result));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
