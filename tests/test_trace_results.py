@@ -195,16 +195,19 @@ def test_every_path_finds_its_way_through_a_rough_medium(solve, trace, tmp_path)
     assert_near(-paths["t"][1::2] / paths["S"][::2], 1, 0.3)
 
 
-def test_a_geodesic_from_a_source_crosses_the_pole(solve, trace):
+@pytest.mark.parametrize("source", [0.8, 0])
+def test_a_geodesic_from_a_source_crosses_the_pole(solve, trace, source):
     problem = """
+parameters: {source: 0}
 coordinates: {theta: {range: [0, pi], points: 48, poles: psi}, psi: {range: [0, 2*pi], points: 96, periodic: true}}
 system: {hamiltonian: (p_theta^2 + p_psi^2/sin(theta)^2)/2}
 equation: scalar
 energy: 1/2
-sources: [{at: [0.8, 1], S: 0}]
+sources: [{at: [source, 1], S: 0}]
 outputs: {along_meridian: sin(theta)*cos(psi - 1), across: sin(theta)*sin(psi - 1)}
 """
-    path = trace(solve(problem).path, "theta=0.7,psi=1+pi", end="-to")
-    assert_near(path["t"][-1], 1.5, 5e-3)
-    assert_near([path["along_meridian"], path["across"]], [np.sin(0.8 - path["t"]), 0 * path["t"]], 1e-2)
-    assert "pole of theta" in path.report
+    path = trace(solve(problem, "-set", f"source={source}").path, "theta=0.7,psi=1+pi", end="-to")
+    assert_near(path["t"][-1], 0.7 + source, 5e-3)
+    assert_near(path["H"], 0.5, 1e-6)
+    assert_near([path["along_meridian"], path["across"]], [np.sin(source - path["t"]), 0 * path["t"]], 1e-2)
+    assert ("pole of theta" if source else "reaches a source") in path.report

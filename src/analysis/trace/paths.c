@@ -244,6 +244,18 @@ static double GetSampleTime(HjPathTracer self, int path, int sample) {
   return sample == self->recipe.samples ? last : first + (last - first) * sample / self->recipe.samples;
 }
 
+// The momenta of a sphere's angles depend on the place, the more so if that is a pole.
+static void MoveOnSphere(HjPathTracer self, int path) {
+  const HjDynamics *dynamics = self->dynamics;
+  double *state = self->other_column, *place = self->column;
+  Gather((const double *const *)self->state, dynamics->size, path, state);
+  HjDynamicsPlace(dynamics, place + HJ_ROW_COORDINATES, state);
+  state[HJ_ROW_TIME] = place[HJ_ROW_TIME];
+  for (int k = 0; k < dynamics->size; k++) self->lone_rows[k] = &state[k];
+  for (int k = 0; k < dynamics->num_variables; k++) self->lone_rows[dynamics->size + k] = &self->phase[k][path];
+  HjDynamicsUnpack(dynamics, 1, (const double *const *)self->lone_rows, self->lone_rows + dynamics->size);
+}
+
 // Give the phase point of a path its exact time, or its ending. That takes the place of a row at the same time.
 static void Settle(HjPathTracer self, int path, int sample) {
   const HjPathStatus status = HjBundleGetStatus(self->bundle, path);
@@ -256,6 +268,7 @@ static void Settle(HjPathTracer self, int path, int sample) {
   else place[HJ_ROW_TIME] = GetSampleTime(self, path, sample);
   end->time = place[HJ_ROW_TIME];
   for (int k = 0; k < self->dynamics->momenta; k++) self->phase[k][path] = place[k];
+  if (end->kind == HJ_EVENT_SOURCE && self->dynamics->num_spheres) MoveOnSphere(self, path);
 
   int *num_rows = &self->paths[path].num_rows;
   const double resolution = 1e-9 * fabs(end->time - self->first_times[path]);
