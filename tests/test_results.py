@@ -150,7 +150,7 @@ def test_output_that_is_not_finite_keeps_the_earlier_result(hamjac, solve, tmp_p
     process = hamjac("solve", "bad.yaml", "-o", earlier, ranks=2)
     assert process.returncode == 2
     [message] = process.stderr.splitlines()
-    assert "bad.yaml:12: the output 'work' is not finite" in message
+    assert "bad.yaml:12:1: the output 'work' is not finite" in message
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 

@@ -157,10 +157,11 @@ static void KinkBetweenNodesIsResolved(void **state) {
 }
 
 // A kink that moves a stencil's outermost value by less than HjGetLeastKink(), here 0.0044, passes. That node's weights
-// are below 0.0125 and 0.05/h, on each of two axes. One polynomial across the kink would miss by 0.01 and 1.
+// are below 0.0125 and 0.05/h on each of two axes, and its own slope jumps by 1.7. One polynomial across the kink would
+// miss by 0.01 and 1.
 static void SlantingKinkIsResolved(void **state) {
   (void)state;
-  AssertInterpolates(EIKONAL "exact: {S: 'min(0.8*x + 0.6*y, 0.011 - 0.6*x - 0.3*y)'}\n", 1.1e-4, 9e-3);
+  AssertInterpolates(EIKONAL "exact: {S: 'min(0.8*x + 0.6*y, 0.011 - 0.6*x - 0.3*y)'}\n", 1.1e-4, 0.03);
 }
 
 static void ValuesReachUpToAnObstacle(void **state) {
