@@ -22,7 +22,12 @@ class Checked:
     def verdicts(self):
         """Lie, bracket generating, a measure, Hamiltonizable as given, and with a gauge."""
         summary = self.summary
-        return summary["lie"], summary["bracket_generating"], self.measure["exists"], *summary["hamiltonizable"].values()
+        return (
+            summary["lie"],
+            summary["bracket_generating"],
+            self.measure["exists"],
+            *summary["hamiltonizable"].values(),
+        )
 
     def formula(self, label):
         """The text that is printed for a derived formula, as Python."""

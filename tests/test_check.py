@@ -48,10 +48,14 @@ system:
   brackets: {"w1, w2": {w3: 1}, "w2, w3": {w1: 1}, "w3, w1": {w2: 1}}
 """
 
-SUSLOV = "parameters: {J: 0.2}" + SO3 + """\
+SUSLOV = (
+    "parameters: {J: 0.2}"
+    + SO3
+    + """\
   lagrangian: (v_w1^2 + 2*v_w2^2 + 3*v_w3^2)/2 + J*v_w1*v_w3
   constraints: {v_w3: 0}
 """
+)
 
 # The density exp(-2 c x - 2 sin(x)) is periodic only if c = 0.
 LOOP = """
@@ -82,11 +86,19 @@ DISSIPATIVE = (True, True, False, False, False)
         (SLEIGH, ["-set", "a=0"], NOT_HAMILTONIAN),
         (SUSLOV, [], (True, True, False, True, True)),
         (SUSLOV, ["-set", "J=0"], HAMILTONIAN),
-        ("coordinates: [x, y]\nsystem: {lagrangian: v_x^2 + v_y^2, constraints: {v_y: x*v_x}}", [], (True, False, True, True, True)),
+        (
+            "coordinates: [x, y]\nsystem: {lagrangian: v_x^2 + v_y^2, constraints: {v_y: x*v_x}}",
+            [],
+            (True, False, True, True, True),
+        ),
         ("coordinates: [x]\nsystem: {hamiltonian: sqrt(1 + p_x^2) + x*cos(t)}", [], HAMILTONIAN),
         ("coordinates: [x]\nsystem: {hamiltonian: p_x^2/2 + S}\nequation: scalar", [], DISSIPATIVE),
         ("coordinates: [x]\nsystem: {hamiltonian: p_x^2/2, forces: {x: -x}}", [], HAMILTONIAN),
-        ("coordinates: [x, y]\nsystem: {hamiltonian: p_x^2 + p_y^2, forces: {x: v_y, y: -v_x}}", [], (True, True, True, None, None)),
+        (
+            "coordinates: [x, y]\nsystem: {hamiltonian: p_x^2 + p_y^2, forces: {x: v_y, y: -v_x}}",
+            [],
+            (True, True, True, None, None),
+        ),
     ],
     ids=lambda value: getattr(value, "stem", ""),
 )
@@ -121,7 +133,9 @@ def test_structure_functions_give_the_motion_under_affine_constraints(check):
     velocities = {a: at[f"v_{a}"] for a in momenta} | {"drift": 1}
 
     def bracket(a, b):
-        return sum((at.get(f"C_{a},{b}^{c}", 0) - at.get(f"C_{b},{a}^{c}", 0)) * p for c, p in (momenta | {"*": 1}).items())
+        return sum(
+            (at.get(f"C_{a},{b}^{c}", 0) - at.get(f"C_{b},{a}^{c}", 0)) * p for c, p in (momenta | {"*": 1}).items()
+        )
 
     # The ball keeps its momenta, so the brackets balance rho_b(H). With m = r = 1, dH/dq = Omega v_w - Omega^2 q.
     slopes = {"q1": 0.7 * velocities["w1"] - 0.49 * 0.2, "q2": 0.7 * velocities["w2"] + 0.49 * 0.4}
@@ -212,7 +226,11 @@ system: {frame: {a: {x: 1 + t*x}}, hamiltonian: p_a^2/2}
 
 def test_truncation_of_a_skew_symmetric_algebra_is_found(check):
     # Bianchi's type V, which is Lie, plus 0.7 times the 3-form.
-    problem = SO3.replace("{w3: 1}", "{w3: 0.7, w2: 1}").replace("{w1: 1}", "{w1: 0.7}").replace('w1": {w2: 1}', 'w1": {w2: 0.7, w3: -1}')
+    problem = (
+        SO3.replace("{w3: 1}", "{w3: 0.7, w2: 1}")
+        .replace("{w1: 1}", "{w1: 0.7}")
+        .replace('w1": {w2: 1}', 'w1": {w2: 0.7, w3: -1}')
+    )
     checked = check(problem + "  hamiltonian: (p_w1^2 + p_w2^2 + p_w3^2)/2")
     assert checked.verdicts == (False, True, False, False, True)
     assert checked.summary["at"]["Lambda_w1,w2,w3"] == pytest.approx(-0.7)
@@ -240,3 +258,15 @@ def test_refusals(hamjac, tmp_path, problem, options, status, phrase):
     (tmp_path / "problem.yaml").write_text(problem)
     assert_failed(hamjac("check", "problem.yaml", *options), status, phrase)
     assert written_files(tmp_path) == []
+
+
+def test_a_singular_density_is_not_taken_for_a_smooth_one(check):
+    problem = "coordinates: {x: {range: [%s, 1], points: 33}}\nsystem: {frame: {a: {x: x}}, hamiltonian: p_a^2}"
+    assert check(problem % -1).measure["exists"] is None  # It would be 1/abs(x).
+    assert check(problem % 0.2).measure["exists"] is True
+
+
+def test_density_along_the_leaves_of_one_anchor(check):
+    problem = BOX.replace("  z: {range: [-1, 1], points: 17}\n", "")
+    problem += "system: {frame: {a: {x: 2 + sin(x*y), y: 1 + x^2}}, hamiltonian: p_a^2}"
+    assert check(problem).verdicts == (True, False, True, True, True)

@@ -48,7 +48,11 @@ exact: {p_r: outward, p_turn: 0.3}
 """
 
 
-@pytest.mark.parametrize(("full", "reduced"), [(ON_THE_PLANE, ROTATIONS), (ON_THE_PLANE, SPHERE), (ROTATIONS, SPHERE)], ids=["compression", "both", "reduction"])
+@pytest.mark.parametrize(
+    ("full", "reduced"),
+    [(ON_THE_PLANE, ROTATIONS), (ON_THE_PLANE, SPHERE), (ROTATIONS, SPHERE)],
+    ids=["compression", "both", "reduction"],
+)
 def test_the_balls_reductions_are_morphisms(check, full, reduced):
     assert all(check(full, "-reduced", reduced, "-set", "m=2").summary["reduction"].values())
 
@@ -73,7 +77,9 @@ def test_a_solution_is_lifted(check, solve, hamjac, tmp_path, ranks):
     lifted = read_arrays(tmp_path / "lifted.h5")
     x, y = np.meshgrid(lifted["x"], lifted["y"], indexing="ij")
     outward, turning = np.sqrt(x**2 + y**2 - 0.09) / (x**2 + y**2), 0.3 / (x**2 + y**2)
-    np.testing.assert_allclose([lifted["p_x"], lifted["p_y"]], [outward * x - turning * y, outward * y + turning * x], atol=1e-6)
+    np.testing.assert_allclose(
+        [lifted["p_x"], lifted["p_y"]], [outward * x - turning * y, outward * y + turning * x], atol=1e-6
+    )
 
     process = hamjac("check", "checked.yaml", "-reduced", radial.path, "-carry", "no.h5", "-set", "drag=1", ranks=ranks)
     assert_failed(process, 3, "carries no solution")

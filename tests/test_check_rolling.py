@@ -164,7 +164,9 @@ def test_paths_of_the_balls_scalar_equation_are_true_motions(hamjac, solve, leve
         return read_columns(process.stdout)
 
     problem, setting = PROBLEMS / "chaplygin_scalar.yaml", f"lambda={level}"
-    assert_true_motion(trace(problem, "-set", setting, "-from", "theta=1,psi=0,p_theta=0.3,p_psi=0.8", "-until", 3), 1e-8)
+    assert_true_motion(
+        trace(problem, "-set", setting, "-from", "theta=1,psi=0,p_theta=0.3,p_psi=0.8", "-until", 3), 1e-8
+    )
     assert_true_motion(trace(solve(problem, "-set", setting).path, "-from", "theta=1.5,psi=0.3", "-until", 0.5), 1e-5)
 
 

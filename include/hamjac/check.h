@@ -21,7 +21,7 @@ typedef struct {
   HjVerdict is_lie, is_bracket_generating, has_invariant_measure;
   HjVerdict is_hamiltonizable, is_hamiltonizable_with_gauge;
   HjVerdict is_morphism;   ///< Undecided without a reduced system.
-  double measure_residual; ///< On the finest grid. Without one, the part that needs no solve.
+  double measure_residual; ///< On the finest grid. Without one, the part that needs no solve, or NaN.
 } HjCheckVerdicts;
 
 /// Derive the algebroid of a problem file, or of the problem in a result, and decide its geometry. A verdict of no is

@@ -206,7 +206,7 @@ static PetscErrorCode Assemble(System *system) {
   PetscFunctionBeginUser;
   HjGrid grid = system->grid;
   const int dim = grid->dim, period = 2 * dim;
-  int lengths[2 * HJ_MAX_AXES];
+  int lengths[2 * HJ_MAX_AXES] = {0};
   for (int r = 0; r < period; r++) lengths[r] = r < dim ? (dim - r) * (WIDTH - 1) + 1 : WIDTH;
   PetscCall(CreateMatrix(grid, period, lengths, &system->rows));
   PetscCall(CreateMatrix(grid, 1, (int[]){2 * dim + 1}, &system->stiffness));
@@ -244,7 +244,8 @@ static PetscErrorCode CreateSolver(const System *system, KSP *ksp) {
   PetscCall(MatDestroy(&normal));
   PetscCall(KSPSetType(*ksp, KSPCG));
   PetscCall(KSPSetNormType(*ksp, KSP_NORM_NATURAL));
-  PetscCall(KSPSetTolerances(*ksp, TOLERANCE, system->resolution * sqrt(system->volume), PETSC_CURRENT, MAX_ITERATIONS));
+  PetscCall(
+      KSPSetTolerances(*ksp, TOLERANCE, system->resolution * sqrt(system->volume), PETSC_CURRENT, MAX_ITERATIONS));
   PetscCall(KSPGetPC(*ksp, &pc));
 #if defined(PETSC_HAVE_HYPRE)
   PetscCall(PCSetType(pc, PCHYPRE));
@@ -262,7 +263,7 @@ static PetscErrorCode Solve(const System *system, Vec potential, HjFit *fit) {
   Vec right_side;
   KSPConvergedReason reason;
   PetscInt iterations;
-  double length, sum;
+  double length, sum, least, greatest;
   PetscCall(CreateSolver(system, &ksp));
   PetscCall(VecDuplicate(potential, &right_side));
   PetscCall(MatMultTranspose(system->rows, system->values, right_side));
@@ -276,6 +277,9 @@ static PetscErrorCode Solve(const System *system, Vec potential, HjFit *fit) {
 
   PetscCall(VecDot(potential, system->weights, &sum));
   PetscCall(VecShift(potential, -sum / system->volume));
+  PetscCall(VecMin(potential, NULL, &least));
+  PetscCall(VecMax(potential, NULL, &greatest));
+  fit->spread = greatest - least;
   PetscCall(VecScale(system->values, -1));
   PetscCall(MatMultAdd(system->rows, potential, system->values, system->values));
   PetscCall(VecNorm(system->values, NORM_2, &length));

@@ -8,6 +8,7 @@ typedef struct {
   double initial;   ///< For u = 0.
   double pointwise; ///< The part that no gradient can lessen.
   double residual;  ///< For the best u.
+  double spread;    ///< Of that u, from its least value to its greatest.
   int iterations;
   bool has_converged; ///< If not, `residual` is only an upper bound.
 } HjFit;

@@ -4,6 +4,7 @@
 #include "analysis/geometry/carry.h"
 #include "analysis/geometry/fields.h"
 #include "analysis/geometry/report.h"
+#include "field/field.h"
 
 /// A system, from a problem file or from a result.
 typedef struct {
@@ -56,13 +57,16 @@ static PetscErrorCode OpenInputs(Check *check, const char *path) {
 static PetscErrorCode Prepare(Check *check) {
   PetscFunctionBeginUser;
   const HjCheckRequest *request = check->request;
+  HjProblem problem = check->full.problem;
+  if (request->summary)
+    PetscCall(HjFieldsProtect(check->comm, problem->num_fields, problem->field_data, request->summary));
   // The points belong to the grid that is written.
   const int num_points = request->carried && !request->fields ? 0 : request->num_points;
-  PetscCall(HjFindingsCreate(check->comm, check->full.problem, num_points, request->points, &check->findings));
+  PetscCall(HjFindingsCreate(check->comm, problem, num_points, request->points, &check->findings));
   HjFindings *findings = check->findings;
   PetscCheck(findings->domain.dim || !request->fields, check->comm, HJ_ERROR_INPUT,
              "%s: fields need a grid of 1 to %d coordinates, each with a range and points; give those, or leave out -o",
-             check->full.problem->path, HJ_MAX_COORDINATES);
+             problem->path, HJ_MAX_COORDINATES);
   findings->domain.is_stored = request->fields;
   PetscCall(HjPhasePointRead(&findings->geometry, request->at, &check->place));
   if (request->reduced) PetscCall(HjMorphismCreate(&findings->geometry, check->reduced.problem, &check->morphism));

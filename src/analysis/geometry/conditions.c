@@ -7,7 +7,7 @@
 #include "formula/evaluate.h"
 #include "formula/memory.h"
 
-// Up to this rank every component of the Jacobi identity is a condition. Beyond it, drawn mixtures stand for them.
+// Up to this rank every component of a tensor is a condition. Beyond it, drawn mixtures stand for them.
 enum { MAX_LISTED_RANK = 4 };
 
 static HjFormula PolarSine(HjGraph graph, const HjCoordinate *polar) {
@@ -159,22 +159,41 @@ static Misfits *CreateMisfits(const HjGeometry *geometry, const HjBivector *bive
   return misfits;
 }
 
-// S_ab^i + u_a rho_b^i - u_b rho_a^i = 0
-void HjAddAnchorConditions(const HjGeometry *geometry, const HjBivector *bivector, HjConditions *conditions) {
+// (S_ab^i + u_a rho_b^i - u_b rho_a^i) x^a y^b = 0 for each i.
+static void AddAnchorPair(const HjGeometry *geometry, const HjBivector *bivector, Misfits misfits[],
+                          const HjFormula x[], const HjFormula y[], HjConditions *conditions) {
   HjGraph graph = geometry->graph;
+  const int dim = geometry->dim;
+  HjFormula along_x[HJ_MAX_RANK] = {HJ_ZERO}, along_y[HJ_MAX_RANK] = {HJ_ZERO}, misfit[HJ_MAX_RANK] = {HJ_ZERO};
+  for (int a = 0; a < geometry->rank; a++) {
+    HjAddMultiple(graph, dim, x[a], bivector->anchors[a], along_x);
+    HjAddMultiple(graph, dim, y[a], bivector->anchors[a], along_y);
+    for (int b = 0; b < a; b++)
+      HjAddMultiple(graph, dim, HjSub(graph, HjMul(graph, x[a], y[b]), HjMul(graph, x[b], y[a])), misfits[a][b],
+                    misfit);
+  }
+  for (int i = 0; i < dim; i++) {
+    HjCondition condition = {{HJ_ZERO}};
+    HjAddMultiple(graph, dim, along_y[i], along_x, condition.at);
+    HjAddMultiple(graph, dim, HjNegate(graph, along_x[i]), along_y, condition.at);
+    condition.at[HjConditionValue(&geometry->trial)] = misfit[i];
+    HjConditionsAdd(&geometry->trial, GetCoordinateWeight(geometry, i), &condition, conditions);
+  }
+}
+
+void HjAddAnchorConditions(HjGeometry *geometry, const HjBivector *bivector, HjConditions *conditions) {
   Misfits *misfits = CreateMisfits(geometry, bivector);
-  for (int i = 0; i < geometry->dim; i++) {
-    const HjFormula length = GetCoordinateWeight(geometry, i);
-    for (int a = 0; a < geometry->rank; a++) {
-      for (int b = 0; b < a; b++) {
-        HjCondition condition = {{HJ_ZERO}};
-        HjAddMultiple(graph, geometry->dim, bivector->anchors[b][i], bivector->anchors[a], condition.at);
-        HjAddMultiple(graph, geometry->dim, HjNegate(graph, bivector->anchors[a][i]), bivector->anchors[b],
-                      condition.at);
-        condition.at[HjConditionValue(&geometry->trial)] = misfits[a][b][i];
-        const HjFormula area = HjMul(graph, GetDirectionWeight(geometry, a), GetDirectionWeight(geometry, b));
-        HjConditionsAdd(&geometry->trial, HjMul(graph, area, length), &condition, conditions);
-      }
+  const int rank = geometry->rank, first = HjTrialMomentum(&geometry->trial, 0);
+  for (int k = 0; k < (rank + 3) / 2 && rank > MAX_LISTED_RANK; k++) {
+    const HjPhaseVector x = HjGeometryDrawCovector(geometry, false), y = HjGeometryDrawCovector(geometry, false);
+    AddAnchorPair(geometry, bivector, misfits, &x.at[first], &y.at[first], conditions);
+  }
+  for (int a = 0; a < rank && rank <= MAX_LISTED_RANK; a++) {
+    for (int b = 0; b < a; b++) {
+      HjFormula x[MAX_LISTED_RANK] = {HJ_ZERO}, y[MAX_LISTED_RANK] = {HJ_ZERO};
+      x[a] = GetDirectionWeight(geometry, a);
+      y[b] = GetDirectionWeight(geometry, b);
+      AddAnchorPair(geometry, bivector, misfits, x, y, conditions);
     }
   }
   free(misfits);

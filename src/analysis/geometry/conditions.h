@@ -24,7 +24,7 @@ void HjListDivergences(const HjGeometry *geometry, const HjVolume *volume, HjCon
 bool HjAddMeasureConditions(HjGeometry *geometry, const HjCondition divergences[], HjConditions *conditions);
 
 /// Add those for (e^u rho, e^u C) to be Lie: that the anchor preserves brackets, and the Jacobi identity.
-void HjAddAnchorConditions(const HjGeometry *geometry, const HjBivector *bivector, HjConditions *conditions);
+void HjAddAnchorConditions(HjGeometry *geometry, const HjBivector *bivector, HjConditions *conditions);
 void HjAddJacobiConditions(HjGeometry *geometry, const HjBivector *bivector, HjConditions *conditions);
 
 /// Add du/dt = 0 if the system depends on t and the conditions do not.

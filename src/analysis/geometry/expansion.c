@@ -64,7 +64,8 @@ static void AddTerm(Expander *expander, Term term, Sum *sum) {
     if (node.op != dropped || term.factors[k].power < 2) continue;
     MultiplyByPower(expander, term.factors[k].base, -2, &term);
     AddTerm(expander, term, sum);
-    MultiplyByPower(expander, HjUnary(expander->graph, dropped == HJ_OP_SIN ? HJ_OP_COS : HJ_OP_SIN, node.operands[0]), 2, &term);
+    MultiplyByPower(expander, HjUnary(expander->graph, dropped == HJ_OP_SIN ? HJ_OP_COS : HJ_OP_SIN, node.operands[0]),
+                    2, &term);
     term.coefficient = -term.coefficient;
     AddTerm(expander, term, sum);
     return;
@@ -77,7 +78,8 @@ static void AddProduct(Expander *expander, const Sum *a, const Term *b, int powe
   for (int k = 0; k < a->count && !expander->has_overflowed; k++) {
     Term term = a->terms[k];
     term.coefficient *= pow(b->coefficient, power);
-    for (int i = 0; i < b->count; i++) MultiplyByPower(expander, b->factors[i].base, power * b->factors[i].power, &term);
+    for (int i = 0; i < b->count; i++)
+      MultiplyByPower(expander, b->factors[i].base, power * b->factors[i].power, &term);
     AddTerm(expander, term, sum);
   }
 }

@@ -9,6 +9,6 @@ typedef struct {
   const HjFormula *kept; ///< Formulas that stay whole.
 } HjExpansionRules;
 
-/// A sum of products of powers of variables, parameters, functions and denominators. A formula with too many terms stays
-/// as it is.
+/// A sum of products of powers of variables, parameters, functions and denominators. A formula with too many terms
+/// stays as it is.
 HjFormula HjExpand(HjGraph graph, const HjExpansionRules *rules, HjFormula formula);

@@ -42,6 +42,20 @@ PetscErrorCode HjFindingsDestroy(HjFindings **findings) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Analytic anchors have their greatest rank almost everywhere.
+static bool HasBranches(const HjGeometry *geometry) {
+  HjFormula *nodes;
+  const int count = HjGraphSchedule(geometry->graph, geometry->rank * HJ_MAX_RANK,
+                                    (const HjFormula *)geometry->given.anchors, NULL, &nodes);
+  bool has_branches = false;
+  for (int n = 0; n < count; n++) {
+    const HjOp op = HjGraphGetNode(geometry->graph, nodes[n]).op;
+    has_branches |= op == HJ_OP_ABS || op == HJ_OP_SIGN || op >= HJ_OP_MIN;
+  }
+  free(nodes);
+  return has_branches;
+}
+
 static void DecideGeneration(HjFindings *findings) {
   HjGeometry *geometry = &findings->geometry;
   for (int a = 0; a < geometry->rank; a++) {
@@ -52,8 +66,9 @@ static void DecideGeneration(HjFindings *findings) {
   const HjFlag *flag = &findings->flag;
   findings->flag = HjFlagGrow(&geometry->trial, &findings->anchors, NULL);
   const bool spans = HjFlagGetRank(flag) == geometry->dim;
-  if (spans && flag->share_below < REGION) findings->is_generating = HJ_YES;
-  else if (flag->is_closed && !isnan(flag->share_below)) findings->is_generating = HJ_NO;
+  const bool has_gap = flag->share_below >= REGION && flag->is_clear && HasBranches(geometry);
+  if (spans && !has_gap) findings->is_generating = HJ_YES;
+  else if (flag->is_closed) findings->is_generating = HJ_NO;
 }
 
 static PetscErrorCode DecideMeasure(HjFindings *findings) {

@@ -16,6 +16,10 @@ enum {
 // whose slopes are small but not zero leaves a small remainder too.
 #define CONTRADICTION 1e-10
 
+// Rounding bounds grow with each layer. Unless the last pivot still stands this far out of them, they may hide the
+// next.
+#define CLEAR 1e-9
+
 void HjConditionsAdd(const HjTrial *trial, HjFormula weight, const HjCondition *condition, HjConditions *conditions) {
   HjCondition weighted = {{HJ_ZERO}};
   HjAddMultiple(trial->graph, trial->dim + 2, weight, condition->at, weighted.at);
@@ -54,6 +58,7 @@ typedef struct {
   bool is_spoilt; ///< By a value that is not finite, or one that may or may not be zero.
   int rank;
   double defect;
+  double clarity; ///< The share of its bound that the last pivot reaches.
   Row rows[MAX_COLUMNS];
 } Echelon;
 
@@ -92,6 +97,7 @@ static bool Absorb(const HjTrial *trial, Row *row, Echelon *echelon) {
   }
   echelon->is_spoilt |= is_doubtful && largest == 0;
   if (echelon->is_spoilt) return false;
+  if (largest > 0) echelon->clarity = HjRelativeSize(row->values[row->pivot], row->bounds[row->pivot]);
   if (largest > 0) echelon->rows[echelon->rank++] = *row;
   else echelon->defect = fmax(echelon->defect, HjRelativeSize(row->values[last], row->bounds[last]));
   return largest > 0;
@@ -165,15 +171,17 @@ static HjConditions NextLayer(Growth *growth, const HjConditions *generators, co
 
 static void Summarise(const Growth *growth, HjFlag *flag) {
   int rank = 0, num_sound = 0, num_below = 0;
-  double defect = 0;
+  double defect = 0, clarity = 0;
   for (int k = 0; k < HJ_TRIAL_POINTS; k++) rank = PetscMax(rank, growth->echelons[k].rank);
   for (int k = 0; k < HJ_TRIAL_POINTS; k++) {
     const Echelon *echelon = &growth->echelons[k];
     defect = fmax(defect, echelon->defect);
+    if (!echelon->is_spoilt && echelon->rank == rank) clarity = fmax(clarity, rank ? echelon->clarity : 1);
     num_sound += !echelon->is_spoilt;
     num_below += !echelon->is_spoilt && echelon->rank < rank;
   }
   flag->growth[flag->num_layers++] = rank;
+  flag->is_clear = clarity >= CLEAR;
   flag->share_below = num_sound ? (double)num_below / num_sound : NAN;
   flag->is_solvable = (HjIdentityTest){HJ_UNDECIDED, defect};
   if (defect >= CONTRADICTION) flag->is_solvable.verdict = HJ_NO;
@@ -195,9 +203,10 @@ static HjFlag Grow(Growth *growth, const HjConditions *conditions, int full_rank
     layer = next;
     for (int k = 0; k < layer.count && implied; k++) HjConditionsAdd(trial, size, &layer.items[k], implied);
     Summarise(growth, &flag);
+    flag.needs_commutators = flag.is_solvable.verdict == HJ_NO;
     pause = HjFlagGetRank(&flag) > flag.growth[flag.num_layers - 2] ? 0 : pause + 1;
-    flag.is_closed = layer.count == 0;
-    if (flag.is_closed) break;
+    flag.is_closed = layer.count == 0 && flag.is_clear;
+    if (layer.count == 0) break;
   }
   while (flag.num_layers > 1 && HjFlagGetRank(&flag) == flag.growth[flag.num_layers - 2]) flag.num_layers--;
   if (!flag.is_closed && flag.is_solvable.verdict == HJ_YES) flag.is_solvable.verdict = HJ_UNDECIDED;

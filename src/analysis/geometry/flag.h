@@ -33,9 +33,11 @@ enum { HJ_MAX_LAYERS = HJ_MAX_RANK + 8 };
 typedef struct {
   int num_layers;
   int growth[HJ_MAX_LAYERS]; ///< The rank of each layer with those before it, at the points where that is greatest.
-  bool is_closed;            ///< Whether further layers would add nothing. If not, the formulas grew too large.
-  double share_below;        ///< Of the points, those at which the final rank is lower.
+  bool is_closed; ///< Whether further layers would add nothing. If not, the formulas or their bounds grew too large.
+  bool is_clear;  ///< Whether the rounding bounds still left room for another layer.
+  double share_below; ///< Of the points, those at which the final rank is lower.
   HjIdentityTest is_solvable;
+  bool needs_commutators; ///< Whether it took them to find a contradiction.
 } HjFlag;
 
 /// `implied` is NULL, or receives those consequences that raise the rank, at the size of the conditions themselves.

@@ -16,8 +16,8 @@ PetscErrorCode HjPhasePointRead(const HjGeometry *geometry, const char *text, Hj
 typedef struct {
   const char *heading; ///< The same pointer throughout a group.
   const char *label;
-  HjFormula formula; 
-  double value;      ///< NaN if it varies, and the place lacks one of its variables.
+  HjFormula formula;
+  double value; ///< NaN if it varies, and the place lacks one of its variables.
 } HjListed;
 
 typedef struct {

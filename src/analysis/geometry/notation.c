@@ -7,8 +7,8 @@
 
 enum {
   MAX_TEXT = 256,
-  SHORT_LENGTH = 30,  // Up to which a formula is left in the momenta.
-  MAX_NODES = 2000, // Of a formula that may yet turn out short.
+  SHORT_LENGTH = 30, // Up to which a formula is left in the momenta.
+  MAX_NODES = 2000,  // Of a formula that may yet turn out short.
 };
 
 /// How tightly a formula holds together.
@@ -182,6 +182,7 @@ bool HjSpellFormula(HjProblem problem, const char *label, HjFormula formula, siz
   const HjFormula mixed = best.length > SHORT_LENGTH ? NameVelocities(problem, formula) : formula;
   if (mixed == formula) return best.length < size;
   OfferExpansions(mixed, &best);
-  if (motion->is_lagrangian) OfferExpansions(HjSubstitute(problem->graph, mixed, motion->num_free, motion->momenta, motion->legendre), &best);
+  if (motion->is_lagrangian)
+    OfferExpansions(HjSubstitute(problem->graph, mixed, motion->num_free, motion->momenta, motion->legendre), &best);
   return best.length < size;
 }

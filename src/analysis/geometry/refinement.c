@@ -82,13 +82,15 @@ typedef struct {
   const HjDomain *domain;
   bool is_thin[HJ_MAX_AXES];
   double ratio;
-  int first; ///< The lowest power.
+  int first, last;      ///< Powers.
+  bool is_exact;        ///< All axes are thin, which leaves no error of the grid.
+  bool is_contractible; ///< The gradient is fixed, and the box has no closed loops.
 } Ladder;
 
 // Conditions that do not depend on a coordinate have a best u that is constant along it if it is periodic, and linear
 // if they fix the whole gradient.
 static Ladder PlanLadder(const HjDomain *domain, const HjGradientRows *rows, bool fixes_gradient) {
-  Ladder ladder = {.domain = domain};
+  Ladder ladder = {.domain = domain, .is_contractible = fixes_gradient};
   int num_thick = 0, fewest = INT_MAX;
   for (int d = 0; d < domain->dim; d++) {
     const HjAxis *axis = &domain->axes[d];
@@ -96,11 +98,14 @@ static Ladder PlanLadder(const HjDomain *domain, const HjGradientRows *rows, boo
     for (int k = 0; k < rows->num_rows * (domain->dim + 1) && is_thin; k++)
       is_thin = !HjDependsOn(rows->graph, rows->rows[k], 1, &rows->variables[d]);
     ladder.is_thin[d] = is_thin;
+    ladder.is_contractible &= HjAxisHasFaces(axis);
     num_thick += !is_thin;
     if (!is_thin) fewest = PetscMin(fewest, HjAxisCountCells(axis));
   }
   ladder.ratio = num_thick <= 3 ? 2 : sqrt(2);
   if (num_thick) ladder.first = (int)ceil(log((double)FEWEST_CELLS / fewest) / log(ladder.ratio) - 1e-9);
+  ladder.last = PetscMax(2, ladder.first + 5);
+  ladder.is_exact = !num_thick;
   return ladder;
 }
 
@@ -134,7 +139,8 @@ static PetscErrorCode AddFit(const HjDomain *domain, const HjAxis axes[], double
   // Where no u exists only the residual matters, whose error is the square of that of the rows.
   const bool is_futile = existence->ground == HJ_BY_CONTRADICTION && existence->num_fits;
   const double resolution = is_futile ? 2e-4 * HjExistenceGetFit(existence).residual : 0;
-  PetscCall(HjFitPotential(existence->grid, rows, resolution, existence->potential, &existence->fits[existence->num_fits++].fit));
+  PetscCall(HjFitPotential(existence->grid, rows, resolution, existence->potential,
+                           &existence->fits[existence->num_fits++].fit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -154,48 +160,51 @@ static double GetChange(const HjExistence *existence, int k) {
   return fabs(existence->fits[k - 1].fit.residual / existence->fits[k].fit.residual - 1);
 }
 
+bool HjExistenceIsUnbounded(const HjExistence *existence) {
+  const int k = existence->num_fits - 1;
+  if (k < 1 || !existence->fixes_gradient) return false;
+  const double spread = existence->fits[k].fit.spread;
+  return !(fabs(spread - existence->fits[k - 1].fit.spread) <= 0.05 + 1e-3 * spread);
+}
+
 // A residual that falls fast to a small share of the initial one says yes, and one that stands still says no. Only at
 // the last grid will less do, since a slow fall may yet end on a low floor. On a box without closed loops it cannot.
-static HjVerdict Judge(const HjExistence *existence, bool is_last, bool is_contractible) {
+static HjVerdict Judge(const HjExistence *existence, const Ladder *ladder, bool is_last) {
   const int k = existence->num_fits - 1;
   const HjFit *fit = &existence->fits[k].fit;
   const double share = fit->residual / fit->initial, order = HjExistenceGetOrder(existence, k);
-  const bool is_solvable = existence->local.verdict == HJ_YES;
-  if (share <= 1e-8 || (order >= 2.5 && share <= (is_last && is_solvable ? 1e-3 : 1e-5))) return HJ_YES;
-  if (is_last && is_solvable && is_contractible && order >= 0.4 && share <= 0.1) return HJ_YES;
-  if (is_solvable && is_contractible) return HJ_UNDECIDED;
+  if (ladder->is_exact && fit->has_converged) return share <= 1e-6 ? HJ_YES : HJ_NO;
+  if (k < 1 || HjExistenceIsUnbounded(existence)) return HJ_UNDECIDED;
+  if (share <= 1e-8 || (order >= 2.5 && share <= 1e-5)) return HJ_YES;
+  if (existence->local.verdict == HJ_YES) {
+    if (is_last && share <= 1e-3 && (order >= 2.5 || !fit->has_converged)) return HJ_YES;
+    if (ladder->is_contractible) return is_last && order >= 0.4 && share <= 0.2 ? HJ_YES : HJ_UNDECIDED;
+  }
   return GetChange(existence, k) <= 0.01 && GetChange(existence, k - 1) <= 0.05 ? HJ_NO : HJ_UNDECIDED;
 }
 
-static PetscErrorCode Refine(const HjDomain *domain, const HjGradientRows *rows, bool fixes_gradient, double tolerance,
+static PetscErrorCode Refine(const HjDomain *domain, const HjGradientRows *rows, double tolerance,
                              HjExistence *existence) {
   PetscFunctionBeginUser;
-  const Ladder ladder = PlanLadder(domain, rows, fixes_gradient);
+  const Ladder ladder = PlanLadder(domain, rows, existence->fixes_gradient);
   const bool is_open = existence->ground != HJ_BY_CONTRADICTION;
-  bool is_contractible = fixes_gradient, is_all_thin = true;
-  for (int d = 0; d < domain->dim; d++) {
-    is_contractible &= HjAxisHasFaces(&domain->axes[d]);
-    is_all_thin &= ladder.is_thin[d];
-  }
   const double most = is_open ? MOST_NODES : CHEAP_NODES;
-  for (int power = ladder.first; existence->num_fits < HJ_MAX_FITS; power++) {
-    HjAxis axes[HJ_MAX_AXES];
+  HjAxis axes[HJ_MAX_AXES];
+  const bool is_wanted = domain->is_asked_for || (domain->is_stored && is_open);
+  if (GetRung(&ladder, ladder.first, axes) > most && !is_wanted) PetscFunctionReturn(PETSC_SUCCESS);
+  for (int power = ladder.first, k = 0; k < HJ_MAX_FITS; power++, k++) {
     const double next_nodes = GetRung(&ladder, power + 1, axes), num_nodes = GetRung(&ladder, power, axes);
-    if (power == ladder.first && num_nodes > most && !domain->is_asked_for && !(domain->is_stored && is_open)) break;
     PetscCall(AddFit(domain, axes, num_nodes, rows, existence));
-    const int k = existence->num_fits - 1;
-    const bool is_last = next_nodes > most || k + 1 == HJ_MAX_FITS;
+    // Once the iteration falls short, a finer grid tells no more.
+    const bool is_stuck = k > 0 && !existence->fits[k].fit.has_converged;
+    const bool is_last = next_nodes > most || power >= ladder.last || is_stuck;
     if (is_open) {
       existence->ground = HJ_BY_REFINEMENT;
-      existence->verdict = Judge(existence, is_last, is_contractible);
+      existence->verdict = Judge(existence, &ladder, is_last);
     }
-    if (is_all_thin) { // Constant coefficients leave no error of the grid.
-      const HjFit *fit = &existence->fits[k].fit;
-      if (fit->has_converged && fit->residual > 1e-6 * fit->initial) existence->verdict = HJ_NO;
-      break;
-    }
-    const bool is_no = existence->verdict == HJ_NO;
-    if (power < 0 && (domain->is_asked_for || (!is_no && (domain->is_stored || next_nodes <= CHEAP_NODES)))) continue;
+    if (ladder.is_exact) break;
+    const bool is_no = existence->verdict == HJ_NO, is_cheap = next_nodes <= CHEAP_NODES && !is_stuck;
+    if (power < 0 && (domain->is_asked_for || (!is_no && (domain->is_stored || is_cheap)))) continue;
     if (is_last || existence->verdict == HJ_YES || (is_no && (power >= 0 || GetChange(existence, k) <= tolerance)))
       break;
   }
@@ -239,6 +248,7 @@ PetscErrorCode HjDecideExistence(HjGeometry *geometry, const HjDomain *domain, c
   for (int k = 0; k < conditions->count; k++) HjConditionsAdd(trial, HJ_ONE, &conditions->items[k], &all);
   const HjFlag flag = HjFlagGrow(trial, conditions, &all);
   existence->local = flag.is_solvable;
+  existence->needs_commutators = flag.needs_commutators;
   existence->verdict = flag.is_solvable.verdict;
   existence->ground = existence->verdict == HJ_NO ? HJ_BY_CONTRADICTION : HJ_BY_FROBENIUS;
   const bool is_solvable = existence->verdict == HJ_YES;
@@ -247,7 +257,8 @@ PetscErrorCode HjDecideExistence(HjGeometry *geometry, const HjDomain *domain, c
   PetscErrorCode status = PETSC_SUCCESS;
   if (domain->dim) {
     const HjGradientRows rows = HjDomainGetRows(domain, trial, is_solvable ? &all : conditions);
-    status = Refine(domain, &rows, is_solvable && HjFlagGetRank(&flag) == domain->dim, tolerance, existence);
+    existence->fixes_gradient = is_solvable && HjFlagGetRank(&flag) == domain->dim;
+    status = Refine(domain, &rows, tolerance, existence);
     free((void *)rows.rows);
   }
   free(all.items);
@@ -264,5 +275,7 @@ PetscErrorCode HjExistenceDestroy(HjExistence *existence) {
 
 HjFit HjExistenceGetFit(const HjExistence *existence) {
   if (existence->num_fits) return existence->fits[existence->num_fits - 1].fit;
-  return (HjFit){.initial = NAN, .pointwise = existence->pointwise, .residual = existence->pointwise};
+  return (HjFit){.initial = NAN,
+                 .pointwise = existence->pointwise,
+                 .residual = existence->needs_commutators ? NAN : existence->pointwise};
 }

@@ -36,8 +36,10 @@ typedef struct {
     HJ_BY_FROBENIUS,     ///< There are no grids to add to what the commutators say.
     HJ_BY_REFINEMENT,
   } ground;
-  HjIdentityTest local; ///< The test at points that the ground rests on, or that came before the grids.
-  double pointwise;     ///< Without fits: the part of the residual that needs no grid.
+  HjIdentityTest local;   ///< The test at points that the ground rests on, or that came before the grids.
+  double pointwise;       ///< Without fits: the part of the residual that needs no grid.
+  bool fixes_gradient;    ///< Whether the conditions and their consequences leave u only a constant.
+  bool needs_commutators; ///< Whether it took them to find a contradiction.
   int num_fits;
   struct {
     int points[HJ_MAX_AXES];
@@ -53,8 +55,12 @@ PetscErrorCode HjDecideExistence(HjGeometry *geometry, const HjDomain *domain, c
                                  double tolerance, HjExistence *existence);
 PetscErrorCode HjExistenceDestroy(HjExistence *existence);
 
-/// The last fit; without one, its pointwise part alone.
+/// The last fit; without one, its pointwise part stands for the residual, unless that would hide a
+/// contradiction.
 HjFit HjExistenceGetFit(const HjExistence *existence);
+
+/// Whether the spread of u still changes from grid to grid, as it does at a singularity.
+bool HjExistenceIsUnbounded(const HjExistence *existence);
 
 /// The order at which the residual fell from the grid before to grid `k`.
 double HjExistenceGetOrder(const HjExistence *existence, int k);

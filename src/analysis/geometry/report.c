@@ -7,6 +7,9 @@
 
 enum { MAX_FORMULA = 200, MAX_FORMULA_BESIDE_NUMBER = 100, MAX_LONG_LABELS = 4 };
 
+// A large system has thousands of structure functions, each of which takes time to shorten.
+enum { MAX_TRIES = 40, MAX_SPELLED = 500 };
+
 static const char *const answers[] = {[HJ_UNDECIDED] = "undecided", [HJ_NO] = "no", [HJ_YES] = "yes"};
 
 static void PrintHeading(const HjGeometry *geometry, FILE *out) {
@@ -19,11 +22,11 @@ static void PrintHeading(const HjGeometry *geometry, FILE *out) {
 }
 
 // Return whether there was anything short enough to print.
-static bool PrintItem(const HjCheckReport *report, const HjListed *item, FILE *out) {
+static bool PrintItem(const HjCheckReport *report, const HjListed *item, bool may_spell, FILE *out) {
   char text[MAX_FORMULA], number[HJ_NUMBER_SIZE];
   const bool has_value = !isnan(item->value);
-  const bool is_short = HjSpellFormula(report->findings->geometry.problem, item->label, item->formula,
-                                       has_value ? MAX_FORMULA_BESIDE_NUMBER : MAX_FORMULA, text);
+  const bool is_short = may_spell && HjSpellFormula(report->findings->geometry.problem, item->label, item->formula,
+                                                    has_value ? MAX_FORMULA_BESIDE_NUMBER : MAX_FORMULA, text);
   if (!is_short && !has_value) return false;
   fprintf(out, "  %s", item->label);
   if (is_short) fprintf(out, " = %s", text);
@@ -46,7 +49,8 @@ static void PrintFormulas(const HjCheckReport *report, FILE *out) {
     const char *long_labels[MAX_LONG_LABELS];
     int num_long = 0;
     for (; next < listing->count && listing->items[next].heading == heading; next++)
-      if (!PrintItem(report, &listing->items[next], out) && num_long++ < MAX_LONG_LABELS)
+      if (!PrintItem(report, &listing->items[next], num_long < MAX_TRIES && next - first < MAX_SPELLED, out) &&
+          num_long++ < MAX_LONG_LABELS)
         long_labels[num_long - 1] = listing->items[next].label;
     for (int k = 0; k < PetscMin(num_long, MAX_LONG_LABELS); k++) fprintf(out, "  %s", long_labels[k]);
     if (num_long > MAX_LONG_LABELS) fprintf(out, " and %d more", num_long - MAX_LONG_LABELS);
@@ -73,7 +77,7 @@ static void PrintAlgebroid(const HjCheckReport *report, FILE *out) {
   fprintf(out, "\nBracket generating: %s\n", answers[findings->is_generating]);
   PrintGrowth("growth vector", &findings->flag, out);
   fprintf(out, " in %d coordinates", findings->geometry.dim);
-  if (findings->flag.share_below > 0)
+  if (findings->is_generating == HJ_NO && HjFlagGetRank(&findings->flag) == findings->geometry.dim)
     fprintf(out, "; it ends lower at %.2g%% of the points tried", 100 * findings->flag.share_below);
   fputc('\n', out);
   if (!report->listing->flag.num_layers || isnan(report->listing->flag.share_below)) return;
@@ -106,7 +110,8 @@ static void PrintFits(const HjExistence *existence, FILE *out) {
     fprintf(out, "%*s %12.6e ", PetscMax(22 - length, 0), "", fit->residual);
     if (isfinite(order)) fprintf(out, "%6.1f", fabs(order) < 0.05 ? 0 : order);
     else fprintf(out, "%6s", "");
-    fprintf(out, " %12.6e %11d%s\n", fit->pointwise, fit->iterations, fit->has_converged ? "" : " (the limit, so an upper bound)");
+    fprintf(out, " %12.6e %11d%s\n", fit->pointwise, fit->iterations,
+            fit->has_converged ? "" : " (the limit, so an upper bound)");
   }
 }
 
@@ -114,7 +119,7 @@ static void PrintFits(const HjExistence *existence, FILE *out) {
 static void PrintExistence(const HjExistence *existence, const char *zero, const char *unknown, FILE *out) {
   static const char *const trends[] = {[HJ_UNDECIDED] = "neither falls fast nor stands still; try more -points",
                                        [HJ_NO] = "does not fall, so none is smooth on the whole box",
-                                       [HJ_YES] = "falls to zero"};
+                                       [HJ_YES] = "vanishes, as far as the grids can tell"};
   static const char *const locally[] = {[HJ_UNDECIDED] = "the commutators do not settle whether there is a",
                                         [HJ_NO] = "the conditions contradict each other, so there is no",
                                         [HJ_YES] = "near each regular point there is a"};
@@ -123,11 +128,11 @@ static void PrintExistence(const HjExistence *existence, const char *zero, const
           existence->ground == HJ_BY_ZERO ? zero : unknown, existence->local.defect);
   PrintFits(existence, out);
   const HjFit last = HjExistenceGetFit(existence);
-  if (existence->ground == HJ_BY_CONTRADICTION && last.pointwise < 1e-10 * last.residual)
-    fputs("  each point alone admits a gradient, but these do not fit together\n", out);
-  if (existence->ground == HJ_BY_REFINEMENT)
-    fprintf(out, "  the residual starts from %.3e and %s\n", HjExistenceGetFit(existence).initial,
-            trends[existence->verdict]);
+  if (existence->needs_commutators) fputs("  each point alone admits a gradient, but these do not fit together\n", out);
+  if (existence->verdict == HJ_UNDECIDED && HjExistenceIsUnbounded(existence))
+    fputs("  the fit grows with the grid, so it seems to vanish or blow up somewhere; try a smaller box\n", out);
+  else if (existence->ground == HJ_BY_REFINEMENT)
+    fprintf(out, "  the residual starts from %.3e and %s\n", last.initial, trends[existence->verdict]);
   if (existence->ground == HJ_BY_FROBENIUS && existence->verdict == HJ_UNDECIDED)
     fputs("  only a grid can tell more; give ranges and -points\n", out);
 }
