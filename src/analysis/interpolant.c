@@ -271,17 +271,25 @@ static double InterpolateCone(const Field *field, double slopes[]) {
   return height + rise;
 }
 
+// A source has its own value, unless the nodes around it show that a path from elsewhere arrives earlier.
+static double GetTip(HjInterpolant self, size_t size, double interpolated) {
+  HjExtremes extremes = HJ_NO_EXTREMES;
+  HjExtremesInclude(&extremes, size, self->work);
+  const double own = self->cone->shape.value;
+  return extremes.least < own && interpolated < own ? interpolated : own;
+}
+
 double HjInterpolantGetValueAndSlopes(HjInterpolant interpolant, int field, int axes, double slopes[], char message[]) {
   HjInterpolant self = interpolant;
   ChooseBlock(self, axes);
   const Field source = {self, field, message};
   double value = self->cone && !self->is_at_cone ? InterpolateCone(&source, slopes) : NAN;
   if (!isnan(value)) return value;
-  Gather(&source, 0, 0, self->work);
+  const size_t size = Gather(&source, 0, 0, self->work) - self->work;
   value = HjBlockReduce(self->layout->dim, self->block, self->may_have_kinks, self->work, slopes);
   if (!isfinite(value) && !self->may_have_kinks)
     value = HjBlockReduce(self->layout->dim, self->block, true, self->work, slopes);
-  return self->is_at_cone && value > self->cone->shape.value ? self->cone->shape.value : value;
+  return self->is_at_cone ? GetTip(self, size, value) : value;
 }
 
 double HjInterpolantGetValue(HjInterpolant interpolant, int field, char message[]) {
