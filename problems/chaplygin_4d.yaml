@@ -1,6 +1,7 @@
 # Chaplygin's ball in 4 dimensions rolls on the hyperplane normal to the last axis. The coordinates are the entries of
 # its attitude a, whose columns are the body's axes, and v_wij is its angular velocity in fixed axes: da/dt = w a. The
-# rotations move a within SO(4), so they generate 6 of its 16 directions. With asymmetry=0 the ball is homogeneous.
+# rotations move a within SO(4), so they generate 6 of its 16 directions.
+# With asymmetry=0 the ball is homogeneous.
 #
 # Written by run/problems/chaplygin_nd.py 4. It has no grid, and serves check and trace.
 #

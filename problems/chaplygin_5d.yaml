@@ -1,6 +1,7 @@
 # Chaplygin's ball in 5 dimensions rolls on the hyperplane normal to the last axis. The coordinates are the entries of
 # its attitude a, whose columns are the body's axes, and v_wij is its angular velocity in fixed axes: da/dt = w a. The
-# rotations move a within SO(5), so they generate 10 of its 25 directions. With asymmetry=0 the ball is homogeneous.
+# rotations move a within SO(5), so they generate 10 of its 25 directions.
+# With asymmetry=0 the ball is homogeneous.
 #
 # Written by run/problems/chaplygin_nd.py 5. It has no grid, and serves check and trace.
 #

@@ -3,10 +3,7 @@
 import json
 from dataclasses import dataclass
 
-import numpy as np
 import pytest
-
-from accuracy import REFERENCE
 
 
 @dataclass
@@ -48,7 +45,3 @@ def check(hamjac, tmp_path):
         return Checked(json.loads((tmp_path / "checked.json").read_text()), process.stdout)
 
     return run
-
-
-def read_table(name):
-    return np.genfromtxt(REFERENCE / f"{name}.csv", delimiter=",", names=True)

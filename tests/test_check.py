@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from accuracy import PROBLEMS, REFERENCE
-from checking import check  # noqa: F401
 from conftest import read_arrays
 from failures import assert_failed, on_1_and_3_ranks, written_files
 
-# ruff: noqa: F811
+pytest_plugins = ["checking"]
 
 BOX = """
 coordinates:

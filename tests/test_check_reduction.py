@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 
 from accuracy import PROBLEMS, REFERENCE
-from checking import check, read_table  # noqa: F401
 from conftest import read_arrays
 from failures import assert_failed, on_1_and_3_ranks
 
-# ruff: noqa: F811
+pytest_plugins = ["checking"]
 
 SPHERE, ROTATIONS = PROBLEMS / "chaplygin.yaml", PROBLEMS / "chaplygin_so3.yaml"
 
@@ -87,7 +86,10 @@ def test_a_solution_is_lifted(check, solve, hamjac, tmp_path, ranks):
 
 
 def test_the_balls_solution_goes_up_and_down(check, solve, probe, hamjac, tmp_path):
-    sphere, table = solve(REFERENCE / "chaplygin.yaml"), read_table("chaplygin")
+    sphere, table = (
+        solve(REFERENCE / "chaplygin.yaml"),
+        np.genfromtxt(REFERENCE / "chaplygin.csv", delimiter=",", names=True),
+    )
     check(ROTATIONS, "-reduced", sphere.path, "-carry", "up.h5", "-points", "48,96,8")
     check(tmp_path / "up.h5", "-reduced", SPHERE, "-carry", "down.h5")
     points = {"theta": table["theta"], "psi": table["psi"], "phi": 7 * table["psi"]}

@@ -9,12 +9,11 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from accuracy import PROBLEMS, REFERENCE, replace_ending
-from checking import check, read_table  # noqa: F401
 from conftest import ROOT
 from failures import on_1_and_3_ranks
 from tracing import read_columns
 
-# ruff: noqa: F811
+pytest_plugins = ["checking"]
 
 BALL, ELLIPSOID, VESELOVA = (PROBLEMS / f"{name}.yaml" for name in ["chaplygin", "ellipsoid", "veselova"])
 SPHEROID = "a=1.2,b=1.2,c=0.7"
@@ -22,6 +21,10 @@ GENERATOR = ROOT / "run" / "problems" / "chaplygin_nd.py"
 
 NO_MEASURE, ONLY_A_MEASURE = (False, True, False, False, False), (False, True, True, False, False)
 AFTER_TRUNCATION, AFTER_CHANGE_OF_TIME = (False, True, True, False, True), (False, True, True, True, True)
+
+
+def read_table(name):
+    return np.genfromtxt(REFERENCE / f"{name}.csv", delimiter=",", names=True)
 
 
 def assert_proportional(probed, tabled):

@@ -12,7 +12,8 @@ Plane = tuple[int, int]  # (i, j) with i < j stands for the rotation e_i e_j^T -
 HEADER = """\
 # Chaplygin's ball in {n} dimensions rolls on the hyperplane normal to the last axis. The coordinates are the entries of
 # its attitude a, whose columns are the body's axes, and v_wij is its angular velocity in fixed axes: da/dt = w a. The
-# rotations move a within SO({n}), so they generate {rank} of its {entries} directions. With asymmetry=0 the ball is homogeneous.
+# rotations move a within SO({n}), so they generate {rank} of its {entries} directions.
+# With asymmetry=0 the ball is homogeneous.
 #
 # Written by run/problems/chaplygin_nd.py {n}. It has no grid, and serves check and trace.
 #

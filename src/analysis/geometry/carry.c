@@ -107,7 +107,7 @@ static PetscErrorCode CarrySnapshot(Carrier *carrier, int snapshot) {
   const HjAxis *times = &carrier->solution.times;
   char message[HJ_MESSAGE_SIZE] = "";
   double *array, inputs[MAX_INPUTS] = {times->num_nodes ? HjAxisGetCoordinate(times, snapshot) : 0},
-                 values[HJ_MAX_RANK];
+                 values[HJ_MAX_RANK] = {0};
   PetscCall(VecGetArray(carrier->solution.unknowns, &array));
   for (size_t node = 0; node < grid->num_local; node++) {
     int index[HJ_MAX_AXES];

@@ -189,7 +189,7 @@ static PetscErrorCode Refine(const HjDomain *domain, const HjGradientRows *rows,
   const Ladder ladder = PlanLadder(domain, rows, existence->fixes_gradient);
   const bool is_open = existence->ground != HJ_BY_CONTRADICTION;
   const double most = is_open ? MOST_NODES : CHEAP_NODES;
-  HjAxis axes[HJ_MAX_AXES];
+  HjAxis axes[HJ_MAX_AXES] = {0};
   const bool is_wanted = domain->is_asked_for || (domain->is_stored && is_open);
   if (GetRung(&ladder, ladder.first, axes) > most && !is_wanted) PetscFunctionReturn(PETSC_SUCCESS);
   for (int power = ladder.first, k = 0; k < HJ_MAX_FITS; power++, k++) {
