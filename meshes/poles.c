@@ -139,7 +139,10 @@ bool HjPoleIsRegular(HjProblem problem, int polar, HjSide side, const HjAxis *ax
     double here[MAX_OUTPUTS], opposite[MAX_OUTPUTS], far[MAX_OUTPUTS];
     Sample(&pole, sample, NEAREST, 0, 0, here);
     Sample(&pole, sample, NEAREST, axis->turned, 0, opposite);
-    Sample(&pole, sample, M_PI * (sample + 0.5) / NUM_SAMPLES, 0, 0, far);
+    // From close by to far away, since the data may be a small patch.
+    const double depth = ldexp(M_PI / 2, -sample);
+    Sample(&pole, sample, depth, 0, 0, far);
+    far[azimuth] *= depth;
     // The speed along the ring points the other way beyond the pole.
     swirl = fmax(swirl, NEAREST * fabs(here[azimuth] + opposite[azimuth]));
     for (int k = 0; k < pole.num_outputs; k++) {
@@ -148,8 +151,9 @@ bool HjPoleIsRegular(HjProblem problem, int polar, HjSide side, const HjAxis *ax
     }
   }
   HjEvaluatorDestroy(&pole.evaluator);
-  // An unknown may be all round-off, and then has no size of its own.
-  const double speed = sizes[polar] + sizes[azimuth];
+  // The flow or an unknown may be all round-off, and then has no size of its own.
+  const double standstill = problem->has_time ? SAME / fabs(problem->time.upper - problem->time.lower) : 0;
+  const double speed = sizes[polar] + sizes[azimuth] + standstill;
   double largest = 0;
   for (int k = n + m; k < n + 2 * m; k++) largest = fmax(largest, sizes[k]);
   bool is_regular = fmax(swirl, jumps[polar]) <= LEAST_JUMP * speed;

@@ -160,6 +160,12 @@ def test_caustic_is_found_at_its_time(hamjac, tmp_path, u, v, time):
     assert json.loads((tmp_path / "dust.json").read_text())["caustic"]["t"] == pytest.approx(time, rel=1e-3)
 
 
+def test_small_patch_at_a_pole_is_not_refused(solve):
+    patch = "0.01*exp(-400*theta^2)*g1"
+    solved = solve(SPHERE + dust("orthonormal", f"{patch}*cos(psi)", f"-{patch}*sin(psi)/sin(theta)", 0.1))
+    assert np.abs(solved.arrays["p_a"][-1]).max() == pytest.approx(np.abs(solved.arrays["p_a"][0]).max(), rel=0.01)
+
+
 def test_crossing_a_pole_is_no_caustic(solve):
     problem = SPHERE + turning_dust("coordinate", True).replace("[0, 1]", "[0, 4]")
     assert solve(problem).summary["error_linf"] < 2e-3

@@ -2,8 +2,10 @@
 #include "meshes/fourier.h"
 #include "meshes/halo.h"
 
-#define POLAR(n, turns) {.num_nodes = (n), .upper = PETSC_PI, .turned = (turns)}
-#define ANGLE(n) {.num_nodes = (n), .upper = 2 * PETSC_PI, .is_periodic = true}
+#define POLAR(n, turns)                                                                                                \
+  { .num_nodes = (n), .upper = PETSC_PI, .turned = (turns) }
+#define ANGLE(n)                                                                                                       \
+  { .num_nodes = (n), .upper = 2 * PETSC_PI, .is_periodic = true }
 
 // The first component is smooth on SO(3), or on the sphere if there is no third angle. The second is its slope along
 // the polar angle, which is odd.
