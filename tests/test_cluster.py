@@ -83,7 +83,7 @@ def test_guess_is_interpolated_continued_and_wrapped(solve, ranks):
     # The result has three pages. The solution is linear in x, so a true guess solves the discrete equations, on a grid
     # too small to have coarser ones.
     first = solve(STREAM, "-points", "300,480", name="first")
-    options = ["-points", "10,13", "-snes_monitor"]
+    options = ["-points", "9,13", "-snes_monitor"]
     assert first_residual(solve(MOVED_STREAM, *options)) > 1
     assert first_residual(solve(MOVED_STREAM, *options, "-guess", first.path, ranks=ranks)) < 1e-7
 

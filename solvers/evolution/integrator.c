@@ -247,7 +247,7 @@ PetscErrorCode HjIntegratorCreateForStudy(HjRate rate, Vec state, double longest
   HjIntegrator self = *integrator;
   PetscCall(RaiseOrder(self));
   // Flow that starts from rest would otherwise be left in one step.
-  const double crossing = HjRateGetDuration(rate) / (0.5 * HjGridGetLongestAxis(rate->grid));
+  const double crossing = HjRateGetDuration(rate) / (0.25 * HjGridGetLongestAxis(rate->grid));
   PetscCall(FixStep(self, fmin(longest, fmin(crossing, self->choice.longest))));
   PetscCall(Attach(self, state));
   PetscFunctionReturn(PETSC_SUCCESS);
