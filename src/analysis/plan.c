@@ -1,6 +1,7 @@
 #include "analysis/plan.h"
 
 #include "analysis/capacity.h"
+#include "field/field.h"
 #include "io/text.h"
 #include "solvers/evolution/fused.h"
 
@@ -171,17 +172,18 @@ static PetscErrorCode PrintSizes(const Plan *plan, const HjSettings *settings, P
   const double usual = GetBytes(plan, num_vectors), most = GetBytes(plan, num_vectors + KRYLOV_VECTORS);
   const double num_times = plan->method == STEADY ? 1 : PetscMax(settings->snapshots, 1) + 1.0;
   const double total = usual * plan->num_busy + PROGRAM_BYTES * (plan->num_ranks - plan->num_busy);
+  const double media = (double)HjFieldsCountBytes(problem->num_fields, problem->field_data); // Both files hold a copy.
   const bool has_krylov = methods[plan->method].has_jacobian;
   PetscCall(PetscViewerASCIIPrintf(viewer, "  memory per rank: about %s (at least %s%s%s)\n", FormatBytes(usual).text,
                                    FormatBytes(GetLeastBytes(plan)).text, has_krylov ? ", up to " : "",
                                    has_krylov ? FormatBytes(most).text : ""));
   PetscCall(PetscViewerASCIIPrintf(viewer, "  memory in all:   about %s\n", FormatBytes(total).text));
-  PetscCall(
-      PetscViewerASCIIPrintf(viewer, "  output size:     %s\n",
-                             FormatBytes(num_times * (problem->num_unknowns + problem->num_outputs) * field).text));
+  PetscCall(PetscViewerASCIIPrintf(
+      viewer, "  output size:     %s\n",
+      FormatBytes(num_times * (problem->num_unknowns + problem->num_outputs) * field + media).text));
   const int kink_marks = plan->method == STEADY && problem->equation == HJ_EQUATION_SCALAR ? plan->dim : 0;
   const double saved = methods[plan->method].saved * problem->num_unknowns + kink_marks;
-  PetscCall(PetscViewerASCIIPrintf(viewer, "  checkpoint size: about %s\n", FormatBytes(saved * field).text));
+  PetscCall(PetscViewerASCIIPrintf(viewer, "  checkpoint size: about %s\n", FormatBytes(saved * field + media).text));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
