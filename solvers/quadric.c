@@ -50,6 +50,8 @@ static HjFormula Square(HjGraph graph, HjFormula formula) { // NOLINT(misc-no-re
   return HjMul(graph, formula, formula);
 }
 
+static HjFormula SquareWithSign(HjGraph graph, HjFormula a) { return HjMul(graph, a, HjUnary(graph, HJ_OP_ABS, a)); }
+
 // Replace the node `pair[0]` by `pair[1]`, and the square of a root by what is under it.
 static HjFormula Unroot(HjGraph graph, HjFormula formula, const HjFormula operands[], const void *context) {
   const HjFormula *pair = context;
@@ -83,7 +85,8 @@ bool HjQuadricFind(HjGraph graph, HjFormula hamiltonian, int dim, const HjFormul
     if (root == HJ_ZERO) return false;
     HjRewrite(graph, Unroot, (HjFormula[]){root, extended[dim]}, 1, &quadratic, &linear);
     if (GetDegree(graph, linear, dim + 1, extended, &unused) > 1) return false;
-    quadratic = HjMul(graph, Square(graph, HjDerivative(graph, linear, extended[dim])), Square(graph, root));
+    const HjFormula speed = HjDerivative(graph, linear, extended[dim]);
+    quadratic = HjMul(graph, SquareWithSign(graph, speed), Square(graph, root));
     if (GetDegree(graph, quadratic, dim, variables, &unused) > 2) return false;
     for (int a = 0; a < dim; a++) quadric->drift[a] = HjDerivative(graph, linear, variables[a]);
     quadric->drift[dim] = AtOrigin(graph, linear, dim + 1, extended);
@@ -178,6 +181,6 @@ bool HjQuadricIsEikonal(HjGraph graph, const HjQuadric *quadric, HjFormula weigh
       if (quadric->matrix[a][b] != HJ_ZERO) return false;
   }
   const HjFormula level = HjNegate(graph, quadric->drift[n]);
-  weights[n] = HjSub(graph, HjMul(graph, level, HjUnary(graph, HJ_OP_ABS, level)), quadric->matrix[n][n]);
+  weights[n] = HjSub(graph, SquareWithSign(graph, level), quadric->matrix[n][n]);
   return true;
 }

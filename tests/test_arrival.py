@@ -27,10 +27,11 @@ def test_way_around_the_disc_converges(solve):
     for n, ranks in (49, 1), (97, 3), (385, 1):
         solved = solve(PROBLEMS / "obstacles.yaml", "-points", n, ranks=ranks)
         errors.append(abs(solved.arrays["S"][5 * (n - 1) // 6, n // 2] - np.sqrt(3) - np.pi / 6))
+        assert errors[-1] < 2.5 * 3 / (n - 1)
         x, y = get_nodes(solved, "x", "y")
         is_shut = (np.hypot(x, y) <= 0.5) | (np.hypot(x + 0.6, y + 1.1) <= 0.25)
         assert np.array_equal(np.isposinf(solved.arrays["S"]), is_shut)
-    assert errors[1] < 0.65 * errors[0] and errors[2] < min(0.4 * errors[1], 0.015), errors
+    assert errors[1] < 0.65 * errors[0] and errors[2] < 0.4 * errors[1], errors
 
 
 @pytest.mark.parametrize("order, ranks", [(1, 3), (5, 1)])
@@ -223,6 +224,7 @@ def test_resumed_solve_is_the_unbroken_one(solve, hamjac, tmp_path, order):
 FAILURES = {
     "source outside the box": (FLAT, 'sources: [{where: "hypot(x - 3, y) - 1", S: 0}]', 2, "source"),
     "undefined speed": (f"sqrt(hypot(x - 0.5, y) - 0.1)*{FLAT}", ORIGIN, 2, "not finite"),
+    "negative speed": (f"if(hypot(x - 0.5, y) < 0.01, -1, 1)*{FLAT}", ORIGIN, 3, "x = 0.5, y = 0"),
     "no energy at the source": ("p_x^2 + p_y^2 + 2", ORIGIN, 3, "exceeds the energy"),
 }
 

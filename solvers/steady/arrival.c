@@ -226,7 +226,7 @@ PetscErrorCode HjArrivalCheck(HjArrival arrival) {
     HjDescribeNode(problem, grid, &grid->block, (size_t)(is_undefined ? flaws.undefined : flaws.forbidden), place,
                    sizeof place);
     PetscCall(PetscSNPrintf(message, sizeof message,
-                            is_undefined ? "H is not finite at %s; correct the system, or cover that place with an obstacle"
+                            is_undefined ? "The speed is negative, or H is not finite, at %s; correct the system, or cover that place with an obstacle"
                                          : "No solution exists at %s, where H exceeds the energy at every slope; raise "
                                            "the energy, or cover such places with an obstacle",
                             place));

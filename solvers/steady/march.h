@@ -11,7 +11,7 @@
 typedef struct HjMarch_ *HjMarch;
 
 typedef struct {
-  ptrdiff_t undefined; ///< The offset of a node of this rank at which H is not a number, or -1.
+  ptrdiff_t undefined; ///< The offset of a node of this rank at which H is NaN or has a negative speed, or -1.
   ptrdiff_t forbidden; ///< The same for one at which H exceeds the energy at every slope, or is infinite.
   bool is_endless;     ///< Values were still falling when the march gave up.
 } HjMarchFlaws;

@@ -89,7 +89,7 @@ HJ_INLINE void CopyWeights(const HjBlock *block, const int index[], int r, Copy 
   Lanes sum = weights[HJ_DIM];
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     weights[a] *= block->inverse_spacing[a] * block->inverse_spacing[a];
-    sum += weights[a];
+    sum += Select(weights[a] < Broadcast(0), Broadcast(NAN), weights[a]);
   }
   NoteFlaws(copy, r, (Flaws){~IsNumber(sum), (weights[HJ_DIM] < Broadcast(0)) | (sum == Broadcast(INFINITY))}, tile);
 }
