@@ -33,7 +33,6 @@ enum {
   NUM_COLD_STARTS = 2,
   ROUGH_ITERATIONS = 6,
   MAX_ROUNDS = 10,
-  MAX_ARRIVAL_RETREATS = 2,
   NUM_CORRECTIONS = 4,
   MAX_RAISING_ITERATIONS = 64
 };
@@ -263,7 +262,7 @@ static PetscErrorCode Settle(HjStrategy strategy, bool is_solved) {
 // Whether further marks would only lengthen a kink where it fades. Beside an inflection they may decide the solution.
 static bool IsLenient(HjStrategy strategy) { return strategy->arrival && !strategy->level->scheme->has_inflection; }
 
-// A first arrival has a better way out than to lower the order everywhere.
+// If shorter steps fail too, a first arrival has a better way out than more marks.
 static PetscErrorCode AbandonOrder(HjStrategy strategy, bool is_good_enough) {
   PetscFunctionBeginUser;
   bool has_changed;
@@ -281,16 +280,13 @@ static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   const bool is_provisional = IsProvisional(strategy);
   const bool is_good_enough = IsSmeared(strategy) || (IsLenient(strategy) && strategy->round > 1);
   bool goes_on = strategy->kinks && strategy->round + strategy->retreats < MAX_ROUNDS - 1;
-  if (!is_solved && strategy->arrival && (is_good_enough || !goes_on || strategy->retreats == MAX_ARRIVAL_RETREATS))
+  if (!is_solved && strategy->arrival && (is_good_enough || strategy->retreats || strategy->round >= MAX_ROUNDS - 2))
     PetscFunctionReturn(AbandonOrder(strategy, is_good_enough));
   if (goes_on && is_solved) {
     const double before = HjKinksGetShare(strategy->kinks);
     PetscCall(HjKinksFind(strategy->kinks, strategy->state, !is_provisional || before == 1, &goes_on));
     if (IsLenient(strategy)) goes_on = goes_on && HjKinksGetShare(strategy->kinks) > (1 + FEW_MORE_MARKS) * before;
-  } else if (goes_on) {
-    PetscCall(Retreat(strategy));
-    if (strategy->arrival && HjKinksGetShare(strategy->kinks) == 1) PetscFunctionReturn(AbandonOrder(strategy, false));
-  }
+  } else if (goes_on) PetscCall(Retreat(strategy));
   PetscCall(Settle(strategy, is_solved));
   const bool is_partial = strategy->arrival && HjArrivalIsPartial(strategy->arrival);
   if (goes_on || (is_solved && is_provisional)) strategy->round += is_solved;
