@@ -121,7 +121,8 @@ static double GetPrecision(HjStrategy strategy) {
   HjGrid grid = strategy->level->grid;
   const double precision = HasKinks(strategy) ? fmin(1e-7, 4e-3 * pow(HjGridGetLongestAxis(grid), -3))
                                               : fmin(1e-9, 1e-15 * (double)grid->num_global);
-  return fmax(precision, 1e-12) * (IsProvisional(strategy) ? 1000 : 1);
+  // Marks are read from a provisional state, so its error could tell a first arrival from its mirror image.
+  return fmax(precision, 1e-12) * (!IsProvisional(strategy) ? 1 : strategy->arrival ? 10 : 1000);
 }
 
 static HjNewtonGoal GetGoal(HjStrategy strategy) {
