@@ -101,8 +101,12 @@ static PetscErrorCode SortRows(Probe *probe) {
 }
 
 static void ComputeBatch(Probe *probe, int count, const int rows[], char message[]) {
+  // The rows lie far apart. Fetched in one loop, their waits overlap.
+  double points[HJ_READOUT_SIZE][HJ_MAX_AXES];
+  for (int d = 0; d < probe->stored.layout.dim; d++)
+    for (int k = 0; k < count; k++) points[k][d] = GetRow(probe, rows[k])[d];
   for (int k = 0; k < count; k++) {
-    if (HjReadoutAddPoint(probe->readout, GetRow(probe, rows[k]), message)) {
+    if (HjReadoutAddPoint(probe->readout, points[k], message)) {
       if (HjInterpolantNoteTimeError(probe->stored.interpolant, message)) probe->worst_in_time = rows[k];
     } else if (probe->num_outside++ == 0 || rows[k] < probe->first_outside) probe->first_outside = rows[k];
   }

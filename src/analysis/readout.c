@@ -80,11 +80,11 @@ PetscErrorCode HjReadoutDestroy(HjReadout *readout) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-bool HjReadoutAddPoint(HjReadout readout, const double point[], char message[]) {
+bool HjReadoutAddPoint(HjReadout readout, const double point[HJ_MAX_AXES], char message[]) {
   HjInterpolant interpolant = readout->stored->interpolant;
   const int dim = readout->stored->layout.dim, index = readout->num_points++;
   double inside[HJ_MAX_AXES];
-  for (int d = 0; d < dim; d++) inside[d] = point[d];
+  memcpy(inside, point, sizeof inside);
   readout->is_outside[index] = !HjInterpolantMoveTo(interpolant, inside);
   if (readout->is_outside[index]) return false;
   for (int d = 0; d < dim; d++) readout->inputs[d][index] = inside[d];

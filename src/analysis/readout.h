@@ -12,8 +12,8 @@ typedef struct HjReadout_ *HjReadout;
 PetscErrorCode HjReadoutCreate(const HjStored *stored, int count, const HjFormula formulas[], HjReadout *readout);
 PetscErrorCode HjReadoutDestroy(HjReadout *readout);
 
-/// Interpolate at one more `point[dim]`, and leave the interpolant there. Returns false if it lies outside the box.
-bool HjReadoutAddPoint(HjReadout readout, const double point[], char message[]);
+/// Interpolate at one more point, and leave the interpolant there. Returns false if it lies outside the box.
+bool HjReadoutAddPoint(HjReadout readout, const double point[HJ_MAX_AXES], char message[]);
 
 /// Evaluate at the points added since the last call, into `values[count][points]`. Outside the box all are NaN. In an
 /// obstacle, and wherever else no path arrives, S is +inf and all other formulas of it are NaN.

@@ -109,7 +109,7 @@ void HjHatchPath(const HjCanvas *canvas) {
 // The outline also runs along the frame, where it is cut off.
 static void DrawZeroLine(Region *region) {
   cairo_t *cairo = region->canvas->cairo;
-  const double width = 1;
+  const double width = 2;
   cairo_save(cairo);
   cairo_rectangle(cairo, width / 2, width / 2, region->canvas->width - width, region->canvas->height - width);
   cairo_clip(cairo);
@@ -117,6 +117,9 @@ static void DrawZeroLine(Region *region) {
   AddOutline(region);
   HjColourUseGrey(cairo, 1);
   cairo_set_line_width(cairo, 0.9 * width);
+  cairo_stroke_preserve(cairo);
+  HjColourUseGrey(cairo, 0);
+  cairo_set_line_width(cairo, 0.45 * width);
   cairo_stroke(cairo);
   cairo_restore(cairo);
 }
