@@ -116,6 +116,13 @@ def test_a_field_serves_in_time(solve, write, axis, options, ranks):
     assert solve(STEPPED % axis, *options, ranks=ranks).summary["error_linf"] < 1e-7
 
 
+def test_a_field_serves_in_moving_data_and_bounds(solve, write):
+    write(np.sin(sum(nodes((30, 50)))))
+    moving = "x*y - t + t*(c - sin(x + y))"
+    problem = STEPPED % "" + f"boundary: {{all: {{S: {moving}}}}}\nbounds: {{lower: {moving} - 1e-3*t}}"
+    assert solve(problem, ranks=3).summary["error_linf"] < 1e-7
+
+
 def test_a_section_feels_the_gradient_and_keeps_the_field(solve, write, probe, hamjac, tmp_path):
     x, y = nodes((20, 27))
     write(((2 + x * y / 2) ** 2 + x**4 / 16) / 2)

@@ -133,7 +133,8 @@ static void EveryOperationAgreesAtEveryWidth(void **state) {
   const double awkward[ROW] = {0,    -0.0, 1,      -1,      0.5,   -0.3,   -0.36, -0.01, 2,   -2.5,     3,         40,
                                -800, 800,  1e-200, -3e-200, 1e200, -2e200, 1e-9,  0.999, 1e6, INFINITY, -INFINITY, NAN};
   Case self = StartCase();
-  for (HjOp op = HJ_OP_NEGATE; op <= HJ_OP_IF; op++) AddOutput(&self, HjCompose(self.graph, op, self.variables + DIM));
+  for (HjOp op = HJ_OP_NEGATE; op <= HJ_OP_IF; op++)
+    if (op != HJ_OP_LIST && op != HJ_OP_LOOKUP) AddOutput(&self, HjCompose(self.graph, op, self.variables + DIM));
   for (int lanes = 1; lanes <= 8; lanes *= 2) {
     HjKernel kernel;
     const Exported *exported = OpenKernel(&self, lanes, &kernel);
@@ -157,7 +158,8 @@ static void AddRandomOutputs(Case *self, uint64_t seed, int count) {
   pool[size++] = HjNumber(graph, -1.7);
   for (int n = 0; n < count; n++) {
     const HjOp first = n % 2 ? HJ_OP_ADD : HJ_OP_NEGATE;
-    const HjOp op = first + (int)(Random(&seed) * (HJ_OP_IF + 1 - first));
+    const HjOp drawn = first + (int)(Random(&seed) * (HJ_OP_LIST + 1 - first));
+    const HjOp op = drawn == HJ_OP_LIST ? HJ_OP_IF : drawn; // Lookups need data.
     HjFormula operands[3];
     for (int i = 0; i < 3; i++) operands[i] = pool[(int)(pow(Random(&seed), 2) * size)];
     const HjFormula formula = HjCompose(graph, op, operands);
