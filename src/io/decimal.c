@@ -99,9 +99,9 @@ static char *Append(char *text, const char *from, int count) { return (char *)me
 
 // The 17 digits of a number.
 typedef struct {
-  int first; // 0 if they were not found.
-  uint64_t high, low;
+  int first;   // 0 if they were not found.
   int leading; // The power of ten of the first.
+  uint64_t high, low;
 } Digits;
 
 static inline Digits Convert(double value) {
@@ -111,8 +111,10 @@ static inline Digits Convert(double value) {
   if (!isfinite(value) || !FindDigits(fabs(value), &digits, &exponent)) return (Digits){0};
   const int is_short = digits < eight * eight;
   digits *= 1 + 9 * is_short;
-  return (Digits){(int)(digits / eight / eight), Spread(digits / eight % eight), Spread(digits % eight),
-                  exponent + 16 - is_short};
+  return (Digits){.first = (int)(digits / eight / eight),
+                  .leading = exponent + 16 - is_short,
+                  .high = Spread(digits / eight % eight),
+                  .low = Spread(digits % eight)};
 }
 
 // Whole words are written, and the end of the text is found afterwards.
