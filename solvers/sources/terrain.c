@@ -52,7 +52,7 @@ static PetscErrorCode AddObstacles(HjSite *site) {
 
   PetscCall(HjLargeAllocate(grid->num_local * sizeof *site->terrain->walls, &site->terrain->walls));
   const int last = grid->dim - 1, length = grid->block.count[last];
-  int local[HJ_MAX_COORDINATES] = {0}, index[HJ_MAX_COORDINATES];
+  int local[HJ_MAX_COORDINATES] = {0}, index[HJ_MAX_COORDINATES] = {0};
   for (size_t offset = 0; offset < grid->num_local; offset += (size_t)length) {
     for (int a = 0; a < grid->dim; a++) index[a] = grid->block.start[a] + local[a] - window.box.start[a];
     FillWalls(&window, index, marks + HjWindowGetOffset(&window, grid, local), length, site->terrain->walls + offset);

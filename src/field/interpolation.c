@@ -221,7 +221,7 @@ static double Differentiate(HjField field, const Place *place, const int orders[
 }
 
 static double GetValue(HjField field, const int orders[], const double *const point[], int i) {
-  Place place;
+  Place place = {0};
   int total_order = 0;
   bool is_on_sample = true;
   for (int axis = 0; axis < field->array.dim; axis++) {
@@ -280,7 +280,7 @@ static double GetExtreme(HjField field, HjSide side, const double *const corners
 // The usual request is for a row of a grid whose nodes are samples. Returns false for any other.
 static bool ReadRow(HjField field, int count, const double *const point[], double values[]) {
   const int last = field->array.dim - 1;
-  Place place;
+  Place place = {0};
   for (int axis = 0; axis < last; axis++) {
     if (!Locate(field, axis, point[axis][0], &place) || place.share[axis] != 0) return false;
     for (int i = 1; i < count; i++)
