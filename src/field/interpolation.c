@@ -177,6 +177,7 @@ static double Interpolate(HjField field, const Place *place, const int orders[],
   static const int none[HJ_MAX_COORDINATES];
   Cell cell;
   OpenCell(&field->array, place, &cell);
+  if (cell.dim < 1) return field->array.values[cell.origin];
   double weights[MAX_CORNERS], value = EvaluatePolynomial(&cell, none);
   const double linear = EvaluateMultilinear(&cell, none, weights), direction = value < linear ? -1 : 1;
   const Limit limit = FindLimit(&cell, weights, linear, direction);
@@ -223,16 +224,13 @@ static double Differentiate(HjField field, const Place *place, const int orders[
 static double GetValue(HjField field, const int orders[], const double *const point[], int i) {
   Place place = {0};
   int total_order = 0;
-  bool is_on_sample = true;
   for (int axis = 0; axis < field->array.dim; axis++) {
     if (!isfinite(point[axis][i])) return NAN;
     if (!Locate(field, axis, point[axis][i], &place) && orders[axis]) return 0;
     total_order += orders[axis];
-    is_on_sample &= place.share[axis] == 0;
   }
   if (total_order) return Differentiate(field, &place, orders, total_order);
-  if (!is_on_sample) return Interpolate(field, &place, orders, 0);
-  return field->array.values[HjArrayTouch(&field->array, place.index)];
+  return Interpolate(field, &place, orders, 0);
 }
 
 // The greatest of the samples in a box times a sign, in runs that stay within a tile. None exceeds `bound`.
