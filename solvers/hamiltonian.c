@@ -135,6 +135,18 @@ static bool IsTooSteep(HjProblem problem, HjEvaluator evaluator, const double po
   return value > 0;
 }
 
+bool HjHamiltonianRewardsRest(HjProblem problem) {
+  HjEvaluator evaluator = CreateEvaluator(problem, 1, &problem->scalar.hamiltonian);
+  unsigned short seed[3] = {1, 2, 3};
+  double point[POINT_SIZE] = {0}, value = 0;
+  for (int k = 0; k < NUM_SAMPLES && !(value > 0); k++) {
+    DrawPoint(problem, seed, 0, point);
+    HjEvaluatorRunAt(evaluator, point, &value);
+  }
+  HjEvaluatorDestroy(&evaluator);
+  return value > 0;
+}
+
 double HjHamiltonianGetRise(HjProblem problem) {
   enum { NUM_RAYS = 64, NUM_BISECTIONS = 12, MOST_DECADES = 40 };
   HjEvaluator evaluator = CreateEvaluator(problem, 1, &problem->scalar.hamiltonian);
@@ -210,7 +222,9 @@ static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const 
 static HjFormula LiftEquilibria(HjProblem problem, const Shape shapes[], const HjFormula slopes[][2],
                                 HjFormula residual) {
   HjGraph graph = problem->graph;
-  if (problem->has_time || problem->scalar.solves_energy || HjDependsOn(graph, residual, 1, &problem->unknowns[0].formula)) return residual;
+  if (problem->has_time || problem->scalar.solves_energy ||
+      HjDependsOn(graph, residual, 1, &problem->unknowns[0].formula))
+    return residual;
   HjFormula rise = HjNumber(graph, -INFINITY);
   for (int a = 0; a < problem->num_coordinates; a++) {
     if (shapes[a].bend <= 0) return residual;
@@ -262,19 +276,21 @@ static bool UpwindQuadric(HjProblem problem, HjFormula hamiltonian, int sense, C
 // For an H that is made of quadrics by abs, min and max, as those of games are. Each is upwinded by itself, and the
 // least or the greatest of monotone schemes is one too.
 // NOLINTNEXTLINE(misc-no-recursion): `num_corners` bounds it.
-static bool UpwindPieces(HjProblem problem, HjFormula hamiltonian, Choice choice, int num_corners, HjFormula *residual) {
+static bool UpwindPieces(HjProblem problem, HjFormula hamiltonian, Choice choice, int num_corners,
+                         HjFormula *residual) {
   HjGraph graph = problem->graph;
   const int n = problem->num_coordinates;
   for (int a = 0; a < n; a++) {
     const HjFormula speed = HjDerivative(graph, hamiltonian, problem->scalar.gradient[a]);
     if (!(choice.coupled >> a & 1) || HjDependsOn(graph, speed, n, problem->scalar.gradient)) continue;
     choice.coupled &= ~(1U << a);
-    choice.chosen[a] =
-        HjIf(graph, HjBinary(graph, HJ_OP_LESS, speed, HJ_ZERO), choice.slopes[a][HJ_UPPER], choice.slopes[a][HJ_LOWER]);
+    choice.chosen[a] = HjIf(graph, HjBinary(graph, HJ_OP_LESS, speed, HJ_ZERO), choice.slopes[a][HJ_UPPER],
+                            choice.slopes[a][HJ_LOWER]);
   }
   if (UpwindQuadric(problem, hamiltonian, 1, choice, residual)) return true;
   HjFormula variables[HJ_MAX_COORDINATES], branches[2], factor;
-  if (!num_corners || !HjSplitAtCorner(graph, hamiltonian, ListCoupled(problem, &choice, variables), variables, branches, &factor))
+  if (!num_corners ||
+      !HjSplitAtCorner(graph, hamiltonian, ListCoupled(problem, &choice, variables), variables, branches, &factor))
     return UpwindQuadric(problem, hamiltonian, -1, choice, residual);
   for (int k = 0; k < 2; k++)
     if (!UpwindPieces(problem, branches[k], choice, num_corners - 1, &branches[k])) return false;
@@ -295,7 +311,8 @@ static bool UpwindSteady(HjProblem problem, bool may_search, const HjFormula cho
     if (!may_search || !FindBends(problem, hamiltonian, choice.coupled).is_convex) return false;
     for (int a = 0; a < problem->num_coordinates; a++)
       if (choice.coupled >> a & 1) choice.chosen[a] = slopes[a][HJ_LOWER];
-    *residual = HjSubstitute(problem->graph, hamiltonian, problem->num_coordinates, problem->scalar.gradient, choice.chosen);
+    *residual =
+        HjSubstitute(problem->graph, hamiltonian, problem->num_coordinates, problem->scalar.gradient, choice.chosen);
     rules->searched = choice.coupled;
   }
   rules->dissipative = 0;
@@ -338,6 +355,7 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, bool 
     dissipation = HjAdd(graph, dissipation, HjMul(graph, fastest[HJ_LOWER], HjMul(graph, share, jump)));
   }
   HjFormula residual;
-  if (!UpwindSteady(problem, may_search, chosen, slopes, rules, &residual)) residual = HjSub(graph, HjSubstitute(graph, hamiltonian, n, problem->scalar.gradient, chosen), dissipation);
+  if (!UpwindSteady(problem, may_search, chosen, slopes, rules, &residual))
+    residual = HjSub(graph, HjSubstitute(graph, hamiltonian, n, problem->scalar.gradient, chosen), dissipation);
   return LiftEquilibria(problem, shapes, slopes, residual);
 }

@@ -6,7 +6,7 @@
 /// What a numerical Hamiltonian does with each axis, as a bit per coordinate.
 typedef struct {
   unsigned dissipative; ///< It blends both slopes, also where paths come from one side alone.
-  unsigned searched; ///< It takes the lower slope as it is, and leaves Godunov's rule to the kernel.
+  unsigned searched;    ///< It takes the lower slope as it is, and leaves Godunov's rule to the kernel.
   unsigned concave;     ///< It is Godunov's for an H that falls away from one slope.
 } HjAxisRules;
 
@@ -25,6 +25,9 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, bool 
                                  HjFormula speeds[][2], HjAxisRules *rules);
 
 HjBends HjHamiltonianGetBends(HjProblem problem);
+
+/// Whether, by samples, H is positive somewhere at zero slopes and S = 0, so that standing still gains action.
+bool HjHamiltonianRewardsRest(HjProblem problem);
 
 /// How much a steady solution typically changes across the box, by the slopes at which H vanishes; or 0.
 double HjHamiltonianGetRise(HjProblem problem);

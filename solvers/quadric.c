@@ -70,7 +70,8 @@ static void FillMatrix(HjGraph graph, HjFormula quadratic, const HjFormula varia
   const int n = quadric->dim;
   for (int a = 0; a < n; a++) {
     const HjFormula half = HjMul(graph, HjNumber(graph, 0.5), HjDerivative(graph, quadratic, variables[a]));
-    for (int b = 0; b <= a; b++) quadric->matrix[a][b] = quadric->matrix[b][a] = HjDerivative(graph, half, variables[b]);
+    for (int b = 0; b <= a; b++)
+      quadric->matrix[a][b] = quadric->matrix[b][a] = HjDerivative(graph, half, variables[b]);
     quadric->matrix[a][n] = quadric->matrix[n][a] = AtOrigin(graph, half, n, variables);
   }
   quadric->matrix[n][n] = AtOrigin(graph, quadratic, n, variables);
@@ -108,7 +109,8 @@ bool HjSplitAtCorner(HjGraph graph, HjFormula hamiltonian, int dim, const HjForm
   if (corner == HJ_ZERO) return false;
   const HjNode node = HjGraphGetNode(graph, corner);
   const HjFormula z = HjVariable(graph);
-  const HjFormula sides[] = {node.operands[0], node.op == HJ_OP_ABS ? HjNegate(graph, node.operands[0]) : node.operands[1]};
+  const HjFormula sides[] = {node.operands[0],
+                             node.op == HJ_OP_ABS ? HjNegate(graph, node.operands[0]) : node.operands[1]};
   HjRewrite(graph, Unroot, (HjFormula[]){corner, z}, 1, &hamiltonian, &linear);
   for (int k = 0; k < 2; k++) branches[k] = HjSubstitute(graph, linear, 1, &z, &sides[k]);
   *factor = HjDerivative(graph, node.op == HJ_OP_MIN ? HjNegate(graph, linear) : linear, z);
@@ -117,7 +119,8 @@ bool HjSplitAtCorner(HjGraph graph, HjFormula hamiltonian, int dim, const HjForm
 
 static HjFormula AtMost(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_LESS_EQUAL, a, b); }
 
-// Minimise over one slope, which stops the motion along its axis. Returns whether the control is strong enough for that.
+// Minimise over one slope, which stops the motion along its axis. Returns whether the control is strong enough for
+// that.
 static HjFormula Eliminate(HjGraph graph, int axis, HjQuadric *quadric) {
   const HjQuadric old = *quadric;
   const HjFormula pivot = old.matrix[axis][axis], drift = old.drift[axis];

@@ -95,6 +95,7 @@ static bool HasTerrain(HjProblem problem) {
 }
 
 // An H that uses S determines the solution by itself. With data on faces alone, Newton's method then needs no march.
+// Nor has it one if S falls away from the faces, whose data is then no mere upper bound.
 static HjMarchKind ChooseMarch(const HjScheme *scheme, HjGrid grid, HjFormula weights[]) {
   HjProblem problem = scheme->problem;
   if (problem->equation != HJ_EQUATION_SCALAR || problem->has_time || problem->scalar.solves_energy)
@@ -102,6 +103,7 @@ static HjMarchKind ChooseMarch(const HjScheme *scheme, HjGrid grid, HjFormula we
   const HjFormula hamiltonian = problem->scalar.hamiltonian;
   const bool uses_value = HjDependsOn(problem->graph, hamiltonian, 1, &problem->unknowns[0].formula);
   if (uses_value) return HasTerrain(problem) ? HJ_MARCH_ITERATIVE : HJ_MARCH_NONE;
+  if (!HasTerrain(problem) && !scheme->is_convex && HjHamiltonianRewardsRest(problem)) return HJ_MARCH_NONE;
   HjQuadric quadric;
   bool is_eikonal = scheme->is_convex &&
                     HjQuadricFind(problem->graph, hamiltonian, grid->dim, problem->scalar.gradient, &quadric) &&
@@ -144,8 +146,8 @@ PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, H
   PetscCall(PetscSNPrintf(defines, sizeof defines,
                           "#define HJ_MARCHES %d\n#define HJ_IS_EIKONAL %d\n#define HJ_IS_CONVEX %d\n"
                           "#define HJ_DISSIPATIVE_AXES %u\n#define HJ_SEARCHED_AXES %u\n#define HJ_CONCAVE_AXES %u\n",
-                          scheme->march != HJ_MARCH_NONE, is_eikonal, scheme->is_convex,
-                          equation.rules.dissipative, equation.rules.searched, equation.rules.concave));
+                          scheme->march != HJ_MARCH_NONE, is_eikonal, scheme->is_convex, equation.rules.dissipative,
+                          equation.rules.searched, equation.rules.concave));
   const HjKernelFunction functions[] = {
       {"Residual", equation.num_inputs, m, equation.inputs, equation.outputs},
       {"Linearise", equation.num_inputs, (int)(next - equation.outputs), equation.inputs, equation.outputs},

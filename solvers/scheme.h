@@ -12,7 +12,7 @@ typedef enum {
   HJ_MARCH_NONE,
   HJ_MARCH_EIKONAL,   ///< Each node follows from earlier ones, in closed form.
   HJ_MARCH_ITERATIVE, ///< Nodes may depend on each other, and Newton's method has to finish.
-  HJ_MARCH_DISTANCE, ///< The scheme is dissipative, and would creep. The distance from the data serves as a guess.
+  HJ_MARCH_DISTANCE,  ///< The scheme is dissipative, and would creep. The distance from the data serves as a guess.
 } HjMarchKind;
 
 typedef struct {

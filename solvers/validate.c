@@ -109,7 +109,8 @@ static PetscErrorCode ValidateFace(HjProblem problem, HjGrid grid, int axis, HjS
   const HjBox face = HjGridGetFace(grid, axis, side);
   const HjData *data = HjFaceGetData(problem, grid, axis, side);
   // A march checks the system where paths go, which need not be the whole face.
-  if (!problem->scalar.num_sources && !problem->scalar.num_obstacles) PetscCall(ValidateSystem(problem, grid, &face, time));
+  if (!problem->scalar.num_sources && !problem->scalar.num_obstacles)
+    PetscCall(ValidateSystem(problem, grid, &face, time));
   if (!data) PetscFunctionReturn(PETSC_SUCCESS);
   const char *what = data == &problem->initial ? "the initial data" : "the boundary data";
   PetscCall(RequireFinite(problem, grid, &face, time, problem->num_unknowns, data->values, what, data->line));

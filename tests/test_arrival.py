@@ -63,7 +63,9 @@ def test_random_speeds_give_bounded_and_symmetric_times(in_medium, shape, source
     speeds = np.random.default_rng(7).uniform(0.01, 1, shape)
     solved = in_medium(speeds, source)
     times = solved.arrays["S"]
-    distance = np.sqrt(sum((q - at) ** 2 for q, at in zip(get_nodes(solved, *"xyz"[: len(shape)]), source, strict=True)))
+    distance = np.sqrt(
+        sum((q - at) ** 2 for q, at in zip(get_nodes(solved, *"xyz"[: len(shape)]), source, strict=True))
+    )
     assert np.all(times >= distance / speeds.max() - 1e-12) and np.all(times <= distance / speeds.min() + 1e-12)
 
     mirrored = in_medium(speeds[::-1], (-source[0], *source[1:]), ranks=3)
@@ -110,7 +112,9 @@ def test_bounds_delay_paths_and_start_others(solve, order, bound):
 
 def boat_time(x, y, u, v):
     along = u * x + v * y
-    return np.where(np.hypot(x, y) > 0, (x**2 + y**2) / (along + np.sqrt(along**2 + (1 - u**2 - v**2) * (x**2 + y**2))), 0)
+    return np.where(
+        np.hypot(x, y) > 0, (x**2 + y**2) / (along + np.sqrt(along**2 + (1 - u**2 - v**2) * (x**2 + y**2))), 0
+    )
 
 
 BOAT = in_a_box(f"{FLAT} + u*p_x + v*p_y", ORIGIN + "\nparameters: {u: 0.5, v: 0.3}")
@@ -171,6 +175,15 @@ def test_metric_with_a_cross_term(solve, ratio, bound):
     assert get_error(solved, lambda x, y: np.hypot(c * x + s * y, ratio * (c * y - s * x))) < bound
 
 
+@pytest.mark.parametrize(
+    "hamiltonian, exact",
+    [("p_x", lambda x, y: 1 + x), (f"2 - {FLAT}", lambda x, y: np.maximum(np.abs(x), np.abs(y)) - 1)],
+    ids=["stream", "concave"],
+)
+def test_data_on_all_faces_binds_where_paths_enter(solve, hamiltonian, exact):
+    assert get_error(solve(in_a_box(hamiltonian, "boundary: {all: {S: 0}}"), "-points", 65), exact) < 0.02
+
+
 def test_speed_that_depends_on_the_time(solve):
     solved = solve(in_a_box(f"{FLAT} + S"), "-points", 65)
     assert get_error(solved, lambda x, y: 1 - np.exp(-np.hypot(x, y))) < 1e-6
@@ -193,7 +206,9 @@ def test_nonconvex_game_is_hopfs_formula(solve, name, extra):
     assert errors[1] < min(errors[0] / 2.5, 0.05), errors
 
 
-@pytest.mark.parametrize("axes, points, ranks, bound", [("x", 33, 1, 1e-12), ("xyzw", 17, 3, 3e-3), ("xyzwuv", 9, 1, 0.05)])
+@pytest.mark.parametrize(
+    "axes, points, ranks, bound", [("x", 33, 1, 1e-12), ("xyzw", 17, 3, 3e-3), ("xyzwuv", 9, 1, 0.05)]
+)
 def test_one_to_six_axes(solve, axes, points, ranks, bound):
     problem = in_a_box(" + ".join(f"p_{a}^2" for a in axes), f"sources: [{{at: {[0] * len(axes)}, S: 0}}]", axes)
     solved = solve(problem, "-points", points, ranks=ranks)

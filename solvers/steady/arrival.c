@@ -1,12 +1,14 @@
 #include "solvers/steady/arrival.h"
 
 #include "base/memory.h"
+#include "formula/calculus.h"
 #include "solvers/sample.h"
 #include "solvers/sources/terrain.h"
 #include "solvers/steady/march.h"
 #include "solvers/validate.h"
 
 #define EIKONAL_CEILING 1e100 // Its square is finite.
+#define STEEPEST 1e60
 #define FAR_ROOM 1e6          // Times the usual rise: a ceiling beside which true values are nothing.
 #define MARCH_PRECISION 1e-3  // Of the room per node. Newton's method does the rest.
 
@@ -30,16 +32,40 @@ struct HjArrival_ {
   int spread;
 };
 
-static void AddFace(HjLevel level, int axis, int side) {
+// The speed into the box of the steepest front from a face, which if H is convex is the greatest.
+static HjFormula FormEntrySpeed(const HjScheme *scheme, int axis, int side) {
+  HjProblem problem = scheme->problem;
+  HjGraph graph = problem->graph;
+  if (!scheme->is_convex || scheme->march == HJ_MARCH_EIKONAL) return HJ_ONE;
+  const double inward = side == HJ_LOWER ? 1 : -1;
+  HjFormula slopes[HJ_MAX_COORDINATES] = {HJ_ZERO};
+  slopes[axis] = HjNumber(graph, inward * STEEPEST);
+  const HjFormula speed = HjDerivative(graph, problem->scalar.hamiltonian, problem->scalar.gradient[axis]);
+  return HjMul(graph, HjNumber(graph, inward),
+               HjSubstitute(graph, speed, problem->num_coordinates, problem->scalar.gradient, slopes));
+}
+
+// A face is a wall. Its data is an upper bound, wherever a path can enter.
+static PetscErrorCode AddFace(HjLevel level, int axis, int side) {
+  PetscFunctionBeginUser;
   HjGrid grid = level->grid;
   const HjLimits *limits = &level->block.limits;
+  const HjBox face = HjGridGetFace(grid, axis, side);
   const double *data = level->block.faces[axis][side].data;
+  const HjFormula speed = FormEntrySpeed(level->scheme, axis, side);
+  double *speeds;
+  PetscCall(PetscMalloc1(HjBoxGetSize(grid->dim, &face), &speeds));
+  if (data) PetscCall(HjSample(level->scheme->problem, grid, &face, NULL, 1, &speed, speeds));
   const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, axis), slab = inner * (size_t)grid->block.count[axis];
-  for (size_t first = side == HJ_LOWER ? 0 : slab - inner, k = 0; first < grid->num_local; first += slab)
+  const size_t end = level->block.faces[axis][side].kind ? grid->num_local : 0;
+  for (size_t first = side == HJ_LOWER ? 0 : slab - inner, k = 0; first < end; first += slab)
     for (size_t node = first; node < first + inner; node++, k++) {
       limits->walls[node] |= HjNeighbourBit(axis, side);
-      if (data && !(limits->walls[node] & HJ_NODE_SOLID)) limits->upper[node] = fmin(limits->upper[node], data[k]);
+      if (data && !(speeds[k] <= 0) && !(limits->walls[node] & HJ_NODE_SOLID))
+        limits->upper[node] = fmin(limits->upper[node], data[k]);
     }
+  PetscCall(PetscFree(speeds));
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjArrivalCreate(HjLevel level, HjArrival *arrival) {
@@ -50,15 +76,19 @@ PetscErrorCode HjArrivalCreate(HjLevel level, HjArrival *arrival) {
   const HjTerrain *terrain = &self->terrain;
   self->level = level;
   PetscCall(HjTerrainCreate(level->scheme->problem, grid, level->scheme->order, &self->terrain));
-  if (!terrain->walls) PetscCall(HjLargeAllocate(grid->num_local * sizeof *self->own_walls, &self->own_walls));
-  if (!terrain->upper) PetscCall(HjLargeAllocate(grid->num_local * sizeof *self->own_upper, &self->own_upper));
-  for (size_t node = 0; self->own_upper && node < grid->num_local; node++) self->own_upper[node] = INFINITY;
-  level->block.limits = (HjLimits){.upper = terrain->upper ? terrain->upper : self->own_upper,
-                                   .lower = terrain->lower,
-                                   .walls = terrain->walls ? terrain->walls : self->own_walls};
+  HjLimits *limits = &level->block.limits;
+  *limits = (HjLimits){.upper = terrain->upper, .lower = terrain->lower, .walls = terrain->walls};
+  if (!limits->walls) {
+    PetscCall(HjLargeAllocate(grid->num_local * sizeof *limits->walls, &limits->walls));
+    self->own_walls = limits->walls;
+  }
+  if (!limits->upper) {
+    PetscCall(HjLargeAllocate(grid->num_local * sizeof *limits->upper, &limits->upper));
+    self->own_upper = limits->upper;
+    for (size_t node = 0; node < grid->num_local; node++) limits->upper[node] = INFINITY;
+  }
   for (int a = 0; a < grid->dim; a++)
-    for (int side = 0; side < 2; side++)
-      if (level->block.faces[a][side].kind) AddFace(level, a, side);
+    for (int side = 0; side < 2; side++) PetscCall(AddFace(level, a, side));
   PetscCall(HjMarchCreate(level, &self->march));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -113,7 +143,8 @@ static PetscErrorCode GuessCeiling(HjLevel level, Ceiling *ceiling) {
 }
 
 // March until the ceiling is a little above the nodes that are surely reached. `far` is the solution under `distant`.
-static PetscErrorCode FitCeiling(HjArrival arrival, Ceiling distant, const double far[], Ceiling ceiling, double state[]) {
+static PetscErrorCode FitCeiling(HjArrival arrival, Ceiling distant, const double far[], Ceiling ceiling,
+                                 double state[]) {
   PetscFunctionBeginUser;
   for (bool has_moved = false; ceiling.room < distant.room; has_moved = true) {
     double highest;
@@ -137,7 +168,7 @@ static PetscErrorCode MarchIteratively(HjArrival arrival, double state[]) {
   PetscCall(GuessCeiling(level, &ceiling));
   PetscCall(MarchUnder(arrival, ceiling, state));
   PetscCall(FindGreatest(level, state, state, INFINITY, &highest));
-  if (highest < GetHeight(ceiling, MOST_ASTRAY)) PetscFunctionReturn(PETSC_SUCCESS);
+  if (highest < GetHeight(ceiling, MOST_ASTRAY) || arrival->flaws.is_endless) PetscFunctionReturn(PETSC_SUCCESS);
 
   const Ceiling distant = {ceiling.top, FAR_ROOM * ceiling.room};
   PetscCall(PetscMalloc1(level->grid->num_local, &far));
@@ -192,7 +223,8 @@ static void PinKnown(HjArrival arrival, double state[]) {
     const size_t node = arrival->terrain.known[k].offset;
     const double value = limits->upper[node];
     const bool is_guess = arrival->level->scheme->march == HJ_MARCH_DISTANCE;
-    if ((!is_guess && state[node] < value - arrival->terrain.known[k].margin) || (limits->lower && value < limits->lower[node]))
+    if ((!is_guess && state[node] < value - arrival->terrain.known[k].margin) ||
+        (limits->lower && value < limits->lower[node]))
       continue;
     limits->walls[node] |= HJ_NODE_PINNED;
     state[node] = value;
@@ -207,7 +239,7 @@ PetscErrorCode HjArrivalMarch(HjArrival arrival, Vec state) {
   level->block.limits.ceiling = EIKONAL_CEILING;
   PetscCall(VecGetArrayWrite(state, &values));
   PetscCall(level->scheme->march != HJ_MARCH_ITERATIVE ? HjMarchRun(arrival->march, 0, values, &arrival->flaws)
-                                                     : MarchIteratively(arrival, values));
+                                                       : MarchIteratively(arrival, values));
   PetscCall(PinUnreached(arrival, values));
   if (level->scheme->order > 1) PinKnown(arrival, values);
   PetscCall(VecRestoreArrayWrite(state, &values));
@@ -226,25 +258,28 @@ PetscErrorCode HjArrivalCheck(HjArrival arrival) {
     HjDescribeNode(problem, grid, &grid->block, (size_t)(is_undefined ? flaws.undefined : flaws.forbidden), place,
                    sizeof place);
     PetscCall(PetscSNPrintf(message, sizeof message,
-                            is_undefined ? "The speed is negative, or H is not finite, at %s; correct the system, or cover that place with an obstacle"
+                            is_undefined ? "The speed is negative, or H is not finite, at %s; correct the system, or "
+                                           "cover that place with an obstacle"
                                          : "No solution exists at %s, where H exceeds the energy at every slope; raise "
                                            "the energy, or cover such places with an obstacle",
                             place));
   }
-  int has_flaw = *message;
+  int has_flaw = *message != 0;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &has_flaw, 1, MPI_INT, MPI_LOR, grid->comm));
   if (has_flaw) PetscCall(HjValidateFormulas(problem, grid, NAN));
   PetscCall(HjErrorShare(grid->comm, HJ_ERROR_NO_SOLUTION, message));
-  PetscCheck(arrival->spread != NOWHERE, grid->comm, HJ_ERROR_INPUT,
-             "%s: no node outside the obstacles is in a source or on a face with data; move or widen the sources, or "
-             "use more points",
-             HjProblemLocate(problem, problem->scalar.num_sources ? problem->scalar.sources[0].line : problem->system_line));
+  PetscCheck(
+      arrival->spread != NOWHERE, grid->comm, HJ_ERROR_INPUT,
+      "%s: no node outside the obstacles is in a source or on a face with data; move or widen the sources, or "
+      "use more points",
+      HjProblemLocate(problem, problem->scalar.num_sources ? problem->scalar.sources[0].line : problem->system_line));
   PetscCheck(!flaws.is_endless, grid->comm, HJ_ERROR_NO_SOLUTION,
              "The solve did not converge, since S keeps falling, as it does if a closed path gains action; check the "
              "signs in H, or raise the energy");
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+bool HjArrivalIsEndless(HjArrival arrival) { return arrival->flaws.is_endless; }
 bool HjArrivalIsPartial(HjArrival arrival) { return arrival->is_partial; }
 bool HjArrivalIsSmeared(HjArrival arrival) { return arrival->is_smeared; }
 
@@ -265,7 +300,8 @@ PetscErrorCode HjArrivalFinish(HjArrival arrival, Vec state) {
   double *values;
   PetscCall(VecGetArray(state, &values));
   for (size_t node = 0; node < arrival->level->grid->num_local; node++) {
-    double value = limits.walls[node] & HJ_NODE_PINNED ? limits.upper[node] : PetscMin(values[node], limits.upper[node]);
+    double value =
+        limits.walls[node] & HJ_NODE_PINNED ? limits.upper[node] : PetscMin(values[node], limits.upper[node]);
     if (limits.lower) value = PetscMax(value, limits.lower[node]);
     values[node] = limits.walls[node] & HJ_NODE_UNREACHED ? INFINITY : value;
   }

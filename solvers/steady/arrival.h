@@ -14,11 +14,15 @@ typedef struct HjArrival_ *HjArrival;
 PetscErrorCode HjArrivalCreate(HjLevel level, HjArrival *arrival);
 PetscErrorCode HjArrivalDestroy(HjArrival *arrival);
 
-/// Solve the first-order scheme by marching. Then pin the nodes that are unreached, or known from a source. Call it once.
+/// Solve the first-order scheme by marching. Then pin the nodes that are unreached, or known from a source. Call it
+/// once.
 PetscErrorCode HjArrivalMarch(HjArrival arrival, Vec state);
 
 /// Raise the error, if the march has met a node at which the equation cannot hold.
 PetscErrorCode HjArrivalCheck(HjArrival arrival);
+
+/// Whether the march gave up because values kept falling.
+bool HjArrivalIsEndless(HjArrival arrival);
 
 /// Whether the march has left nodes unreached.
 bool HjArrivalIsPartial(HjArrival arrival);

@@ -15,7 +15,7 @@ struct HjKinks_ {
   HjHalo halo;
   bool has_marks;
   double share; // Leaves out the nodes that are pinned or astray.
-  int margin; // Within this many nodes of a mark the order is one; negative for none.
+  int margin;   // Within this many nodes of a mark the order is one; negative for none.
 };
 
 // The nodes of a block in storage order, with their index along one axis.
@@ -145,7 +145,8 @@ static inline double GetSecondDifference(HjGrid grid, const HjView *state, int a
 
 static bool IsWalled(HjLevel level, int axis, const Cursor *cursor) {
   for (int side = 0; side < 2 && level->block.limits.walls; side++)
-    if (level->block.limits.walls[cursor->node] & HjNeighbourBit(axis, side) && GetDepth(level, axis, side, cursor->index))
+    if (level->block.limits.walls[cursor->node] & HjNeighbourBit(axis, side) &&
+        GetDepth(level, axis, side, cursor->index))
       return true;
   return false;
 }
@@ -154,7 +155,8 @@ static bool IsWalled(HjLevel level, int axis, const Cursor *cursor) {
 static bool IsUnused(HjLevel level, const HjView *view, int axis, const Cursor *cursor) {
   for (int step = -2; step <= 2; step++) {
     const int index = cursor->index + step;
-    if (index < 0 || index >= view->count[axis] || !HasFlag(level, cursor->node + (size_t)step * view->inner[axis], HJ_NODE_PINNED))
+    if (index < 0 || index >= view->count[axis] ||
+        !HasFlag(level, cursor->node + (size_t)step * view->inner[axis], HJ_NODE_PINNED))
       return false;
   }
   return true;
@@ -169,7 +171,8 @@ static bool IsKink(HjLevel level, const HjView *state, int axis, const Cursor *c
   if (!(fabs(here) > smooth) || IsUnused(level, state, axis, cursor)) return false;
 
   if (depths[HJ_LOWER] >= HJ_HALO_WIDTH && depths[HJ_UPPER] >= HJ_HALO_WIDTH) {
-    const double fourth = GetSecondDifference(level->grid, state, axis, cursor, -1) - 2 * here + GetSecondDifference(level->grid, state, axis, cursor, 1);
+    const double fourth = GetSecondDifference(level->grid, state, axis, cursor, -1) - 2 * here +
+                          GetSecondDifference(level->grid, state, axis, cursor, 1);
     if (level->scheme->march && fabs(fourth) > ROUGHNESS * step) return true;
     const double lower = GetSecondDifference(level->grid, state, axis, cursor, -2),
                  upper = GetSecondDifference(level->grid, state, axis, cursor, 2);
@@ -190,8 +193,7 @@ static PetscErrorCode GetVariation(HjLevel level, const HjView *state, double *v
   *variation = 0;
   for (int a = 0; a < grid->dim; a++) {
     double sum = 0, size = 0;
-    for (Cursor cursor = {0}; cursor.node < state->size; Advance(state, a, &cursor))
-    {
+    for (Cursor cursor = {0}; cursor.node < state->size; Advance(state, a, &cursor)) {
       if (GetDepth(level, a, HJ_UPPER, cursor.index) && !HasFlag(level, cursor.node, HjNeighbourBit(a, HJ_UPPER)))
         sum += fabs(Read(state, 0, a, &cursor, 1) - state->values[cursor.node]);
       size += fabs(state->values[cursor.node]);

@@ -3,7 +3,7 @@
 enum {
   MIN_VISITS_PER_ROUND = 16,
   ROUNDS_PER_PLANE = 4,   // Ranks exchange this often while a front would pass through one plane of tiles.
-  VISITS_PER_LAP = 10, // Where tiles depend on each other, small changes must gather, not each run downstream.
+  VISITS_PER_LAP = 10,    // Where tiles depend on each other, small changes must gather, not each run downstream.
   MAX_MEAN_VISITS = 2000, // Without a solution, values may fall for ever.
 };
 
@@ -181,7 +181,8 @@ PetscErrorCode HjMarchRun(HjMarch march, double tolerance, double state[], HjMar
     tallies[SPARE_VISITS] = spare_visits;
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tallies, NUM_TALLIES, MPI_DOUBLE, MPI_SUM, march->level->grid->comm));
     if (tallies[WAITING] == 0 || tallies[SPARE_VISITS] < 0) break;
-    for (int k = 0; k < march->visits_per_round && march->queue_length; k++, spare_visits--) Visit(march, state, &visit);
+    for (int k = 0; k < march->visits_per_round && march->queue_length; k++, spare_visits--)
+      Visit(march, state, &visit);
   }
   *flaws = (HjMarchFlaws){visit.undefined, visit.forbidden, tallies[WAITING] > 0};
   PetscFunctionReturn(PETSC_SUCCESS);

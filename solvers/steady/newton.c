@@ -16,7 +16,7 @@ enum { MAX_LINEAR_ITERATIONS = 60, MAX_OTHER_LINEAR_ITERATIONS = 1000, MIN_RESID
 
 struct HjNewton_ {
   SNES snes;
-  bool uses_sweep, stops_on_error, has_linear_tolerance, is_jacobian_free, is_watched;
+  bool uses_sweep, stops_on_error, has_linear_tolerance, has_tolerance, is_jacobian_free, is_watched;
   PetscInt own_limit; // The user's on the iterations, or -1.
   HjNewtonPoll poll;
 
@@ -162,7 +162,8 @@ static SNESConvergedReason JudgeError(HjNewton newton, double residual) {
   if (newton->size > 1e3 * newton->first_size && residual > 1e-2 * newton->first_residual)
     return SNES_CONVERGED_ITERATING;
   if (newton->step_error <= PetscMax(newton->tolerance, ROUND_OFF * newton->size)) return SNES_CONVERGED_SNORM_RELATIVE;
-  if (newton->step_error <= newton->goal.fair_precision * newton->size && newton->step_error > 0.5 * newton->last_error) {
+  if (newton->step_error <= newton->goal.fair_precision * newton->size &&
+      newton->step_error > 0.5 * newton->last_error) {
     newton->remaining_error = newton->step_error;
     return SNES_CONVERGED_SNORM_RELATIVE;
   }
@@ -193,7 +194,7 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
   PetscCall(SNESGetKSP(snes, &ksp));
   PetscCall(KSPGetConvergedReason(ksp, &linear_reason));
   *reason = SNES_CONVERGED_ITERATING;
-  if (newton->goal.is_solved && newton->stops_on_error && isfinite(residual)) {
+  if (newton->goal.is_solved && !newton->has_tolerance && isfinite(residual)) {
     *reason = SNES_CONVERGED_FNORM_ABS;
     PetscFunctionReturn(PETSC_SUCCESS);
   }
@@ -202,8 +203,8 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
     SNESConvergedReason unused;
     PetscFunctionReturn(SNESConvergedDefault(snes, 0, size, step, newton->first_residual, &unused, NULL));
   }
-  if (newton->is_stopped ||
-      (iteration > 0 && linear_reason < 0 && !(linear_reason == KSP_DIVERGED_ITS && newton->uses_sweep && !newton->goal.is_hasty)))
+  if (newton->is_stopped || (iteration > 0 && linear_reason < 0 &&
+                             !(linear_reason == KSP_DIVERGED_ITS && newton->uses_sweep && !newton->goal.is_hasty)))
     *reason = SNES_DIVERGED_LINEAR_SOLVE;
   else if (!newton->stops_on_error || !isfinite(residual)) {
     PetscCall(SNESConvergedDefault(snes, iteration, size, step, residual, reason, NULL));
@@ -254,13 +255,13 @@ static PetscErrorCode ChooseStop(HjNewton newton, const char *prefix) {
   KSP ksp;
   KSPNormType norm = KSP_NORM_NONE;
   PetscBool is_newton;
-  bool has_tolerance, has_linear_limit;
+  bool has_linear_limit;
   PetscCall(SNESGetKSP(newton->snes, &ksp));
 
   PetscCall(HjPreconditionerIsAttached(newton->snes, &newton->uses_sweep));
   PetscCall(PetscObjectTypeCompare((PetscObject)newton->snes, SNESNEWTONLS, &is_newton));
   if (is_newton) PetscCall(KSPGetNormType(ksp, &norm));
-  PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_rtol", "-snes_atol", "-snes_stol", NULL}, &has_tolerance));
+  PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_rtol", "-snes_atol", "-snes_stol", NULL}, &newton->has_tolerance));
   PetscCall(HjHasAnyOption(prefix, (const char *[]){"-ksp_rtol", "-ksp_atol", "-snes_ksp_ew", NULL},
                            &newton->has_linear_tolerance));
   newton->own_limit = -1;
@@ -269,7 +270,7 @@ static PetscErrorCode ChooseStop(HjNewton newton, const char *prefix) {
   PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_monitor", "-snes_converged_reason", "-snes_view", NULL},
                            &newton->is_watched));
 
-  newton->stops_on_error = newton->uses_sweep && is_newton && norm == KSP_NORM_PRECONDITIONED && !has_tolerance;
+  newton->stops_on_error = newton->uses_sweep && is_newton && norm == KSP_NORM_PRECONDITIONED && !newton->has_tolerance;
   if (!has_linear_limit)
     PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
                                newton->uses_sweep ? MAX_LINEAR_ITERATIONS : MAX_OTHER_LINEAR_ITERATIONS));
@@ -348,7 +349,7 @@ PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNe
   PetscFunctionBeginUser;
   newton->goal = goal;
   newton->remaining_error = 0;
-  if (goal.is_solved && newton->stops_on_error) {
+  if (goal.is_solved && !newton->has_tolerance) {
     newton->is_resuming = false;
     PetscCall(Poll(newton, true));
     *end = newton->is_stopped ? HJ_NEWTON_STOPPED : HJ_NEWTON_CONVERGED;
@@ -374,4 +375,5 @@ PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNe
 
 HjIterations HjNewtonGetIterations(HjNewton newton) { return newton->iterations; }
 double HjNewtonGetError(HjNewton newton) { return newton->remaining_error / GetRootCount(newton); }
+bool HjNewtonIsAutomatic(HjNewton newton) { return newton->stops_on_error && newton->own_limit < 0; }
 SNES HjNewtonGetSNES(HjNewton newton) { return newton->snes; }

@@ -18,9 +18,9 @@ typedef struct {
   double trust;     ///< No step is much longer than this multiple of the state's size.
   int max_iterations;
   double fair_precision; ///< Will do in place of `precision`, once the error has stopped falling quickly.
-  Vec target; ///< What the residual is to equal, or NULL for zero.
-  bool is_hasty; ///< Give up when a linear solve does.
-  bool is_solved; ///< The guess is exact. SNES sees it only if PETSc's options watch it, or set the stop.
+  Vec target;            ///< What the residual is to equal, or NULL for zero.
+  bool is_hasty;         ///< Give up when a linear solve does.
+  bool is_solved;        ///< The guess is exact. SNES sees it only if PETSc's options watch it, or set the stop.
 } HjNewtonGoal;
 
 typedef struct {
@@ -54,4 +54,7 @@ HjIterations HjNewtonGetIterations(HjNewton newton);
 
 /// The root mean square of the error that the last solve is thought to have left, or 0 if that is unknown.
 double HjNewtonGetError(HjNewton newton);
+
+/// Whether PETSc's options have left the method, its stop and its limit alone.
+bool HjNewtonIsAutomatic(HjNewton newton);
 SNES HjNewtonGetSNES(HjNewton newton);

@@ -35,7 +35,8 @@ static PetscErrorCode RequireAnchor(HjProblem problem, HjGrid grid) {
              "%s: 'energy: solve' does not take obstacles; remove them, and make the motion slow or costly there",
              HjProblemLocate(problem, problem->scalar.obstacles[0].line));
   bool is_anchored = HjDependsOn(problem->graph, problem->scalar.hamiltonian, 1, &problem->unknowns[0].formula) ||
- problem->scalar.num_sources || problem->scalar.bounds[HJ_UPPER].values || problem->scalar.solves_energy;
+                     problem->scalar.num_sources || problem->scalar.bounds[HJ_UPPER].values ||
+                     problem->scalar.solves_energy;
   for (int a = 0; a < grid->dim; a++)
     is_anchored |= HjFaceGetData(problem, grid, a, HJ_LOWER) || HjFaceGetData(problem, grid, a, HJ_UPPER);
   PetscCheck(is_anchored, grid->comm, HJ_ERROR_INPUT,
@@ -100,7 +101,8 @@ static PetscErrorCode SetUp(MPI_Comm comm, const HjSettings *settings, HjSteady 
   PetscFunctionBeginUser;
   HjProblem problem = steady->problem;
   const HjData *bounds = problem->scalar.bounds;
-  PetscCheck(!problem->has_time || (!problem->scalar.is_tube && !bounds[HJ_LOWER].values && !bounds[HJ_UPPER].values), comm, HJ_ERROR_INPUT,
+  PetscCheck(!problem->has_time || (!problem->scalar.is_tube && !bounds[HJ_LOWER].values && !bounds[HJ_UPPER].values),
+             comm, HJ_ERROR_INPUT,
              "-spacetime does not apply to %s, since tube and bounds need steps in time; leave it out", problem->path);
   PetscCall(HjSolutionCreate(comm, problem, settings, &steady->solution));
   HjGrid grid = steady->solution.grid;
@@ -183,7 +185,8 @@ static PetscErrorCode SolveLevel(HjSteady steady, HjOutcome *outcome) {
   if (!steady->level) PetscCall(EnterLevel(steady));
   PetscCall(HjStrategyRun(steady->strategy, steady->track.study, outcome));
   steady->solution.is_stopped = outcome->is_stopped;
-  steady->solution.has_energy = steady->level->cell && !outcome->is_stopped && outcome->quality >= HJ_QUALITY_FIRST_ORDER;
+  steady->solution.has_energy =
+      steady->level->cell && !outcome->is_stopped && outcome->quality >= HJ_QUALITY_FIRST_ORDER;
   if (steady->solution.has_energy)
     PetscCall(HjLevelFindEnergy(steady->level, steady->state ? steady->state : steady->solution.unknowns,
                                 &steady->solution.energy));

@@ -44,16 +44,17 @@ struct HjStrategy_ {
   HjLevel level;
   HjNewton newton;
   const HjGuess *guess;
-  HjKinks kinks; // NULL for a section, and at first order.
+  HjKinks kinks;     // NULL for a section, and at first order.
   HjArrival arrival; // NULL unless the scheme marches.
   Vec state;
   Vec marched; // The result of the march, which may be `state` itself.
   HjQuality quality;
   bool is_loaded, is_strict;
-  bool is_monotone; // The medium is so rough that the first-order solution stands.
+  bool is_monotone; // The first-order solution stands, as in a rough medium.
 
   int phase;
-  int round; // Within the phase. At first order, round 0 starts from the march or the guess, and the others from the data.
+  int round; // Within the phase. At first order, round 0 starts from the march or the guess, and the others from the
+             // data.
   int retreats;
   Vec settled; // While the order is raised: the last state that converged, from which each round starts.
   Vec defect;  // While the first-order scheme is corrected.
@@ -139,14 +140,14 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
     goal.precision = CORRECTION_PRECISION;
     goal.max_iterations = MIN_FAR_ITERATIONS;
     goal.target = strategy->defect;
-  }
-  else if (strategy->phase == FIRST_ORDER) {
+  } else if (strategy->phase == FIRST_ORDER) {
     // Iterations far from the solution are many, but cheap on the small grids where they are needed.
     goal.max_iterations = (int)PetscClipInterval(4000000 / grid->num_global, MIN_FAR_ITERATIONS, MAX_FAR_ITERATIONS);
     goal.precision = FIRST_ORDER_PRECISION;
     goal.is_solved = strategy->round == 0 && strategy->level->scheme->march == HJ_MARCH_EIKONAL;
     // A guess is off by a few nodes' worth, and a pit in it would rise by the whole trust radius.
-    if (strategy->round == 0 && strategy->level->scheme->march != HJ_MARCH_DISTANCE) goal.trust = fmin(goal.trust, 4 * KINK_TRUST / num_nodes);
+    if (strategy->round == 0 && strategy->level->scheme->march != HJ_MARCH_DISTANCE)
+      goal.trust = fmin(goal.trust, 4 * KINK_TRUST / num_nodes);
     else goal.trust /= pow(8, PetscMax(strategy->round - 1, 0));
   } else {
     goal.precision = GetPrecision(strategy);
@@ -155,7 +156,7 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
 
     // A step that moves a kink by many nodes has left the range of the Jacobian.
     if (HasKinks(strategy) || strategy->retreats) goal.trust = KINK_TRUST / num_nodes / (strategy->retreats ? 8 : 1);
-    goal.is_hasty = IsSmeared(strategy);
+    goal.is_hasty = strategy->arrival;
     goal.max_iterations = IsSmeared(strategy) ? NEAR_ITERATIONS : MAX_RAISING_ITERATIONS;
   }
   if (strategy->is_strict && !depth) goal.reduction /= 4;
@@ -302,9 +303,11 @@ static PetscErrorCode AfterCorrection(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
   PetscCall(Settle(strategy, is_solved));
   if (is_solved && ++strategy->round < NUM_CORRECTIONS) PetscFunctionReturn(PETSC_SUCCESS);
+  strategy->is_monotone = !is_solved && strategy->round == 0;
   strategy->phase = RAISED_ORDER;
   strategy->round = 1;
-  if (!is_solved || !IsSmeared(strategy) || !strategy->level->scheme->is_convex) Finish(strategy, HJ_QUALITY_KINKED);
+  if (!is_solved && !HjNewtonIsAutomatic(strategy->newton)) Finish(strategy, HJ_QUALITY_FIRST_ORDER);
+  else if (!is_solved || !IsSmeared(strategy) || !strategy->level->scheme->is_convex) Finish(strategy, HJ_QUALITY_KINKED);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -336,6 +339,7 @@ static PetscErrorCode March(HjStrategy strategy) {
   } else PetscCall(VecDuplicate(strategy->state, &strategy->marched));
   PetscCall(HjArrivalMarch(strategy->arrival, strategy->marched));
   if (!strategy->guess->depth) PetscCall(HjArrivalCheck(strategy->arrival));
+  if (HjArrivalIsEndless(strategy->arrival)) Finish(strategy, HJ_QUALITY_NONE);
   if (strategy->phase == FROM_GUESS) PetscCall(ChooseStart(strategy));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -343,8 +347,10 @@ static PetscErrorCode March(HjStrategy strategy) {
 PetscErrorCode HjStrategyRun(HjStrategy strategy, bool is_strict, HjOutcome *outcome) {
   PetscFunctionBeginUser;
   strategy->is_strict = is_strict;
-  static PetscErrorCode (*const after[])(HjStrategy, bool) = {
-      [FROM_GUESS] = AfterGuess, [FIRST_ORDER] = AfterFirstOrder, [RAISED_ORDER] = AfterRaisedOrder, [CORRECTED] = AfterCorrection};
+  static PetscErrorCode (*const after[])(HjStrategy, bool) = {[FROM_GUESS] = AfterGuess,
+                                                              [FIRST_ORDER] = AfterFirstOrder,
+                                                              [RAISED_ORDER] = AfterRaisedOrder,
+                                                              [CORRECTED] = AfterCorrection};
   HjNewtonEnd end = HJ_NEWTON_FAILED;
   if (strategy->arrival) PetscCall(March(strategy));
   if (strategy->kinks && strategy->is_loaded) PetscCall(HjKinksUpdateOrders(strategy->kinks));

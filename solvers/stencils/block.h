@@ -48,7 +48,7 @@ typedef struct {
   double shift;        ///< Added to the Jacobian's diagonal, by an implicit step in time.
   signed char *orders; ///< Scalar: a further limit on the order, shape [axis][side][node].
   int num_segments;    ///< Per row.
-  HjLimits limits; ///< If the scheme marches. They then hold the data of the faces.
+  HjLimits limits;     ///< If the scheme marches. They then hold the data of the faces.
 
   // For the kernel that steps in time.
   double inverse_size;             ///< One over the range of S, which keeps the WENO weights from overflowing.

@@ -1,5 +1,6 @@
 // Godunov's rule for any convex H, by search: along each of HJ_SEARCHED_AXES the least H between the one-sided slopes
-// where they rise, and the greater of the two where they fall. On those axes Linearise() takes the lower slope as it is.
+// where they rise, and the greater of the two where they fall. On those axes Linearise() takes the lower slope as it
+// is.
 #pragma once
 
 #include "solvers/stencils/faces.h"

@@ -65,7 +65,8 @@ static Lanes SolveByIteration(const HjBlock *block, const Row *row, Mask walls, 
   for (int k = 0; k < MAX_ITERATIONS && Any(lanes); k++) {
     Lanes slope;
     const Lanes residual = Try(block, row, walls, around, value, &slope), newton = value - residual / slope;
-    const Mask is_high = residual > Broadcast(0), is_newton = (slope > Broadcast(0)) & (newton >= low) & (newton <= high);
+    const Mask is_high = residual > Broadcast(0),
+               is_newton = (slope > Broadcast(0)) & (newton >= low) & (newton <= high);
     flaws->is_undefined |= lanes & ~IsNumber(residual);
     high = Select(is_high, value, high);
     low = Select(is_high, low, value);

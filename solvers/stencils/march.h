@@ -6,8 +6,15 @@
 #include "solvers/stencils/local.h"
 
 enum {
-  NUM_ROWS = HJ_DIM == 1 ? 1 : HJ_DIM == 2 ? 32 : 64,
-  NUM_LINES = HJ_DIM == 1 ? 1 : HJ_DIM == 2 ? 34 : HJ_DIM == 3 ? 100 : HJ_DIM == 4 ? 216 : HJ_DIM == 5 ? 576 : 1536,
+  NUM_ROWS = HJ_DIM == 1   ? 1
+             : HJ_DIM == 2 ? 32
+                           : 64,
+  NUM_LINES = HJ_DIM == 1   ? 1
+              : HJ_DIM == 2 ? 34
+              : HJ_DIM == 3 ? 100
+              : HJ_DIM == 4 ? 216
+              : HJ_DIM == 5 ? 576
+                            : 1536,
   LINE = HJ_LANES > 1 ? 2 * HJ_LANES : 4, ///< A vector, with room for a node at each end.
   MAX_ROUNDS = 128,
 };
@@ -34,7 +41,9 @@ HJ_INLINE int GetStride(int axis, int padding) {
 
 HJ_INLINE int GetPlace(int row, int axis) { return (int)((unsigned)row / GetStride(axis, 0) % GetExtent(axis)); }
 
-HJ_INLINE ptrdiff_t GetStep(int axis, int side) { return (2 * side - 1) * (axis == LAST ? 1 : GetStride(axis, 2) * LINE); }
+HJ_INLINE ptrdiff_t GetStep(int axis, int side) {
+  return (2 * side - 1) * (axis == LAST ? 1 : GetStride(axis, 2) * LINE);
+}
 
 HJ_INLINE uint64_t GetRowsAt(int axis, int place) {
   uint64_t rows = 0;
@@ -138,8 +147,8 @@ HJ_INLINE bool Update(const HjBlock *block, Copy *copy, int r, HjTile *tile) {
   Lanes around[HJ_DIM][2], earlier[HJ_DIM];
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     HJ_UNROLL for (int side = 0; side < 2; side++) {
-      around[a][side] =
-          Select(IsClosed(copy->walls[r], a, side), Broadcast(block->limits.ceiling), Load(copy->line[r] + GetStep(a, side)));
+      around[a][side] = Select(IsClosed(copy->walls[r], a, side), Broadcast(block->limits.ceiling),
+                               Load(copy->line[r] + GetStep(a, side)));
     }
     earlier[a] = Min(around[a][HJ_LOWER], around[a][HJ_UPPER]);
   }
@@ -203,12 +212,14 @@ static void Visit(const HjBlock *block, const HjView *view, double state[], HjTi
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     const int rest = view->count[a] - tile->start[a], full = a == LAST ? HJ_LANES : GetExtent(a);
     copy.count[a] = rest < full ? rest : full;
-    for (int place = rest; a < LAST && place < full; place++) copy.rows &= ~(GetRowsAt(a, 0) << place * GetStride(a, 0));
+    for (int place = rest; a < LAST && place < full; place++)
+      copy.rows &= ~(GetRowsAt(a, 0) << place * GetStride(a, 0));
   }
   uint64_t changed = 0, stale = tile->stale & copy.rows;
   HJ_EACH_ROW(r, copy.rows) CopyRow(block, view, (int)r, &copy, tile);
   HJ_EACH_ROW(r, tile->is_new ? copy.rows : 0) {
-    changed |= (uint64_t)Lower(&copy, (int)r, LoadFirst(block->limits.upper + copy.offset[r], copy.count[LAST]), 0) << r;
+    changed |= (uint64_t)Lower(&copy, (int)r, LoadFirst(block->limits.upper + copy.offset[r], copy.count[LAST]), 0)
+               << r;
   }
 
   uint64_t colour = GetBlackRows();

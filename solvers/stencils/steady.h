@@ -38,10 +38,10 @@ typedef struct {
   double tolerance;       ///< A node is lowered only by more than this.
 
   // What a visit finds.
-  double least;                     ///< Of the values that it lowered.
-  uint64_t woken[HJ_MAX_AXES][2];   ///< The rows of each neighbouring tile that may now be lowered,
-  double earliest[HJ_MAX_AXES][2];  ///< and the least value that calls for it.
-  ptrdiff_t undefined, forbidden;   ///< Set to the offset of a node where H is NaN, or positive at every slope.
+  double least;                    ///< Of the values that it lowered.
+  uint64_t woken[HJ_MAX_AXES][2];  ///< The rows of each neighbouring tile that may now be lowered,
+  double earliest[HJ_MAX_AXES][2]; ///< and the least value that calls for it.
+  ptrdiff_t undefined, forbidden;  ///< Set to the offset of a node where H is NaN, or positive at every slope.
 } HjTile;
 
 typedef struct {
@@ -70,7 +70,7 @@ typedef struct {
 } HjSteadyKernel;
 
 /// A tile has two to this power rows along an axis other than the last.
-static inline int HjTileGetBits(int dim, int axis) { return dim == 2 ? 5 : (6 + axis) / (dim > 1 ? dim - 1 : 1); }
+static inline int HjTileGetBits(int dim, int axis) { return dim <= 2 ? 5 : (int)((6U + (unsigned)axis) / (unsigned)(dim - 1)); }
 
 static inline unsigned HjNeighbourBit(int axis, int side) { return 1U << (2 * axis + side); }
 
