@@ -1,5 +1,6 @@
 // The names of a problem: those that it declares, and those that come with its time, equation and directions.
 #include "formula/parse.h"
+#include "formula/spelling.h"
 #include "problem/reader.h"
 
 static PetscErrorCode DeclareKeys(HjReader *reader, const char *key, const char *example, HjNameKind kind) {
@@ -21,6 +22,9 @@ static PetscErrorCode DeclareCoordinates(HjReader *reader) {
     axes->kind = HJ_ITEM_MAPPING;
     for (int i = 0; i < entry.value->count; i++) {
       const HjItem *name = entry.value->entries[i].value;
+      HjRequire(i < HJ_MAX_RANK, name, "more than %d coordinates; reduce the system", HJ_MAX_RANK);
+      HjRequire(strlen(name->text) <= HJ_MAX_WORD, name, "the name is longer than %d bytes; shorten it", HJ_MAX_WORD);
+      HjRequire(!HjItemFind(axes, name->text).key, name, "'%s' is listed twice; keep one of the two", name->text);
       HjItemAppend(axes, (HjEntry){name, HjItemCreate(&reader->document, name->line, name->column)});
     }
     reader->axes = axes;

@@ -189,6 +189,7 @@ TEST(RefusesBadNames) {
       {SIMPLE "definitions: {a: b, b: c, c: a}\n", "4:30: 'c' and 'a' are defined by each other"},
       {SIMPLE "parameters: {a: 2*a}\n", "4:19: 'a' is defined by itself"},
       {SIMPLE "parameters: {x: 1}\n", "4:14: 'x' is already defined on line 1"},
+      {"coordinates: [x, x]\n" FREE SECTION, "1:18: 'x' is listed twice"},
       {SIMPLE "parameters: {H: 1}\n", "4:14: 'H' is reserved"},
       {SIMPLE "parameters: {v_x: 1}\n", "'v_x' is reserved"},
       {SIMPLE "definitions: {sin: 1}\n", "'sin' is reserved"},
