@@ -212,15 +212,18 @@ static double *GatherRows(const Field *field, int num_rows, const size_t starts[
   HjInterpolant self = field->interpolant;
   const size_t *offsets = self->offsets[self->layout->dim - 1];
   const int count = self->block[self->layout->dim - 1].count;
-  const bool is_full = count == FULL_WIDTH && offsets[0] < offsets[FULL_WIDTH - 1];
+  // A row that wraps around a periodic axis has its lowest and highest offsets in the middle.
+  const bool wraps = offsets[0] > offsets[count - 1];
+  const size_t low = wraps ? 0 : offsets[0], span = wraps ? self->layout->axes[self->layout->dim - 1].num_nodes : count;
   double *const *pages = FindPage(field, 0);
   for (int row = 0; row < num_rows; row++, next += count) {
-    const size_t first = origin + starts[row] + offsets[0];
+    const size_t first = origin + starts[row] + low, within = first % HJ_PAGE_SIZE;
     const double *page = pages[first / HJ_PAGE_SIZE];
-    if (is_full && page && first % HJ_PAGE_SIZE <= HJ_PAGE_SIZE - FULL_WIDTH)
-      memcpy(next, &page[first % HJ_PAGE_SIZE], FULL_WIDTH * sizeof *next);
-    else
+    if (!page || within + span > HJ_PAGE_SIZE || count != FULL_WIDTH)
       for (int k = 0; k < count; k++) next[k] = GetNode(field, origin + starts[row] + offsets[k]);
+    else if (wraps)
+      for (int k = 0; k < FULL_WIDTH; k++) next[k] = page[within + offsets[k]];
+    else memcpy(next, &page[within], FULL_WIDTH * sizeof *next);
   }
   return next;
 }
