@@ -9,8 +9,8 @@
 
 #define EIKONAL_CEILING 1e100 // Its square is finite.
 #define STEEPEST 1e60
-#define FAR_ROOM 1e6          // Times the usual rise: a ceiling beside which true values are nothing.
-#define MARCH_PRECISION 1e-3  // Of the room per node. Newton's method does the rest.
+#define FAR_ROOM 1e6         // Times the usual rise: a ceiling beside which true values are nothing.
+#define MARCH_PRECISION 1e-3 // Of the room per node. Newton's method does the rest.
 
 // Shares of the paths from a node that go astray.
 #define FEW_ASTRAY 0.02

@@ -2,7 +2,7 @@
 
 enum {
   MIN_VISITS_PER_ROUND = 16,
-  ROUNDS_PER_PLANE = 4,   // Ranks exchange this often while a front would pass through one plane of tiles.
+  ROUNDS_PER_PLANE = 8,   // Ranks exchange this often while a front would pass through one plane of tiles.
   VISITS_PER_LAP = 10,    // Where tiles depend on each other, small changes must gather, not each run downstream.
   MAX_MEAN_VISITS = 2000, // Without a solution, values may fall for ever.
 };
@@ -72,6 +72,8 @@ PetscErrorCode HjMarchDestroy(HjMarch *march) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool IsCausal(HjMarch march) { return march->level->scheme->march != HJ_MARCH_ITERATIVE; }
+
 static bool Precedes(Entry a, Entry b) { return (a.lap < b.lap) | ((a.lap == b.lap) & (a.time < b.time)); }
 
 static void Place(HjMarch march, int rank, Entry entry) {
@@ -82,7 +84,7 @@ static void Place(HjMarch march, int rank, Entry entry) {
 // Queue some rows of a tile for no later than `time`.
 static void Wake(HjMarch march, int tile, uint64_t rows, double time) {
   march->tiles[tile].stale |= rows;
-  const Entry entry = {time, march->tiles[tile].num_visits / VISITS_PER_LAP, tile};
+  const Entry entry = {time, IsCausal(march) ? 0 : march->tiles[tile].num_visits / VISITS_PER_LAP, tile};
   int rank = march->tiles[tile].rank;
   if (!rank) rank = ++march->queue_length;
   else if (march->queue[rank].time <= time) return;
@@ -131,7 +133,6 @@ static void Visit(HjMarch march, double state[], HjTile *visit) {
 // Wake the tiles beside which a value in the halo has fallen.
 static void NoticeHalo(HjMarch march, int axis, int side) {
   const HjView *view = &march->view;
-  const bool is_causal = march->level->scheme->march != HJ_MARCH_ITERATIVE;
   const size_t inner = view->inner[axis], slab = inner * (size_t)view->count[axis];
   double *seen = march->seen[axis][side];
   for (size_t outer = 0; outer * inner < GetPlaneSize(march, axis, side); outer++, seen += inner) {
@@ -140,7 +141,8 @@ static void NoticeHalo(HjMarch march, int axis, int side) {
     for (size_t j = 0; j < inner; j++) {
       if (!(now[j] < seen[j])) continue;
       seen[j] = now[j];
-      if (!is_causal || now[j] < view->values[first + j]) Wake(march, FindTile(march, first + j), UINT64_MAX, now[j]);
+      if (!IsCausal(march) || now[j] < view->values[first + j])
+        Wake(march, FindTile(march, first + j), UINT64_MAX, now[j]);
     }
   }
 }
@@ -152,8 +154,7 @@ static void Begin(HjMarch march, double state[]) {
   march->queue_length = 0;
   for (int tile = 0; tile < march->num_tiles; tile++) march->tiles[tile] = (Tile){0};
   // In general, S may fall below the ceiling with no data near.
-  for (int tile = 0; tile < march->num_tiles && march->level->scheme->march == HJ_MARCH_ITERATIVE; tile++)
-    Wake(march, tile, UINT64_MAX, ceiling);
+  for (int tile = 0; tile < march->num_tiles && !IsCausal(march); tile++) Wake(march, tile, UINT64_MAX, ceiling);
   for (size_t node = 0; node < march->view.size; node++) {
     state[node] = ceiling;
     if (!(upper[node] < ceiling)) continue;

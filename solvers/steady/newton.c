@@ -261,7 +261,8 @@ static PetscErrorCode ChooseStop(HjNewton newton, const char *prefix) {
   PetscCall(HjPreconditionerIsAttached(newton->snes, &newton->uses_sweep));
   PetscCall(PetscObjectTypeCompare((PetscObject)newton->snes, SNESNEWTONLS, &is_newton));
   if (is_newton) PetscCall(KSPGetNormType(ksp, &norm));
-  PetscCall(HjHasAnyOption(prefix, (const char *[]){"-snes_rtol", "-snes_atol", "-snes_stol", NULL}, &newton->has_tolerance));
+  PetscCall(
+      HjHasAnyOption(prefix, (const char *[]){"-snes_rtol", "-snes_atol", "-snes_stol", NULL}, &newton->has_tolerance));
   PetscCall(HjHasAnyOption(prefix, (const char *[]){"-ksp_rtol", "-ksp_atol", "-snes_ksp_ew", NULL},
                            &newton->has_linear_tolerance));
   newton->own_limit = -1;

@@ -307,7 +307,8 @@ static PetscErrorCode AfterCorrection(HjStrategy strategy, bool is_solved) {
   strategy->phase = RAISED_ORDER;
   strategy->round = 1;
   if (!is_solved && !HjNewtonIsAutomatic(strategy->newton)) Finish(strategy, HJ_QUALITY_FIRST_ORDER);
-  else if (!is_solved || !IsSmeared(strategy) || !strategy->level->scheme->is_convex) Finish(strategy, HJ_QUALITY_KINKED);
+  else if (!is_solved || !IsSmeared(strategy) || !strategy->level->scheme->is_convex)
+    Finish(strategy, HJ_QUALITY_KINKED);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -70,7 +70,9 @@ typedef struct {
 } HjSteadyKernel;
 
 /// A tile has two to this power rows along an axis other than the last.
-static inline int HjTileGetBits(int dim, int axis) { return dim <= 2 ? 5 : (int)((6U + (unsigned)axis) / (unsigned)(dim - 1)); }
+static inline int HjTileGetBits(int dim, int axis) {
+  return dim <= 2 ? 5 : (int)((6U + (unsigned)axis) / (unsigned)(dim - 1));
+}
 
 static inline unsigned HjNeighbourBit(int axis, int side) { return 1U << (2 * axis + side); }
 
