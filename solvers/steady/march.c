@@ -114,7 +114,7 @@ static int FindTile(HjMarch march, size_t node) {
 
 static void Visit(HjMarch march, double state[], HjTile *visit) {
   const int tile = TakeEarliest(march);
-  int position[HJ_MAX_AXES];
+  int position[HJ_MAX_AXES] = {0};
   for (int a = 0; a < march->dim; a++) {
     position[a] = tile / march->stride[a] % march->count[a];
     visit->start[a] = position[a] * march->extent[a];
