@@ -4,6 +4,16 @@
 #include "solvers/stencils/evolution.h"
 #include "solvers/stencils/weno.h"
 
+/// The slopes of a run stay in the first-level cache.
+enum { RUN_VECTORS = 1 + 12288 / sizeof(Point), RUN_LENGTH = RUN_VECTORS * HJ_LANES };
+
+/// The slopes along the axes before the last two, for the nodes from offset `start` to before `end`. Along those axes a
+/// plane is like one long row, so short rows leave no lane idle.
+typedef struct {
+  size_t start, end;
+  _Alignas(Lanes) double slope[HJ_DIM][2][HJ_UNKNOWNS][RUN_LENGTH];
+} OuterSlopes;
+
 /// The outputs of Motion(). The speeds are those of the fastest flow from each side, and the friction bounds the decay.
 typedef union {
   struct {
@@ -22,23 +32,22 @@ HJ_INLINE void Motion(const HjTables *tables, const int index[], const Lanes inp
 HJ_INLINE void Bound(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
 HJ_INLINE void BoundStill(const HjTables *tables, const int index[], const Lanes inputs[], Lanes outputs[]);
 
+HJ_INLINE int Fewer(int a, int b) { return a < b ? a : b; }
+
 // A section is smooth, and needs no WENO weights.
-HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
+HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, int axis, Point *point) {
   Lanes weights[MAX_ORDER - 1];
   GetWeights(Broadcast(HJ_ORDER), weights);
-  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
-    if (HJ_IS_SCALAR) GetWenoDifferences(block, view, row, a, point);
-    else HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) GetLinearDifferences(row, a, c, weights, weights, point);
-  }
-  DivideBySpacing(block, row, point);
-  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+  if (HJ_IS_SCALAR) GetWenoDifferences(block, view, row, axis, point);
+  else HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) GetLinearDifferences(row, axis, c, weights, weights, point);
+  DivideAxisBySpacing(block, row, axis, point);
+  Lanes(*slope)[HJ_UNKNOWNS] = point->slope[axis];
+  HJ_UNROLL for (int side = 0; side < 2; side++) {
+    // No slope reaches beyond a face where nothing enters but data.
+    if (!IsNearFace(block, view, row, axis, side, 1) || block->faces[axis][side].kind != HJ_FACE_FIXED) continue;
     HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-      HJ_UNROLL for (int side = 0; side < 2; side++) {
-        // No slope reaches beyond a face where nothing enters but data.
-        if (!IsNearFace(block, view, row, a, side, 1) || block->faces[a][side].kind != HJ_FACE_FIXED) continue;
-        const Lanes inner = HJ_IS_SCALAR ? point->slope[a][!side][c] : Broadcast(0);
-        point->slope[a][side][c] = Select(LanesOnFace(block, view, row, a, side), inner, point->slope[a][side][c]);
-      }
+      const Lanes inner = HJ_IS_SCALAR ? slope[!side][c] : Broadcast(0);
+      slope[side][c] = Select(LanesOnFace(block, view, row, axis, side), inner, slope[side][c]);
     }
   }
 }
@@ -132,28 +141,78 @@ HJ_INLINE void Report(const HjBlock *block, const Tally *tally, HjStageReport *r
   }
 }
 
+// From node `start` of the row up to `end`, and on through as many whole rows of its plane as there is room for.
+HJ_INLINE void FillOuterSlopes(const HjBlock *block, const HjView *view, Row *row, int start, int end,
+                               OuterSlopes *outer) {
+  const int length = view->count[LAST], num_left = view->count[ACROSS] - row->index[ACROSS];
+  if (length <= RUN_LENGTH) end = length * Fewer(RUN_LENGTH / length, num_left);
+  outer->start = row->offset + (size_t)start;
+  outer->end = row->offset + (size_t)end;
+  HJ_UNROLL for (int a = 0; a < ACROSS; a++) {
+    for (int next = start; next < end; next += HJ_LANES) {
+      const int j = row->index[LAST] = VectorStart(next, end);
+      Point point;
+      GetSlopes(block, view, row, a, &point);
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+        Store(&outer->slope[a][HJ_LOWER][c][j - start], point.slope[a][HJ_LOWER][c]);
+        Store(&outer->slope[a][HJ_UPPER][c][j - start], point.slope[a][HJ_UPPER][c]);
+      }
+    }
+  }
+}
+
+HJ_INLINE void LoadOuterSlopes(const OuterSlopes *outer, size_t node, Point *point) {
+  HJ_UNROLL for (int a = 0; a < ACROSS; a++) {
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+      point->slope[a][HJ_LOWER][c] = Load(&outer->slope[a][HJ_LOWER][c][node - outer->start]);
+      point->slope[a][HJ_UPPER][c] = Load(&outer->slope[a][HJ_UPPER][c][node - outer->start]);
+    }
+  }
+}
+
+// The nodes of a row from `first` on. The slopes along each axis get a loop of their own, and so does the equation: the
+// CPU then overlaps the turns of each, which it cannot do with one long chain of dependent operations.
+HJ_INLINE void AdvanceRun(const HjBlock *block, const HjView *state, const HjStage *stage, Row *row, int first,
+                          OuterSlopes *outer, Tally *tally) {
+  const int length = state->count[LAST], end = first + Fewer(RUN_LENGTH, length - first);
+  if (row->offset + (size_t)end > outer->end)
+    FillOuterSlopes(block, state, row, VectorStart(first, length), end, outer);
+  Point points[RUN_VECTORS], *point;
+  HJ_UNROLL for (int a = ACROSS; a < HJ_DIM; a++) {
+    point = points;
+    for (int next = first; next < end; next += HJ_LANES, point++) {
+      row->index[LAST] = VectorStart(next, length);
+      GetSlopes(block, state, row, a, point);
+    }
+  }
+  point = points;
+  for (int next = first; next < end; next += HJ_LANES, point++) {
+    const int j = row->index[LAST] = VectorStart(next, length);
+    Point here;
+    _Pragma("GCC unroll 64") for (size_t k = 0; k < sizeof here / sizeof(Lanes); k++) here.all[k] = point->all[k];
+    LoadOuterSlopes(outer, row->offset + (size_t)j, &here);
+    Rates rates;
+    Motion(&block->tables, row->index, here.all, rates.all);
+    if (TouchesFace(block, state, row)) FollowData(block, state, row, &rates, tally);
+    TallyFrequency(block, row, &rates, tally);
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+      Combine(block, row, stage, c, (size_t)c * state->size + row->offset + (size_t)j, point->value[c],
+              rates.residual[c], LaneNumbers() >= Broadcast(next - j), tally);
+    }
+  }
+}
+
 static void RunStage(const HjBlock *shared, const HjView *state, const HjStage *request, HjStageReport *report) {
   const HjBlock block = *shared; // Copies, which the compiler knows that no store changes.
   const HjStage stage = *request;
-  const size_t size = state->size;
   const int length = state->count[LAST];
   Tally tally = {.greatest = Broadcast(-INFINITY), .least = Broadcast(INFINITY)};
+  OuterSlopes outer;
+  outer.end = 0;
   Row row;
   for (size_t number = 0; OpenRow(shared, state, number, &row); number++)
-    for (int next = 0; next < length; next += HJ_LANES) {
-      const int j = row.index[LAST] = VectorStart(next, length);
-      Point point;
-      Rates rates;
-      GetSlopes(&block, state, &row, &point);
-      Motion(&block.tables, row.index, point.all, rates.all);
-      if (TouchesFace(&block, state, &row)) FollowData(&block, state, &row, &rates, &tally);
-
-      TallyFrequency(&block, &row, &rates, &tally);
-      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-        Combine(&block, &row, &stage, c, (size_t)c * size + row.offset + (size_t)j, point.value[c], rates.residual[c],
-                LaneNumbers() >= Broadcast(next - j), &tally);
-      }
-    }
+    for (int first = 0; first < length; first += RUN_LENGTH)
+      AdvanceRun(&block, state, &stage, &row, first, &outer, &tally);
   Report(&block, &tally, report);
 }
 

@@ -45,11 +45,13 @@ HJ_INLINE void GetLinearDifferences(const Row *row, int axis, int unknown, const
   }
 }
 
-HJ_INLINE void DivideBySpacing(const HjBlock *block, const Row *row, Point *point) {
-  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
-    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-      point->slope[a][HJ_LOWER][c] *= GetInverseSpacing(block, row, a, HJ_LOWER);
-      point->slope[a][HJ_UPPER][c] *= GetInverseSpacing(block, row, a, HJ_UPPER);
-    }
+HJ_INLINE void DivideAxisBySpacing(const HjBlock *block, const Row *row, int axis, Point *point) {
+  HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+    point->slope[axis][HJ_LOWER][c] *= GetInverseSpacing(block, row, axis, HJ_LOWER);
+    point->slope[axis][HJ_UPPER][c] *= GetInverseSpacing(block, row, axis, HJ_UPPER);
   }
+}
+
+HJ_INLINE void DivideBySpacing(const HjBlock *block, const Row *row, Point *point) {
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) DivideAxisBySpacing(block, row, a, point);
 }

@@ -81,21 +81,39 @@ static inline Lanes HjLookUp(const HjTables *tables, long long code, int num_arg
 #define HJ_RARE_FUNCTION(arity, name, scalar) HJ_BY_LANE_##arity(name, scalar)
 #endif
 
-HJ_COMMON_FUNCTION(1, HjExp, exp)
+HJ_COMMON_FUNCTION(1, HjPlainExp, exp)
 HJ_COMMON_FUNCTION(1, HjLog, log)
 HJ_COMMON_FUNCTION(1, HjSin, sin)
 HJ_COMMON_FUNCTION(1, HjCos, cos)
-HJ_COMMON_FUNCTION(2, HjPower, pow)
+HJ_COMMON_FUNCTION(2, HjPlainPower, pow)
 HJ_RARE_FUNCTION(1, HjTan, tan)
 HJ_RARE_FUNCTION(1, HjAsin, asin)
 HJ_RARE_FUNCTION(1, HjAcos, acos)
 HJ_RARE_FUNCTION(1, HjAtan, atan)
 HJ_RARE_FUNCTION(1, HjSinh, sinh)
 HJ_RARE_FUNCTION(1, HjCosh, cosh)
-HJ_RARE_FUNCTION(1, HjTanh, tanh)
+HJ_RARE_FUNCTION(1, HjExpm1, expm1)
 HJ_RARE_FUNCTION(1, HjAsinh, asinh)
 HJ_RARE_FUNCTION(1, HjAcosh, acosh)
 HJ_RARE_FUNCTION(1, HjAtanh, atanh)
 HJ_RARE_FUNCTION(2, HjAtan2, atan2)
 HJ_BY_LANE_1(HjLambertWLanes, HjLambertW)
 HJ_BY_LANE_1(HjLambertWLowerLanes, HjLambertWLower)
+
+// glibc takes a vector lane by lane if any result underflows, as in the tail of a narrow Gaussian.
+HJ_INLINE Lanes HjExp(Lanes a) {
+  const Mask vanishes = a < -746;
+  return Select(vanishes, Broadcast(0), HjPlainExp(Select(vanishes, Broadcast(0), a)));
+}
+
+// The same for a base of zero, as in max(0, x)^k.
+HJ_INLINE Lanes HjPower(Lanes a, Lanes b) {
+  const Mask vanishes = (a == 0) & (b > 0);
+  return Select(vanishes, Broadcast(0), HjPlainPower(Select(vanishes, Broadcast(1), a), b));
+}
+
+// glibc's own looks up a polynomial for each lane, and takes several times as long.
+HJ_INLINE Lanes HjTanh(Lanes a) {
+  const Lanes growth = HjExpm1(2 * Min(Broadcast(20), Max(Broadcast(-20), a)));
+  return growth / (growth + 2);
+}

@@ -11,24 +11,33 @@
 #define HJ_MAX_LANES 8
 #endif
 
-// HJ_X86(name) is the intrinsic for this width, where there is one.
 #if HJ_MAX_LANES >= 8 && defined(__AVX512F__)
 #define HJ_LANES 8
-#define HJ_X86(name) _mm512_##name
 #elif HJ_MAX_LANES >= 4 && defined(__AVX__)
 #define HJ_LANES 4
-#define HJ_X86(name) _mm256_##name
-#elif HJ_MAX_LANES >= 2 && defined(__SSE2__)
-#define HJ_LANES 2
-#define HJ_X86(name) _mm_##name
 #elif HJ_MAX_LANES >= 2
 #define HJ_LANES 2
 #else
 #define HJ_LANES 1
 #endif
 
-#ifdef HJ_X86
+// HJ_X86(name, operands) is the instruction for this width, where there is one. GCC takes as long to read immintrin.h
+// as to compile a small kernel, so it gets the built-in functions that the header wraps.
+#if HJ_LANES > 1 && defined(__SSE2__) && defined(__clang__)
 #include <immintrin.h>
+#if HJ_LANES == 8
+#define HJ_X86(name, ...) _mm512_##name##_pd(__VA_ARGS__)
+#elif HJ_LANES == 4
+#define HJ_X86(name, ...) _mm256_##name##_pd(__VA_ARGS__)
+#else
+#define HJ_X86(name, ...) _mm_##name##_pd(__VA_ARGS__)
+#endif
+#elif HJ_LANES == 8 // All lanes, and the current rounding.
+#define HJ_X86(name, ...) __builtin_ia32_##name##pd512_mask(__VA_ARGS__, (Lanes){0}, -1, 4)
+#elif HJ_LANES == 4
+#define HJ_X86(name, ...) __builtin_ia32_##name##pd256(__VA_ARGS__)
+#elif HJ_LANES == 2 && defined(__SSE2__)
+#define HJ_X86(name, ...) __builtin_ia32_##name##pd(__VA_ARGS__)
 #endif
 
 typedef double Lanes __attribute__((vector_size(HJ_LANES * sizeof(double))));
@@ -45,8 +54,8 @@ HJ_INLINE Lanes Load(const double *source) { return *(const UnalignedLanes *)sou
 HJ_INLINE void Store(double *target, Lanes value) { *(UnalignedLanes *)target = value; }
 
 HJ_INLINE Lanes LoadFloats(const float *source) {
-#if HJ_LANES >= 4
-  return HJ_X86(cvtps_pd)(*(const UnalignedFloats *)source); // GCC 12 would convert each half by itself.
+#if HJ_LANES >= 4 && !defined(__clang__)
+  return HJ_X86(cvtps2, *(const UnalignedFloats *)source); // GCC 12 would convert each half by itself.
 #else
   return __builtin_convertvector(*(const UnalignedFloats *)source, Lanes);
 #endif
@@ -66,15 +75,20 @@ HJ_INLINE Lanes Abs(Lanes a) { return (Lanes)((Mask)a & ~(Mask)Broadcast(-0.0));
 // Min and Max give b where either operand is NaN.
 #ifdef HJ_X86
 
-HJ_INLINE Lanes Min(Lanes a, Lanes b) { return HJ_X86(min_pd)(a, b); }
-HJ_INLINE Lanes Max(Lanes a, Lanes b) { return HJ_X86(max_pd)(a, b); }
-HJ_INLINE Lanes Sqrt(Lanes a) { return HJ_X86(sqrt_pd)(a); }
+HJ_INLINE Lanes Min(Lanes a, Lanes b) { return HJ_X86(min, a, b); }
+HJ_INLINE Lanes Max(Lanes a, Lanes b) { return HJ_X86(max, a, b); }
+HJ_INLINE Lanes Sqrt(Lanes a) { return HJ_X86(sqrt, a); }
 
 HJ_INLINE bool Any(Mask mask) {
-#if HJ_LANES == 8
+#if HJ_LANES == 8 && defined(__clang__)
   return _mm512_test_epi64_mask((__m512i)mask, (__m512i)mask) != 0;
+#elif HJ_LANES == 8
+  typedef long long Integers __attribute__((vector_size(sizeof(Mask))));
+  return __builtin_ia32_ptestmq512((Integers)mask, (Integers)mask, -1) != 0;
+#elif defined(__clang__)
+  return HJ_X86(movemask, (Lanes)mask) != 0;
 #else
-  return HJ_X86(movemask_pd)((Lanes)mask) != 0;
+  return HJ_X86(movmsk, (Lanes)mask) != 0;
 #endif
 }
 
