@@ -67,6 +67,7 @@ HJ_INLINE uint64_t AddNeighbours(uint64_t rows) {
   return all;
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `r` is declared.
 #define HJ_EACH_ROW(r, set) for (uint64_t left = (set), r; left && (r = __builtin_ctzll(left), true); left &= left - 1)
 
 HJ_INLINE void GetIndex(const HjTile *tile, int r, int index[]) {
