@@ -207,7 +207,7 @@ def test_nonconvex_game_is_hopfs_formula(solve, name, extra):
 
 
 @pytest.mark.parametrize(
-    "axes, points, ranks, bound", [("x", 33, 1, 1e-12), ("xyzw", 17, 3, 3e-3), ("xyzwuv", 9, 1, 0.05)]
+    "axes, points, ranks, bound", [("x", 33, 1, 1e-12), ("xyzw", 17, 3, 3e-3), ("xyzwuv", 7, 1, 0.05)]
 )
 def test_one_to_six_axes(solve, axes, points, ranks, bound):
     problem = in_a_box(" + ".join(f"p_{a}^2" for a in axes), f"sources: [{{at: {[0] * len(axes)}, S: 0}}]", axes)
@@ -224,12 +224,12 @@ def test_paths_turn_back_where_the_energy_runs_out(solve):
     assert np.abs(solved.arrays["S"] - exact)[radius < 0.8].max() < 1e-5
 
 
-@pytest.mark.parametrize("order", [1, 5])
-def test_resumed_solve_is_the_unbroken_one(solve, hamjac, tmp_path, order):
-    options = "-points", 49, "-order", order
-    whole = solve(PROBLEMS / "obstacles.yaml", *options)
-    command, stops = ("solve", PROBLEMS / "obstacles.yaml", "-checkpoint", "saved", *options), 0
-    while (process := hamjac(*command, "-o", "resumed.h5", "-max_steps", order)).returncode == 75 and stops < 30:
+@pytest.mark.parametrize("name, order, leg", [("obstacles", 1, 1), ("obstacles", 5, 5), ("double_integrator", 5, 9)])
+def test_resumed_solve_is_the_unbroken_one(solve, hamjac, tmp_path, name, order, leg):
+    problem, options = PROBLEMS / f"{name}.yaml", ("-points", 33, "-order", order)
+    whole = solve(problem, *options)
+    command, stops = ("solve", problem, "-checkpoint", "saved", *options), 0
+    while (process := hamjac(*command, "-o", "resumed.h5", "-max_steps", leg)).returncode == 75 and stops < 30:
         command, stops = ("resume", "saved"), stops + 1
     assert process.returncode == 0 and stops > 1, process.stderr
     with h5py.File(tmp_path / "resumed.h5") as file:

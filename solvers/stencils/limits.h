@@ -7,8 +7,10 @@
 typedef unsigned short UnalignedWalls __attribute__((vector_size(HJ_LANES * sizeof(short)), aligned(sizeof(short))));
 
 HJ_INLINE Mask LoadWalls(const unsigned short *source) {
-#if HJ_LANES == 8
-  return (Mask)_mm512_cvtepu16_epi64((__m128i) * (const UnalignedWalls *)source); // GCC 12 would go lane by lane.
+#if HJ_LANES == 8 && !defined(__clang__) // GCC 12 would go lane by lane.
+  typedef short Shorts __attribute__((vector_size(16)));
+  typedef long long Longs __attribute__((vector_size(64)));
+  return (Mask)__builtin_ia32_pmovzxwq512_mask((Shorts) * (const UnalignedWalls *)source, (Longs){0}, -1);
 #else
   return __builtin_convertvector(*(const UnalignedWalls *)source, Mask);
 #endif
@@ -18,9 +20,9 @@ HJ_INLINE Mask HasBit(Mask walls, unsigned bit) { return (walls & bit) != 0; }
 HJ_INLINE Mask IsClosed(Mask walls, int axis, int side) { return HasBit(walls, HjNeighbourBit(axis, side)); }
 
 HJ_INLINE bool HasLimits(const HjLimits *limits, const Row *row) {
+  if (HJ_SEARCHED_AXES || limits->lower) return true;
   const size_t node = row->offset + (size_t)row->index[LAST];
-  return HJ_SEARCHED_AXES || limits->lower ||
-         Any((LoadWalls(limits->walls + node) != 0) | (Load(limits->upper + node) < Broadcast(INFINITY)));
+  return Any((LoadWalls(limits->walls + node) != 0) | (Load(limits->upper + node) < Broadcast(INFINITY)));
 }
 
 // An upwind scheme takes the slope up to the ceiling only where paths cannot help crossing the wall. A dissipative one
