@@ -52,6 +52,7 @@ target_link_libraries(hamjac_interface INTERFACE PkgConfig::PETSC MPI::MPI_C m)
 add_library(hamjac_internals INTERFACE)
 target_include_directories(hamjac_internals INTERFACE src .)
 target_include_directories(hamjac_internals SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
+target_compile_definitions(hamjac_internals INTERFACE H5Dread_chunk_vers=1) # HDF5 2 gave it another argument.
 target_link_libraries(hamjac_internals INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES} PkgConfig::YAML PkgConfig::CAIRO
                       ${CMAKE_DL_LIBS})
 
