@@ -191,6 +191,22 @@ def test_many_starts_give_one_table_on_any_ranks(trace):
     assert (shared.stdout, shared.report) == (paths.stdout, paths.report)
 
 
+def test_many_starts_need_no_compiler(trace, tmp_path):
+    x = np.linspace(-1, 1, 300)
+    bare = {"HAMJAC_CC": "no-such-compiler", "HAMJAC_CACHE": str(tmp_path / "cache")}
+    paths = trace(OSCILLATOR, {"x": x, "p_x": 0 * x}, "-until", 1, "-samples", 1, env=bare, ranks=3)
+    assert_near(paths["x"][1::2], x * np.cos(1), 1e-11)
+    assert "compiler" not in paths.report
+
+
+def test_petscs_limits_take_effect_or_are_refused(trace, hamjac):
+    path = trace(OSCILLATOR, "x=1,p_x=0", "-until", 1, "-samples", 100, "-ts_max_steps", 7, status=3)
+    assert_near(path["t"], np.arange(8) / 100, 1e-14)
+    assert_near(path["x"], np.cos(path["t"]), 1e-12)
+    assert "runs out of steps at t = 0.07" in path.report
+    assert_failed(hamjac("trace", "traced.yaml", "-from", "x=1,p_x=0", "-until", 1, "-ts_max_time", 2), 2, "-until")
+
+
 def test_typed_values_complete_a_table(trace):
     trace(OSCILLATOR, {"x": [1, 2], "t": [0, 2], "p_x": [5, 5]}, "-until", 1)
     paths = trace(OSCILLATOR, "starts.csv,v_x=0", "-until", 1, "-samples", 1)

@@ -104,6 +104,23 @@ def test_refusals_print_no_table(solve, hamjac, ranks):
         assert process.stdout == ""
 
 
+def test_a_long_table_is_refused_whole_or_printed_whole(solve, hamjac, tmp_path):
+    # Only the last path leaves the stored times. The others take so much room that they are traced before it.
+    (tmp_path / "starts.csv").write_text("x,t\n" + "0.1,2\n" * 8 + "0.1,0\n")
+    options = "-until", 2, "-samples", 50000
+    rows = hamjac("trace", solve(FAN, "-snapshots", 40).path, "-from", "starts.csv", *options).stdout.splitlines()
+    assert len(rows) == 1 + 9 * 50001 and rows[0].startswith("path,t,x,")
+    assert_near([float(cell) for cell in rows[-1].split(",")[:3]], [9, 2, 0.2], 1e-6)
+    process = hamjac("trace", solve(FAN).path, "-from", "starts.csv", *options)
+    assert_failed(process, 2, "-snapshots")
+    assert process.stdout == ""
+
+
+def test_drift_shows_at_a_source_whatever_the_samples(solve, trace):
+    path = trace(solve(AROUND_DISC, "-points", 64).path, "x=1,y=0", "-samples", 1)
+    assert path.figure("graph: at most") == pytest.approx(abs(path["S"][0] + path["t"][-1]), rel=0.3)
+
+
 def test_a_caustic_ends_the_path(hamjac, trace, tmp_path):
     (tmp_path / "waves.yaml").write_text(WAVES.replace("scalar", "section").replace("S: cos(x)", "p_x: -sin(x)"))
     assert hamjac("solve", "waves.yaml", "-snapshots", 200).returncode == 3

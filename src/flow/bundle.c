@@ -22,6 +22,7 @@ typedef struct {
   double **rates;
   double tolerance, first_step;
   HjStepLimits given; // By PETSc's options.
+  PetscInt most_steps; // The same, for each path.
   bool is_changed;    // Since the last step.
 } Engine;
 
@@ -32,6 +33,7 @@ struct HjBundle_ {
   const double *const *scales;
   double clock, longest;
   double *paces, *margins, *column;
+  PetscInt *steps;
   HjStepLimits *limits;
   HjPathStatus *statuses;
 };
@@ -109,6 +111,8 @@ static PetscErrorCode ConfigureTS(Engine *engine) {
   PetscCall(ReadOptions(ts, recipe->prefix));
   PetscCall(TSAdaptGetStepLimits(adapt, &engine->given.shortest, &engine->given.longest));
   PetscCall(TSGetTimeStep(ts, &engine->first_step));
+  PetscCall(TSGetMaxSteps(ts, &engine->most_steps));
+  PetscCall(TSSetMaxSteps(ts, INT_MAX)); // The TS serves many bundles.
   double absolute;
   PetscCall(TSGetTolerances(ts, &absolute, NULL, &engine->tolerance, NULL));
   PetscCall(TSSetTolerances(ts, absolute, absolute > 0 ? NULL : engine->tolerances, engine->tolerance, NULL));
@@ -279,7 +283,8 @@ static PetscErrorCode ConcludeStep(Engine *engine, double length) {
   GetMargins(engine, self->margins + engine->first);
   for (int path = engine->first; path < engine->first + engine->count; path++) {
     if (self->paces[path] == 0) continue;
-    if (!ReadColumn(engine, path)) End(self, path, HJ_PATH_FAILED);
+    if (self->steps[path]++ >= engine->most_steps) End(self, path, HJ_PATH_SPENT);
+    else if (!ReadColumn(engine, path)) End(self, path, HJ_PATH_FAILED);
     else if (self->margins[path] < 0) PetscCall(Stop(self, path, length, self->margins[path]));
     else Accept(engine, path);
   }
@@ -324,15 +329,15 @@ PetscErrorCode HjBundleAdvance(HjBundle bundle, double share) {
 }
 
 static PetscErrorCode FreePaths(HjBundle self) {
-  return PetscFree5(self->paces, self->margins, self->limits, self->statuses, self->column);
+  return PetscFree6(self->paces, self->margins, self->limits, self->statuses, self->steps, self->column);
 }
 
 PetscErrorCode HjBundleStart(HjBundle bundle, int count, double *const state[], const double *const scales[],
                              const double durations[]) {
   PetscFunctionBeginUser;
   PetscCall(FreePaths(bundle));
-  PetscCall(PetscCalloc5(count, &bundle->paces, count, &bundle->margins, count, &bundle->limits, count,
-                         &bundle->statuses, bundle->recipe.size, &bundle->column));
+  PetscCall(PetscCalloc6(count, &bundle->paces, count, &bundle->margins, count, &bundle->limits, count,
+                         &bundle->statuses, count, &bundle->steps, bundle->recipe.size, &bundle->column));
   bundle->state = state;
   bundle->scales = scales;
   bundle->clock = bundle->longest = 0;

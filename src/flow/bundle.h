@@ -14,6 +14,7 @@ typedef enum {
   HJ_PATH_MOVING,
   HJ_PATH_STOPPED, ///< Where its margin reaches zero.
   HJ_PATH_FAILED,  ///< At its last sound state: it blows up, its rates are not finite, or its steps collapse.
+  HJ_PATH_SPENT,   ///< It has taken the steps that -ts_max_steps allows.
 } HjPathStatus;
 
 /// Limits on the next step of a path. A step of the shortest length is accepted whatever its error.

@@ -12,7 +12,8 @@ typedef enum {
   HJ_EVENT_FACE,
   HJ_EVENT_LAST_TIME,
   HJ_EVENT_OBSTACLE,
-  HJ_EVENT_CAUSTIC,
+  HJ_EVENT_CAUSTIC, ///< This and the next two fail the command.
+  HJ_EVENT_STEP_LIMIT,
   HJ_EVENT_FAILURE,
   // It cannot begin.
   HJ_EVENT_OUTSIDE,
@@ -32,4 +33,5 @@ typedef struct {
 
 typedef struct {
   HjEvent end, pole, kink;
+  double drift; ///< Of S, where the path left the result to home in on a source.
 } HjFortune;

@@ -109,6 +109,21 @@ static PetscErrorCode AllocateRows(HjPathTracer self) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Compiling only saves time, so a machine without a compiler does without.
+static PetscErrorCode CreateRates(MPI_Comm comm, HjProblem problem, HjBatchRecipe recipe, HjBatch *rates) {
+  PetscFunctionBeginUser;
+  if (recipe.is_stepped) {
+    PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+    const PetscErrorCode status = HjBatchCreate(comm, problem, &recipe, rates);
+    PetscCall(PetscPopErrorHandler());
+    if (status != HJ_ERROR_FILE) PetscFunctionReturn(status);
+    PetscCall(HjBatchDestroy(rates));
+    recipe.is_stepped = false;
+  }
+  PetscCall(HjBatchCreate(comm, problem, &recipe, rates));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode PrepareFormulas(MPI_Comm comm, HjPathTracer self) {
   PetscFunctionBeginUser;
   const HjDynamics *dynamics = self->dynamics;
@@ -121,7 +136,7 @@ static PetscErrorCode PrepareFormulas(MPI_Comm comm, HjPathTracer self) {
                                 .inputs = is_free ? dynamics->state : dynamics->variables,
                                 .outputs = is_free ? dynamics->free_rates : dynamics->rates,
                                 .is_stepped = is_free && self->recipe.starts->count >= COMPILED_FROM};
-  PetscCall(HjBatchCreate(comm, problem, &recipe, &self->rates));
+  PetscCall(CreateRates(comm, problem, recipe, &self->rates));
   self->columns = HjEvaluatorCreate(problem->graph, dynamics->num_variables, dynamics->variables, columns->count,
                                     columns->formulas);
   HjFormula *starts;
@@ -263,6 +278,7 @@ static void Settle(HjPathTracer self, int path, int sample) {
   double *place = self->column;
   Gather((const double *const *)self->phase, self->dynamics->momenta, path, place);
   if (status == HJ_PATH_FAILED) end->kind = end->kind ? end->kind : HJ_EVENT_FAILURE;
+  else if (status == HJ_PATH_SPENT) end->kind = HJ_EVENT_STEP_LIMIT;
   else if (status == HJ_PATH_STOPPED || self->recipe.starts->is_open)
     HjPilotLand(self->pilot, path, status == HJ_PATH_STOPPED, place);
   else place[HJ_ROW_TIME] = GetSampleTime(self, path, sample);
@@ -302,7 +318,7 @@ static void AddRows(HjPathTracer self, const bool is_free[]) {
     const HjEventKind end = self->paths[path].fortune.end.kind;
     const bool has_values = end != HJ_EVENT_OUTSIDE && end != HJ_EVENT_UNREACHED;
     double *row = GetRow(self, path, self->paths[path].num_rows++);
-    if (self->pilot) self->cells[columns->drift][path] = MeasureDrift(self, path);
+    if (self->pilot) self->cells[columns->drift][path] = is_free[path] ? self->paths[path].fortune.drift : MeasureDrift(self, path);
     for (int c = self->dynamics->momenta; c < columns->count; c++) row[c] = has_values ? self->cells[c][path] : NAN;
   }
 }

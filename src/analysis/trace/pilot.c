@@ -184,6 +184,7 @@ static void TryHoming(HjPilot self, Course *course, double state[]) {
     const double height = GetHeight(self, course, &marks[n]);
     if (!(height > -0.5 && height < 2 * marks[n].distance + 0.5)) continue;
     course->target = n;
+    course->fortune->drift = fabs(state[self->dynamics->action] - course->phase[self->dynamics->action]);
     HjDynamicsLaunch(self->dynamics, course->phase, state);
   }
 }

@@ -26,6 +26,7 @@ static const struct {
     [HJ_EVENT_OBSTACLE] = {"runs into an obstacle", ""},
     [HJ_EVENT_CAUSTIC] = {"is cut short by a caustic",
                           "; there is no section beyond it, but the problem file can be traced with the momenta"},
+    [HJ_EVENT_STEP_LIMIT] = {"runs out of steps", "; raise -ts_max_steps, or leave it out"},
     [HJ_EVENT_FAILURE] = {"cannot be continued", "; it blows up, its formulas are not finite, it is stiff (try "
                                                  "-ts_type rosw), or it slides along a jump in a force, which "
                                                  "-ts_adapt_dt_min STEP steps over"},
@@ -78,7 +79,7 @@ static void DescribeEvent(HjReport self, const HjPath *path, const HjEvent *even
   if (kind <= HJ_EVENT_BOUNDARY) Append(text, "; it takes %.10g", fabs(last[HJ_ROW_TIME] - path->rows[HJ_ROW_TIME]));
   if (kind == HJ_EVENT_OUTSIDE) {
     const HjAxis *axis = HjGuideGetAxis(self->recipe.guide, event->row);
-    Append(text, "; keep %s between %.10g and %.10g", name, axis->lower, axis->upper);
+    Append(text, "; keep %s between %.10g and %.10g", name, fmin(axis->lower, axis->upper), fmax(axis->lower, axis->upper));
   }
   Append(text, "%s", phrases[kind].remark);
 }
@@ -165,7 +166,8 @@ PetscErrorCode HjReportConclude(MPI_Comm comm, HjReport report, FILE *file) {
   int rank;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCall(Merge(comm, report));
-  const int fatal = report->counts[HJ_EVENT_FAILURE] > 0 ? HJ_EVENT_FAILURE : HJ_EVENT_CAUSTIC;
+  int fatal = HJ_EVENT_FAILURE;
+  while (fatal > HJ_EVENT_CAUSTIC && report->counts[fatal] == 0) fatal--;
   if (rank == 0 && file) {
     PrintGauges(report, file);
     for (int kind = HJ_NUM_EVENT_KINDS - 1; kind > 0; kind--)

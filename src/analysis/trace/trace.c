@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "analysis/trace/report.h"
+#include "base/options.h"
 #include "io/text.h"
 
 enum { DEFAULT_SAMPLES = 100, MAX_SAMPLES = 10000000 };
@@ -28,6 +29,7 @@ typedef struct {
   HjPath *paths;
   double *rows;
   char *text;
+  FILE *spool; // On the first rank: rows that wait for the last round.
 } Trace;
 
 static PetscErrorCode Open(Trace *self, const char *path, const char *parameters) {
@@ -68,6 +70,10 @@ static PetscErrorCode Prepare(Trace *self, const char *path, const HjTraceOption
   PetscFunctionBeginUser;
   PetscCheck(options->samples >= 0 && options->samples <= MAX_SAMPLES, self->comm, HJ_ERROR_INPUT,
              "-samples %d: expected a number of rows from 1 to %d", options->samples, MAX_SAMPLES);
+  bool has_range;
+  PetscCall(HjHasAnyOption(NULL, (const char *[]){"-ts_max_time", "-ts_init_time", NULL}, &has_range));
+  PetscCheck(!has_range, self->comm, HJ_ERROR_INPUT,
+             "-ts_max_time and -ts_init_time do not apply; give -until, and t in -from");
   PetscCall(Open(self, path, options->parameters));
   const bool is_guided = self->recipe.guide;
   PetscCall(HjStartsRead(self->comm, &self->dynamics, is_guided ? &self->stored : NULL, options, &self->starts));
@@ -142,9 +148,18 @@ static char *WriteRow(const Trace *self, const HjPath *path, int index, char *ne
   return next;
 }
 
+static PetscErrorCode RequireWritten(const Trace *self, FILE *table) {
+  PetscFunctionBeginUser;
+  char message[HJ_MESSAGE_SIZE] = "";
+  if (self->rank == 0 && (!table || fflush(table) || ferror(table)))
+    HjFail(message, "cannot write the table: %s; %s", strerror(errno), table == self->spool ? "make room for temporary files, or give fewer starts" : "send the output elsewhere");
+  PetscCall(HjErrorShare(self->comm, HJ_ERROR_FILE, message));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode PrintPaths(const Trace *self, FILE *table) {
   PetscFunctionBeginUser;
-  char *next = self->text, message[HJ_MESSAGE_SIZE] = "";
+  char *next = self->text;
   for (size_t n = 0; n < self->num_paths; n++)
     for (int row = 0; row < self->paths[n].num_rows; row++) {
       next = WriteRow(self, &self->paths[n], row, next);
@@ -154,10 +169,22 @@ static PetscErrorCode PrintPaths(const Trace *self, FILE *table) {
       next = self->text;
     }
   PetscCall(PetscSynchronizedFlush(self->comm, table));
-  if (self->rank == 0 && (fflush(table) || ferror(table)))
-    HjFail(message, "cannot write the table: %s; send the output elsewhere", strerror(errno));
-  PetscCall(HjErrorShare(self->comm, HJ_ERROR_FILE, message));
+  PetscCall(RequireWritten(self, table));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode OpenSpool(Trace *self) {
+  if (self->rank == 0) self->spool = tmpfile();
+  return RequireWritten(self, self->spool);
+}
+
+static PetscErrorCode PrintSpool(const Trace *self, FILE *table) {
+  if (self->spool && fseek(self->spool, 0, SEEK_SET) == 0)
+    for (size_t length = TEXT_SIZE; length == TEXT_SIZE;) {
+      length = fread(self->text, 1, TEXT_SIZE, self->spool);
+      (void)fwrite(self->text, 1, length, table);
+    }
+  return RequireWritten(self, table);
 }
 
 static PetscErrorCode Run(Trace *self, const char *path, const HjTraceOptions *options, FILE *table, FILE *report) {
@@ -167,13 +194,18 @@ static PetscErrorCode Run(Trace *self, const char *path, const HjTraceOptions *o
   PetscCall(Prepare(self, path, options));
   const size_t num_bundles = (self->starts.count + self->width - 1) / self->width;
   const size_t num_ranks = (size_t)self->num_ranks, rank = (size_t)self->rank;
+  // Any round may find the snapshots too far apart, and a refusal must leave no rows.
+  const bool is_spooled = self->stored.layout.has_time && num_bundles > num_ranks * self->round_bundles;
+  if (is_spooled) PetscCall(OpenSpool(self));
+  FILE *rows = self->spool ? self->spool : table;
   for (size_t done = 0; done < num_bundles; done += num_ranks * self->round_bundles) {
     const size_t each = PetscMin(self->round_bundles, (num_bundles - done + num_ranks - 1) / num_ranks);
     PetscCall(TraceBundles(self, done + rank * each, done + (rank + 1) * each));
     if (self->recipe.guide) PetscCall(RequireSoundResult(self));
-    if (done == 0 && rank == 0) PrintHeader(self, table);
-    PetscCall(PrintPaths(self, table));
+    if (done == 0 && rank == 0) PrintHeader(self, rows);
+    PetscCall(PrintPaths(self, rows));
   }
+  if (is_spooled) PetscCall(PrintSpool(self, table));
   if (self->recipe.guide && rank == 0 && report) HjStoredWarnIfPartial(&self->stored, report);
   PetscCall(HjReportConclude(self->comm, self->report, report));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -183,6 +215,7 @@ PetscErrorCode HjTraceRun(MPI_Comm comm, const char *path, const HjTraceOptions 
   PetscFunctionBeginUser;
   Trace self = {.comm = comm};
   const PetscErrorCode outcome = Run(&self, path, options, table, report);
+  if (self.spool) (void)fclose(self.spool);
   PetscCall(PetscFree3(self.paths, self.rows, self.text));
   PetscCall(HjReportDestroy(&self.report));
   PetscCall(HjPathTracerDestroy(&self.tracer));
