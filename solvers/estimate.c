@@ -1,5 +1,7 @@
 #include "solvers/estimate.h"
 
+#include <float.h>
+
 #include "solvers/norms.h"
 
 // Errors that seem to fall more slowly than this are taken to be about twice their gap.
@@ -21,6 +23,11 @@ PetscErrorCode HjGapMeasure(HjGrid coarse, Vec values, HjGrid fine, Vec finer_va
   HjNorms norms[HJ_MAX_RANK];
   PetscCall(VecGetSize(values, &size));
   const int count = (int)(size / coarse->num_global);
+  // Rounding errors add up like a random walk along an axis.
+  const double rounding = 0.5 * sqrt(HjGridGetLongestAxis(fine)) * DBL_EPSILON;
+  PetscCall(HjNormsMeasureVector(coarse, count, values, norms));
+  gap->round_off = 0;
+  for (int c = 0; c < count; c++) gap->round_off = fmax(gap->round_off, rounding * norms[c].of[HJ_NORM_L2]);
   PetscCall(HjSubtractFiner(coarse, values, fine, finer_values));
   PetscCall(HjNormsMeasureVector(coarse, count, values, norms));
   if (isnan(norms[0].of[HJ_NORM_LINF])) PetscFunctionReturn(PETSC_SUCCESS); // The two share no finite value.
@@ -49,7 +56,7 @@ PetscErrorCode HjGapArchive(HjGap *gap, HjArchive archive, const char *name) {
   double numbers[] = {gap->ratio, gap->largest, gap->mean, gap->unseen_axes};
   HjArchiveAskFor(archive, name, &is_present);
   if (is_present) PetscCall(HjArchiveNumbers(archive, name, PETSC_STATIC_ARRAY_LENGTH(numbers), numbers));
-  *gap = (HjGap){numbers[0], numbers[1], numbers[2], (int)numbers[3]};
+  *gap = (HjGap){.ratio = numbers[0], .largest = numbers[1], .mean = numbers[2], .unseen_axes = (int)numbers[3]};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -83,5 +90,5 @@ double HjGapsEstimate(const HjGap gaps[2], HjOrders orders, HjEstimate *estimate
                                   estimate->has_kinks ? around_kinks : orders);
   estimate->mean = fmin(largest, mean);
   estimate->unseen_axes = gap->unseen_axes;
-  return largest;
+  return fmax(largest, gap->round_off);
 }

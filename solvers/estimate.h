@@ -17,6 +17,7 @@ typedef struct {
   double ratio; ///< Of the spacings.
   double largest, mean;
   int unseen_axes;
+  double round_off; ///< Of the finer solution, as last measured. No gap shows it if both solutions round alike.
 } HjGap;
 
 /// Whether an axis is coarser than another by enough for their gap to show the error along it.

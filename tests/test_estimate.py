@@ -33,6 +33,16 @@ KINKED = on_a_line(
     axis="range: [-1, 1], points: 200",
 )
 
+# Linear in x, so that all of the error is in time. They enter through both faces.
+OSCILLATORS = on_a_line(
+    "section",
+    "hamiltonian: (p_x^2 + x^2)/2",
+    "0",
+    "boundary: {all: {p_x: -x*tan(t)}}\nexact: {p_x: -x*tan(t)}",
+    axis="range: [-1, 1], points: 33",
+    end=-1,
+)
+
 
 def assert_near(estimate, error):
     assert error / 10 < estimate < error * 10
@@ -53,6 +63,29 @@ def test_smooth_case(solve, probe, case):
 def test_error_that_is_all_in_time(solve):
     summary = solve(BACKWARD, "-points", 65).summary
     assert_near(summary["error_estimate"], summary["error_linf"])
+
+
+def test_rosenbrock_steps_hide_no_error_of_their_linear_solves(solve):
+    axis = "range: [0, 2*pi], points: 400, periodic: true"
+    wave = on_a_line("scalar", "hamiltonian: 2*p_x", "sin(x)", "exact: {S: sin(x - 2*t)}", axis=axis)
+    summary = solve(wave, "-ts_type", "rosw").summary
+    assert summary["error_estimate"] == pytest.approx(summary["error_linf"], rel=0.5)
+
+
+def test_error_in_time_on_a_small_grid(solve):
+    summary = solve(OSCILLATORS).summary
+    assert 0.2 < summary["error_estimate"] / summary["error_linf"] < 5
+
+
+def test_estimate_is_never_below_round_off(solve):
+    problem = """\
+coordinates: {x: {range: [0, 1], points: 33}}
+system: {hamiltonian: p_x^2/2 + S}
+equation: scalar
+energy: 3
+boundary: {x_min: {S: 0}}
+"""
+    assert np.finfo(float).eps < solve(problem).summary["error_estimate"] < 1e-13
 
 
 def test_kink_is_named_and_its_error_is_that_of_a_bad_place_between_the_nodes(solve):

@@ -228,7 +228,10 @@ static void AllowForSteps(HjEscort self) {
   if (self->num_runs == NUM_RUNS &&
       (CountSteps(self->leader) < self->runs[1].stride || CountSteps(self->runs[1].integrator) > 0.7 * steps))
     DropFrom(self, 1);
-  double *ratio = &self->gaps[0].ratio;
+  // The coarsest grid may be held to a few nodes, while its steps still double.
+  double *ratio = &self->gaps[1].ratio;
+  if (self->num_runs == NUM_RUNS) *ratio = fmax(*ratio, steps / CountSteps(self->runs[1].integrator));
+  ratio = &self->gaps[0].ratio;
   *ratio = sqrt(*ratio * fmin(*ratio, fmax(1.5, CountSteps(self->leader) / steps)));
 }
 

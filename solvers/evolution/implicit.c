@@ -69,7 +69,10 @@ static PetscErrorCode SetDefaults(HjImplicit implicit, TS ts) {
   PetscCall(TSGetSNES(ts, &snes));
   PetscCall(SNESSetTolerances(snes, PETSC_CURRENT, 1e-7, 1e-10, 20, PETSC_CURRENT));
   PetscCall(SNESGetKSP(snes, &ksp));
-  PetscCall(KSPSetTolerances(ksp, 1e-4, PETSC_CURRENT, PETSC_CURRENT, 300));
+  // A Rosenbrock method has no Newton iteration to make up for a rough linear solve.
+  PetscBool is_rosenbrock;
+  PetscCall(PetscObjectTypeCompare((PetscObject)ts, TSROSW, &is_rosenbrock));
+  PetscCall(KSPSetTolerances(ksp, is_rosenbrock ? 1e-7 : 1e-4, PETSC_CURRENT, PETSC_CURRENT, 300));
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(HjPreconditionerAttach(pc, &implicit->preconditioner));
   PetscFunctionReturn(PETSC_SUCCESS);
