@@ -15,6 +15,7 @@ from conftest import finish
 from cylinder_solution import cylinder_momenta
 from failures import assert_failed, on_1_and_3_ranks
 from small_problems import BACKWARD, FRONT, on_a_line
+from test_estimate import OSCILLATORS
 
 NORMS = "l1", "l2", "linf"
 HEADER = "field,points,h,l1,l2,linf,order_l1,order_l2,order_linf,seconds"
@@ -29,6 +30,15 @@ WAVE = on_a_line(
     axis="range: [0, 2*pi], points: 32, periodic: true",
 )
 
+# A wave that enters through a face.
+ENTERING = on_a_line(
+    "section",
+    "hamiltonian: p_x",
+    "wave",
+    "definitions: {wave: sin(3*(x - t))}\nboundary: {x_min: {p_x: wave}}\nexact: {p_x: wave}",
+    axis="range: [0, 1], points: 17",
+)
+
 
 @dataclass
 class Study:
@@ -40,8 +50,11 @@ class Study:
         with open(self.folder / file) as rows:
             return np.array([float(row[name] or "nan") for row in csv.DictReader(rows) if row["field"] == field])
 
+    def rows(self, field):
+        return [row for row in self.summary["rows"] if row["field"] == field]
+
     def notes(self, field):
-        return [row["note"] for row in self.summary["rows"] if row["field"] == field]
+        return [row["note"] for row in self.rows(field)]
 
 
 @pytest.fixture
@@ -80,13 +93,13 @@ def test_orders_of_the_mission_problems(converge, name, points, levels, order):
 @on_1_and_3_ranks
 def test_errors_between_levels_and_on_characteristics_are_the_true_ones(converge, solve, ranks):
     study = converge(PROBLEMS / "cylinder.yaml", "-points", "33,32", ranks=ranks)
-    assert list(study.column("p_x", "points")) == [33, 65, 129]
-    assert list(study.column("p_x", "h")) == [1 / 16, 1 / 32, 1 / 64]
+    assert list(study.column("p_x", "points")) == [33, 65]
+    assert list(study.column("p_x", "h")) == [1 / 16, 1 / 32]
     assert study.notes("p_theta") == ["", "", "extrapolated"]
     for level, points in enumerate(["33,32", "65,64", "129,128"]):
         solved = solve(PROBLEMS / "cylinder.yaml", "-points", points, "-snes_rtol", 1e-7)
         true = measure(solved.arrays["p_theta"] - cylinder_momenta(*get_nodes(solved, "x", "theta"))[1])
-        between = [study.column("p_theta", norm)[level] for norm in NORMS]
+        between = [study.rows("p_theta")[level][norm] for norm in NORMS]
         np.testing.assert_allclose(between, true, rtol=0.1 if level < 2 else 0.7)
         assert study.column("p_theta", "linf", "characteristics.csv")[level] == pytest.approx(true[2], rel=0.4)
     assert study.summary["error_estimate"] == pytest.approx(true[2], rel=0.7)
@@ -109,6 +122,15 @@ def test_norms_against_the_exact_solution_outside_an_excluded_set(converge, solv
     assert study.notes("p_theta") == ["round-off"] * 2
 
 
+def test_excluded_sets_add_up_and_strict_comparisons_keep_their_edge(converge):
+    # The front is solved exactly, so the error is x.
+    problem = FRONT.replace("exact: {S: 0.6*x", "exact: {S: 1.6*x")
+    study = converge(problem, "-levels", 2, "-exclude", "x > 3/4", "-exclude", "max(x - 1/4, -1)")
+    for level, cells in enumerate([16, 32]):
+        x = np.arange(cells / 4 + 1, 3 * cells / 4 + 1) / cells
+        np.testing.assert_allclose([study.column("S", norm)[level] for norm in NORMS], measure(x), rtol=1e-10)
+
+
 def test_excluding_a_kink_restores_the_order(converge):
     options = REFERENCE / "burgers.yaml", "-points", 80, "-levels", 4
     assert converge(*options).column("S", "order_linf")[1] < 2
@@ -122,7 +144,8 @@ def test_solution_that_the_scheme_holds_exactly_is_at_round_off(converge, proble
     assert study.column(field, "linf").max() < 1e-12
     assert np.isnan([study.column(field, f"order_{norm}") for norm in NORMS]).all()
     assert study.stdout.count("round-off") >= 3
-    assert (study.folder / "convergence.tex").read_text().count("round-off") >= 3
+    table = (study.folder / "convergence.tex").read_text()
+    assert table.count(r"\rlap{$^{\mathrm{r}}$}") >= 3 and r"$^{\mathrm{r}}$round-off" in table
 
 
 @pytest.mark.parametrize("options", ["", "-set corner=1", "-ts_type fused -ts_dt 0.05", "-ts_type rosw -ts_rtol 0.1"])
@@ -131,6 +154,30 @@ def test_time_errors_do_not_pass_for_spatial_ones(converge, options):
     # The leading error of the linear scheme is h^5/60 per distance travelled, and WENO's weights add little.
     distance = 1 + 0.29 * ("corner" in options)
     np.testing.assert_allclose(study.column("S", "linf"), distance * study.column("S", "h") ** 5 / 60, rtol=0.12)
+
+
+@pytest.mark.parametrize("options", ["-levels 5", "-levels 3 -ts_type arkimex"])
+def test_errors_of_steps_beside_moving_data_do_not_pass_for_spatial_ones(converge, options):
+    study = converge(ENTERING, *options.split())
+    # The linear scheme's leading error, k^6 h^5/60 per distance, is greatest where the wave has come farthest.
+    x = np.linspace(0, 1, 1001)
+    leading = 3**6 / 60 * np.abs(x * np.sin(3 * (x - 1))).max()
+    assert study.column("p_x", "linf")[-1] == pytest.approx(leading * study.column("p_x", "h")[-1] ** 5, rel=0.15)
+    assert min(study.column("p_x", f"order_{norm}")[1:].min() for norm in NORMS) > 4.6
+
+
+def test_exact_scheme_beside_moving_data_stays_at_round_off(converge):
+    study = converge(OSCILLATORS, "-levels", 4)
+    assert study.notes("p_x") == ["round-off"] * 4
+
+
+def test_only_measured_orders_reach_a_script(converge):
+    study = converge(PROBLEMS / "cylinder.yaml", "-points", "17,16", "-levels", 4)
+    errors = study.column("p_x", "linf")
+    assert list(study.column("p_x", "points")) == [17, 33, 65]
+    np.testing.assert_allclose(study.column("p_x", "order_linf")[1:], np.log2(errors[:-1] / errors[1:]))
+    finest = study.rows("p_x")[-1]
+    assert (finest["points"], finest["note"], finest["order_linf"]) == (129, "extrapolated", None)
 
 
 def test_rows_that_time_errors_lead_are_labelled(converge):
@@ -142,7 +189,7 @@ def test_rows_that_time_errors_lead_are_labelled(converge):
 def test_loose_tolerances_change_nothing(converge):
     options = PROBLEMS / "cylinder.yaml", "-points", "17,16"
     usual = converge(*options).column("p_x", "linf")
-    loose = converge(*options, "-snes_rtol", 0.5, "-coarse_ksp_rtol", 0.9)
+    loose = converge(*options, "-snes_rtol", 0.5, "-coarse_ksp_rtol", 0.9, "-ksp_convergence_test", "skip")
     assert "Ignoring -snes_rtol" in loose.stdout
     assert list(loose.column("p_x", "linf")) == list(usual)
 
@@ -158,7 +205,7 @@ def test_sphere_whose_levels_do_not_nest(converge):
     study = converge(REFERENCE / "chaplygin.yaml", "-points", "16,32", ranks=3)
     assert 4.5 < study.column("p_w1", "order_linf")[1] < 5.5
     traced = study.column("p_w1", "l2", "characteristics.csv")
-    np.testing.assert_allclose(traced, study.column("p_w1", "l2"), rtol=0.35)
+    np.testing.assert_allclose(traced[:-1], study.column("p_w1", "l2"), rtol=0.35)
 
 
 def test_files(converge):
@@ -167,9 +214,9 @@ def test_files(converge):
     assert files["convergence.csv"].decode().splitlines()[0] == HEADER
     assert files["convergence.png"].startswith(b"\x89PNG") and files["convergence.pdf"].startswith(b"%PDF")
     rows = [line for line in files["convergence.tex"].decode().splitlines() if "&" in line]
-    assert len(rows) == 1 + 2 * 2 * 3 and {row.count("&") for row in rows} == {10}
+    assert len(rows) == 1 + 2 * 2 * 3 and {row.count("&") for row in rows} == {9}
     mantissa, exponent = f"{study.column('p_x', 'l1')[0]:.2e}".split("e")
-    assert f"${mantissa} \\cdot 10^{{{int(exponent)}}}$" in rows[1]
+    assert f"${mantissa}{{\\cdot}}10^{{{int(exponent)}}}$" in rows[1]
     assert study.summary["status"] == "solved" and study.summary["parameters"]["K1"] == 0.5
     # Nothing of this study may stay beside the next.
     assert "characteristics.csv" not in read_files(converge(FRONT).folder)
@@ -183,7 +230,7 @@ def test_killed_study_keeps_its_finished_levels(start, tmp_path):
     assert finish(process).returncode == -signal.SIGKILL
     study = Study(table.parent, json.loads((tmp_path / "summary.json").read_text()), "")
     assert study.summary["status"] == "failed"
-    assert list(study.column("p_w3", "points")[:3]) == [17, 33, 65]
+    assert list(study.column("p_w3", "points", "characteristics.csv")[:3]) == [17, 33, 65]
     assert study.column("p_w3", "order_linf")[1] > 4.5
 
 
@@ -224,7 +271,7 @@ energy: solve
     study, exact = converge(problem, "-order", 1, "-levels", 4), 2.063795422862
     errors = [abs(level["energy"] - exact) for level in study.summary["levels"]]
     assert abs(study.summary["energy"] - exact) <= errors[-1] + 1e-10
-    assert len(study.column("energy", "linf")) == 4 and study.column("S", "order_linf")[2] > 0.9
+    assert len(study.column("energy", "linf")) == 3 and study.column("S", "order_linf")[2] > 0.9
 
 
 def test_nodes_that_no_path_reaches_are_left_out(converge):

@@ -10,8 +10,8 @@ typedef struct HjStudy_ *HjStudy;
 PetscErrorCode HjStudyCreate(HjSolver solver, int num_levels, HjStudy *study);
 PetscErrorCode HjStudyDestroy(HjStudy *study);
 
-/// Leave out of the norms the set where a formula in t and q is <= 0, or where a comparison holds.
-PetscErrorCode HjStudySetExclusion(HjStudy study, const char *formula);
+/// Leave out of the norms the set where a formula in t and q is <= 0, or where a comparison holds. Sets add up.
+PetscErrorCode HjStudyExclude(HjStudy study, const char *formula);
 
 /// Keep the tables and the figure in a folder, which is created if need be. They are written after every level.
 PetscErrorCode HjStudySetFolder(HjStudy study, const char *folder);
@@ -26,7 +26,8 @@ PetscErrorCode HjStudySetUp(HjStudy study);
 PetscErrorCode HjStudyRun(HjStudy study);
 
 /// The l1, l2 and maximum norms of an unknown's error on a level that is done, and the orders at which they fell from
-/// the level before, as in convergence.csv. NaN stands for an empty cell.
+/// the level before, as in convergence.csv. NaN stands for an empty cell, and for the finest level if that has nothing
+/// to be compared with.
 PetscErrorCode HjStudyGetErrors(HjStudy study, int unknown, int level, double errors[3], double orders[3]);
 
 /// Write a JSON summary of the levels that are done. Its status is "failed" until HjStudyRun() has succeeded.

@@ -246,6 +246,12 @@ PetscErrorCode HjIntegratorCreateForStudy(HjRate rate, Vec state, double longest
   PetscCall(Choose(rate, integrator));
   HjIntegrator self = *integrator;
   PetscCall(RaiseOrder(self));
+  if (self->choice.implicit) {
+    // What Newton's method leaves adds up over the steps, and halving them does not show it.
+    SNES snes;
+    PetscCall(TSGetSNES(self->choice.ts, &snes));
+    PetscCall(SNESSetTolerances(snes, PETSC_CURRENT, 1e-11, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT));
+  }
   // Flow that starts from rest would otherwise be left in one step.
   const double crossing = HjRateGetDuration(rate) / (0.25 * HjGridGetLongestAxis(rate->grid));
   PetscCall(FixStep(self, fmin(longest, fmin(crossing, self->choice.longest))));

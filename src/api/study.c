@@ -58,10 +58,16 @@ PetscErrorCode HjStudyDestroy(HjStudy *study) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjStudySetExclusion(HjStudy study, const char *formula) {
+PetscErrorCode HjStudyExclude(HjStudy study, const char *formula) {
   PetscFunctionBeginUser;
   HjSolverRequire(study->solver, !study->gauge, "before HjStudySetUp()");
-  PetscCall(HjProblemReadSet(study->solver->problem, "-exclude", formula, HJ_FORMULA_POSITION, &study->excluded));
+  HjProblem problem = study->solver->problem;
+  HjFormula level, value;
+  PetscCall(HjProblemReadSet(problem, "-exclude", formula, HJ_FORMULA_POSITION, &level));
+  PetscCall(HjProblemReadFormula(problem, "-exclude", formula, HJ_FORMULA_POSITION, &value));
+  // They differ for a comparison, whose level would take in the nodes on the edge of a strict one.
+  if (level != value) level = HjSub(problem->graph, HJ_ONE, value);
+  study->excluded = HjBinary(problem->graph, HJ_OP_MIN, study->excluded, level);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -120,10 +126,10 @@ static PetscErrorCode DropTolerances(PetscViewer progress) {
   PetscFunctionBeginUser;
   static const char *const prefixes[] = {"", "coarse_"};
   static const char *const names[] = {"snes_rtol", "snes_atol", "snes_stol", "ksp_rtol",
-                                      "ksp_atol",  "ts_rtol",   "ts_atol"};
+                                      "ksp_atol",  "ts_rtol",   "ts_atol", "snes_convergence_test", "ksp_convergence_test"};
   for (size_t p = 0; p < PETSC_STATIC_ARRAY_LENGTH(prefixes); p++)
     for (size_t n = 0; n < PETSC_STATIC_ARRAY_LENGTH(names); n++) {
-      char name[32];
+      char name[64];
       PetscBool is_given;
       PetscCall(PetscSNPrintf(name, sizeof name, "-%s%s", prefixes[p], names[n]));
       PetscCall(PetscOptionsHasName(NULL, NULL, name, &is_given));
@@ -312,8 +318,10 @@ PetscErrorCode HjStudyGetErrors(HjStudy study, int unknown, int level, double er
              study->solver->comm, HJ_ERROR_INPUT, "The study has no unknown %d on a level %d that is done", unknown,
              level);
   const HjStudyRow row = HjStudyTableGetRow(table, HjStudyTableGetReference(table, unknown), unknown, level);
-  PetscCall(PetscArraycpy(errors, row.errors.of, HJ_NUM_NORMS));
-  PetscCall(PetscArraycpy(orders, row.orders.of, HJ_NUM_NORMS));
+  for (int norm = 0; norm < HJ_NUM_NORMS; norm++) {
+    errors[norm] = row.is_extrapolated ? NAN : row.errors.of[norm];
+    orders[norm] = row.is_extrapolated ? NAN : row.orders.of[norm];
+  }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

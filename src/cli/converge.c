@@ -18,11 +18,24 @@ static PetscErrorCode RefuseClashes(const char *problem, const char *folder, con
   PetscFunctionReturn(0);
 }
 
+// Repetitions of the option are joined by commas, which a formula has only within brackets.
+static PetscErrorCode Exclude(HjStudy study, const char *formulas) {
+  PetscErrorCode code = 0;
+  for (const char *start = formulas, *end; start && !code; start = *end ? end + 1 : NULL) {
+    int depth = 0;
+    for (end = start; *end && (*end != ',' || depth > 0); end++) depth += (*end == '(') - (*end == ')');
+    char *formula = strndup(start, (size_t)(end - start));
+    code = formula ? HjStudyExclude(study, formula) : PETSC_ERR_MEM;
+    free(formula);
+  }
+  return code;
+}
+
 static PetscErrorCode Run(HjStudy study, const Invocation *invocation, const char *folder, const char *summary) {
   PetscFunctionBeginUser;
   const char *excluded;
   PetscCall(OptionGetText("-exclude", &excluded));
-  if (excluded) PetscCall(HjStudySetExclusion(study, excluded));
+  PetscCall(Exclude(study, excluded));
   PetscCall(HjStudySetFolder(study, folder));
   PetscCall(HjStudySetUp(study));
   PetscCall(OptionsRefuseUnused(invocation, BEFORE_SOLVE));
@@ -68,7 +81,7 @@ const Command converge_command = {
             {"-levels", OPTION_FORMULAS, "L",
              "the number of grids, each with half the spacings of the last (default: 3)"},
             {"-o", OPTION_PATH, "DIR", "the folder for the tables and the figure (default: " DEFAULT_FOLDER ")"},
-            {"-exclude", OPTION_FORMULAS, "FORMULA", "leave a set out of the norms, such as 'abs(x) < 0.1'"},
+            {"-exclude", OPTION_LIST, "FORMULA", "leave a set out of the norms, such as 'abs(x) < 0.1'; may be repeated"},
             GRID_OPTIONS,
             SUMMARY_OPTION,
         },

@@ -25,11 +25,12 @@ static void WriteCell(FILE *file, double value) {
   fprintf(file, ",%s", isnan(value) ? "" : HjFormatNumber(value, text));
 }
 
-// The names of unknowns need no quotes.
+// It has no column for a label, so it holds only what was measured. The names of unknowns need no quotes.
 static void WriteCsv(FILE *file, const HjStudyTable *table, HjSeries series) {
   fputs("field,points,h,l1,l2,linf,order_l1,order_l2,order_linf,seconds\n", file);
   for (int n = 0; n < HjSeriesCountRows(table, series); n++) {
     const HjStudyRow row = HjSeriesGetRow(table, series, n);
+    if (row.is_extrapolated) continue;
     fprintf(file, "%s,%d", row.field, row.points);
     WriteCell(file, row.spacing);
     for (int norm = 0; norm < HJ_NUM_NORMS; norm++) WriteCell(file, row.errors.of[norm]);
@@ -50,34 +51,42 @@ static void WriteLatexName(FILE *file, const char *name) {
 static void WriteLatexNumber(FILE *file, double value) {
   char text[HJ_NUMBER_SIZE];
   (void)snprintf(text, sizeof text, "%.2e", value);
-  if (value > 0) fprintf(file, " & $%.4s \\cdot 10^{%ld}$", text, strtol(text + strlen("0.00e"), NULL, 10));
+  if (value > 0) fprintf(file, " & $%.4s{\\cdot}10^{%ld}$", text, strtol(text + strlen("0.00e"), NULL, 10));
   else fputs(value == 0 ? " & $0$" : " & --", file);
 }
 
 static void WriteLatexRow(FILE *file, const HjStudyRow *row) {
+  const char *note = HjStudyRowGetNote(row);
   fprintf(file, " & %d", row->points);
+  if (*note) fprintf(file, "\\rlap{$^{\\mathrm{%c}}$}", *note);
   WriteLatexNumber(file, row->spacing);
   for (int norm = 0; norm < HJ_NUM_NORMS; norm++) {
     WriteLatexNumber(file, row->errors.of[norm]);
     if (isnan(row->orders.of[norm])) fputs(" & --", file);
     else fprintf(file, row->is_extrapolated ? " & $(%.2f)$" : " & $%.2f$", row->orders.of[norm]);
   }
-  fprintf(file, " & %.3f & %s \\\\\n", row->seconds, HjStudyRowGetNote(row));
+  fprintf(file, " & %.3f \\\\\n", row->seconds);
 }
 
-// It needs no package.
+// It needs no package, and fits the text of an article. To that end a label is a footnote, marked by its initial.
 static void WriteLatex(FILE *file, const HjStudyTable *table) {
-  fputs("\\begin{tabular}{lrrrrrrrrrl}\n\\hline\n"
-        "field & points & $h$ & $L^1$ & order & $L^2$ & order & $L^\\infty$ & order & seconds & \\\\\n",
+  const char *notes[UCHAR_MAX + 1] = {NULL};
+  fputs("{\\footnotesize\\setlength{\\tabcolsep}{2.5pt}%\n\\begin{tabular}{@{}lrrrrrrrrr@{}}\n\\hline\n"
+        "field & points & $h$ & $L^1$ & order & $L^2$ & order & $L^\\infty$ & order & seconds \\\\\n",
         file);
   for (HjSeries series = 0; series < HJ_NUM_SERIES; series++)
     for (int n = 0; n < HjSeriesCountRows(table, series); n++) {
       const HjStudyRow row = HjSeriesGetRow(table, series, n);
-      if (!n) fprintf(file, "\\hline\n\\multicolumn{11}{l}{Errors %s} \\\\\n", HjSeriesDescribe(table, series));
+      if (!n) fprintf(file, "\\hline\n\\multicolumn{10}{@{}l}{Errors %s} \\\\\n", HjSeriesDescribe(table, series));
       if (n % table->num_done == 0) WriteLatexName(file, row.field);
       WriteLatexRow(file, &row);
+      const char *note = HjStudyRowGetNote(&row);
+      notes[(unsigned char)*note] = note;
     }
-  fputs("\\hline\n\\end{tabular}\n", file);
+  fputs("\\hline\n", file);
+  for (int mark = 'a'; mark <= 'z'; mark++)
+    if (notes[mark]) fprintf(file, "\\multicolumn{10}{@{}l}{$^{\\mathrm{%c}}$%s} \\\\\n", mark, notes[mark]);
+  fputs("\\end{tabular}}\n", file);
 }
 
 static bool SaveText(const char *path, Kind kind, const HjStudyTable *table, char message[]) {

@@ -1,7 +1,7 @@
 // Steps for a study of a run in time, so short that their error does not show beside that in space.
 //
-// The error in time hardly depends on the grid. So it is measured once, by halving the steps on the coarsest level,
-// and scaled to the steps of the others.
+// The error in time hardly depends on the grid, except beside data that moves. So it is measured once, by halving the
+// steps on the coarsest level, and scaled to the steps and spacings of the others.
 #pragma once
 
 #include "analysis/study/table.h"

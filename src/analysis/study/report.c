@@ -95,7 +95,7 @@ static void AddRow(const HjStudyRow *row, HjJson json) {
   HjJsonAddInteger(json, "points", row->points);
   HjJsonAddNumber(json, "h", row->spacing);
   for (int norm = 0; norm < HJ_NUM_NORMS; norm++) HjJsonAddNumber(json, names[norm], row->errors.of[norm]);
-  for (int norm = 0; norm < HJ_NUM_NORMS; norm++) HjJsonAddNumber(json, order_names[norm], row->orders.of[norm]);
+  for (int norm = 0; norm < HJ_NUM_NORMS; norm++) HjJsonAddNumber(json, order_names[norm], row->is_extrapolated ? NAN : row->orders.of[norm]);
   HjJsonAddNumber(json, "seconds", row->seconds);
   HjJsonAddString(json, "note", HjStudyRowGetNote(row));
   HjJsonEndObject(json);

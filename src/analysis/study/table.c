@@ -71,7 +71,6 @@ static double GetFall(const HjStudyTable *table, double order) {
 }
 
 static void Extrapolate(const HjStudyTable *table, int field, int level, HjStudyRow *row) {
-  row->is_extrapolated = true;
   row->orders = FindOrders(table, HJ_AGAINST_FINER, field, level - 1);
   row->cause = FindCause(table, HJ_AGAINST_FINER, field, level - 1);
   const double *gaps = table->levels[level - 1].errors[HJ_AGAINST_FINER][field].of;
@@ -99,7 +98,10 @@ HjStudyRow HjStudyTableGetRow(const HjStudyTable *table, HjReference reference, 
     row.errors = self->errors[reference][field];
     row.orders = FindOrders(table, reference, field, level);
     row.cause = FindCause(table, reference, field, level);
-  } else if (level > 0) Extrapolate(table, field, level, &row);
+    return row;
+  }
+  row.is_extrapolated = true;
+  if (level > 0) Extrapolate(table, field, level, &row);
   return row;
 }
 
