@@ -53,19 +53,39 @@ HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *ro
 }
 
 // Where data binds, the unknowns change as it does. Backward, so that the earlier axis wins at a corner.
-HJ_INLINE void FollowData(const HjBlock *block, const HjView *view, const Row *row, Rates *rates, Tally *tally) {
+static __attribute__((noinline)) Mask FollowData(const HjBlock *block, const HjView *view, const Row *row,
+                                                 Lanes residuals[]) {
   Mask is_bound = {0};
-  HJ_UNROLL for (int a = LAST; a >= 0; a--) {
-    HJ_UNROLL for (int side = 0; side < 2; side++) {
+  for (int a = LAST; a >= 0; a--)
+    for (int side = 0; side < 2; side++) {
       const HjFace *face = &block->faces[a][side];
       if (!face->data || !IsNearFace(block, view, row, a, side, 1)) continue;
-      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+      const Mask on_face = LanesOnFace(block, view, row, a, side);
+      for (int c = 0; c < HJ_UNKNOWNS; c++) {
         const Lanes residual = LoadData(face, view, row, a, c);
-        const Mask binds = LanesOnFace(block, view, row, a, side) & IsNumber(residual);
-        rates->residual[c] = Select(binds, residual, rates->residual[c]);
-        is_bound |= binds;
+        residuals[c] = Select(on_face & IsNumber(residual), residual, residuals[c]);
+        is_bound |= on_face & IsNumber(residual);
       }
     }
+  return is_bound;
+}
+
+HJ_INLINE bool HasData(const HjBlock *block) {
+  bool has_data = false;
+  for (int a = 0; a < HJ_DIM; a++) has_data |= block->faces[a][HJ_LOWER].data || block->faces[a][HJ_UPPER].data;
+  return has_data;
+}
+
+// `with_data` is the original of the block, or NULL if no face has data. The call gets that and a copy of the
+// residuals, so that the caller's values can stay in registers.
+HJ_INLINE void MeetFaces(const HjBlock *block, const HjBlock *with_data, const HjView *view, const Row *row,
+                         Rates *rates, Tally *tally) {
+  Mask is_bound = {0};
+  if (with_data) {
+    Lanes copy[HJ_UNKNOWNS];
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) copy[c] = rates->residual[c];
+    is_bound = FollowData(with_data, view, row, copy);
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) rates->residual[c] = copy[c];
   }
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     HJ_UNROLL for (int side = 0; side < 2; side++) {
@@ -118,7 +138,7 @@ HJ_INLINE void Combine(const HjBlock *block, const Row *row, const HjStage *stag
   tally->summed_error += Select(is_new, error, Broadcast(0));
 }
 
-static double Greatest(Lanes lanes) {
+static __attribute__((noinline)) double Greatest(Lanes lanes) {
   double greatest = lanes[0];
   for (int lane = 1; lane < HJ_LANES; lane++) greatest = lanes[lane] > greatest ? lanes[lane] : greatest;
   return greatest;
@@ -148,7 +168,11 @@ HJ_INLINE void FillOuterSlopes(const HjBlock *block, const HjView *view, Row *ro
   if (length <= RUN_LENGTH) end = length * Fewer(RUN_LENGTH / length, num_left);
   outer->start = row->offset + (size_t)start;
   outer->end = row->offset + (size_t)end;
-  HJ_UNROLL for (int a = 0; a < ACROSS; a++) {
+  // One copy of the code serves all even axes, which keeps compiling short.
+#if HJ_IS_STRETCHED
+  HJ_UNROLL
+#endif
+  for (int a = 0; a < ACROSS; a++) {
     for (int next = start; next < end; next += HJ_LANES) {
       const int j = row->index[LAST] = VectorStart(next, end);
       Point point;
@@ -172,8 +196,8 @@ HJ_INLINE void LoadOuterSlopes(const OuterSlopes *outer, size_t node, Point *poi
 
 // The nodes of a row from `first` on. The slopes along each axis get a loop of their own, and so does the equation: the
 // CPU then overlaps the turns of each, which it cannot do with one long chain of dependent operations.
-HJ_INLINE void AdvanceRun(const HjBlock *block, const HjView *state, const HjStage *stage, Row *row, int first,
-                          OuterSlopes *outer, Tally *tally) {
+HJ_INLINE void AdvanceRun(const HjBlock *block, const HjBlock *with_data, const HjView *state, const HjStage *stage,
+                          Row *row, int first, OuterSlopes *outer, Tally *tally) {
   const int length = state->count[LAST], end = first + Fewer(RUN_LENGTH, length - first);
   if (row->offset + (size_t)end > outer->end)
     FillOuterSlopes(block, state, row, VectorStart(first, length), end, outer);
@@ -193,7 +217,7 @@ HJ_INLINE void AdvanceRun(const HjBlock *block, const HjView *state, const HjSta
     LoadOuterSlopes(outer, row->offset + (size_t)j, &here);
     Rates rates;
     Motion(&block->tables, row->index, here.all, rates.all);
-    if (TouchesFace(block, state, row)) FollowData(block, state, row, &rates, tally);
+    if (TouchesFace(block, state, row)) MeetFaces(block, with_data, state, row, &rates, tally);
     TallyFrequency(block, row, &rates, tally);
     HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
       Combine(block, row, stage, c, (size_t)c * state->size + row->offset + (size_t)j, point->value[c],
@@ -205,6 +229,7 @@ HJ_INLINE void AdvanceRun(const HjBlock *block, const HjView *state, const HjSta
 static void RunStage(const HjBlock *shared, const HjView *state, const HjStage *request, HjStageReport *report) {
   const HjBlock block = *shared; // Copies, which the compiler knows that no store changes.
   const HjStage stage = *request;
+  const HjBlock *with_data = HasData(shared) ? shared : NULL;
   const int length = state->count[LAST];
   Tally tally = {.greatest = Broadcast(-INFINITY), .least = Broadcast(INFINITY)};
   OuterSlopes outer;
@@ -212,7 +237,7 @@ static void RunStage(const HjBlock *shared, const HjView *state, const HjStage *
   Row row;
   for (size_t number = 0; OpenRow(shared, state, number, &row); number++)
     for (int first = 0; first < length; first += RUN_LENGTH)
-      AdvanceRun(&block, state, &stage, &row, first, &outer, &tally);
+      AdvanceRun(&block, with_data, state, &stage, &row, first, &outer, &tally);
   Report(&block, &tally, report);
 }
 
