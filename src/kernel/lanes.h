@@ -40,10 +40,6 @@
 #define HJ_X86(name, ...) __builtin_ia32_##name##pd(__VA_ARGS__)
 #endif
 
-#if HJ_LANES == 8 && !defined(__clang__) // For LoadWalls().
-#include <immintrin.h>
-#endif
-
 typedef double Lanes __attribute__((vector_size(HJ_LANES * sizeof(double))));
 
 /// What comparing Lanes gives: every bit is set in the lanes where the comparison holds. Combine with &, | and ~.
