@@ -14,7 +14,7 @@
 
 // Shares of the paths from a node that go astray.
 #define FEW_ASTRAY 0.02
-#define MOST_ASTRAY 0.5
+#define MANY_ASTRAY 0.4 // Below one half, since the paths steer to stay within reach.
 
 // How far the paths have come.
 enum { NOWHERE, DATA_ALONE, BEYOND_DATA };
@@ -159,7 +159,7 @@ static PetscErrorCode FitCeiling(HjArrival arrival, Ceiling distant, const doubl
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Leaves the nodes from which most paths go astray marked as unreached.
+// Leaves the nodes from which many paths go astray marked as unreached.
 static PetscErrorCode MarchIteratively(HjArrival arrival, double state[]) {
   PetscFunctionBeginUser;
   HjLevel level = arrival->level;
@@ -168,7 +168,7 @@ static PetscErrorCode MarchIteratively(HjArrival arrival, double state[]) {
   PetscCall(GuessCeiling(level, &ceiling));
   PetscCall(MarchUnder(arrival, ceiling, state));
   PetscCall(FindGreatest(level, state, state, INFINITY, &highest));
-  if (highest < GetHeight(ceiling, MOST_ASTRAY) || arrival->flaws.is_endless) PetscFunctionReturn(PETSC_SUCCESS);
+  if (highest < GetHeight(ceiling, MANY_ASTRAY) || arrival->flaws.is_endless) PetscFunctionReturn(PETSC_SUCCESS);
 
   const Ceiling distant = {ceiling.top, FAR_ROOM * ceiling.room};
   PetscCall(PetscMalloc1(level->grid->num_local, &far));
@@ -177,7 +177,7 @@ static PetscErrorCode MarchIteratively(HjArrival arrival, double state[]) {
   int is_smeared = false;
   for (size_t node = 0; node < level->grid->num_local; node++) {
     if (far[node] < GetHeight(distant, FEW_ASTRAY)) continue;
-    const bool is_reached = far[node] < GetHeight(distant, MOST_ASTRAY);
+    const bool is_reached = far[node] < GetHeight(distant, MANY_ASTRAY);
     level->block.limits.walls[node] |= is_reached ? HJ_NODE_ASTRAY : HJ_NODE_UNREACHED;
     is_smeared |= is_reached;
   }

@@ -2,7 +2,7 @@
 //
 // Newton's method needs finite numbers, so a ceiling stands for +inf. Where control is weaker than drift, the scheme's
 // paths spread as in a random walk, and a node feels the ceiling by the share of them that go astray. It counts as
-// unreached if most do, and the ceiling is put just above the other values, where it disturbs them least.
+// unreached if many do, and the ceiling is put just above the other values, where it disturbs them least.
 // All calls are collective.
 #pragma once
 

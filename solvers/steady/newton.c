@@ -363,7 +363,7 @@ PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNe
   if (newton->own_limit >= 0) limit = newton->own_limit;
   PetscCall(SNESSetTolerances(newton->snes, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
                               PetscMax(limit - newton->before.nonlinear, 0), PETSC_CURRENT));
-  PetscCall(SNESSolve(newton->snes, goal.target, state));
+  PetscCall(SNESSolve(newton->snes, NULL, state));
 
   SNESConvergedReason reason;
   PetscCall(SNESGetConvergedReason(newton->snes, &reason));

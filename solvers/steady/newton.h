@@ -18,7 +18,6 @@ typedef struct {
   double trust;     ///< No step is much longer than this multiple of the state's size.
   int max_iterations;
   double fair_precision; ///< Will do in place of `precision`, once the error has stopped falling quickly.
-  Vec target;            ///< What the residual is to equal, or NULL for zero.
   bool is_hasty;         ///< Give up when a linear solve does.
   bool is_solved;        ///< The guess is exact. SNES sees it only if PETSc's options watch it, or set the stop.
 } HjNewtonGoal;

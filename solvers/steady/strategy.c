@@ -139,7 +139,7 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
   else if (strategy->phase == CORRECTED) {
     goal.precision = CORRECTION_PRECISION;
     goal.max_iterations = MIN_FAR_ITERATIONS;
-    goal.target = strategy->defect;
+    goal.trust = fmin(goal.trust, 4 * KINK_TRUST / num_nodes);
   } else if (strategy->phase == FIRST_ORDER) {
     // Iterations far from the solution are many, but cheap on the small grids where they are needed.
     goal.max_iterations = (int)PetscClipInterval(4000000 / grid->num_global, MIN_FAR_ITERATIONS, MAX_FAR_ITERATIONS);
@@ -187,7 +187,10 @@ static PetscErrorCode Solve(HjStrategy strategy, HjNewtonEnd *end) {
     PetscCall(origin ? VecCopy(origin, strategy->state)
                      : HjExtendData(level->scheme->problem, level->grid, strategy->state));
   strategy->is_loaded = false;
+  if (strategy->phase == CORRECTED) PetscCall(VecGetArrayRead(strategy->defect, &level->block.limits.defect));
   PetscCall(HjNewtonSolve(strategy->newton, GetGoal(strategy), strategy->state, end));
+  if (strategy->phase == CORRECTED) PetscCall(VecRestoreArrayRead(strategy->defect, &level->block.limits.defect));
+  level->block.limits.defect = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -20,7 +20,7 @@ typedef struct {
 
 /// Beside the HjNeighbourBit() of each closed side, what HjLimits says of a node itself.
 enum {
-  HJ_NODE_ASTRAY = 1 << 12,    ///< Many of its paths end at the ceiling.
+  HJ_NODE_ASTRAY = 1 << 12,    ///< Some of its paths end at the ceiling.
   HJ_NODE_PINNED = 1 << 13,    ///< It keeps its upper limit, in place of its equation.
   HJ_NODE_UNREACHED = 1 << 14, ///< It is pinned, and stands for +inf.
   HJ_NODE_SOLID = 1 << 15,     ///< It lies in an obstacle.
@@ -30,6 +30,7 @@ enum {
 typedef struct {
   double *upper, *lower; ///< `lower` may be NULL.
   unsigned short *walls; ///< A face of the grid is a closed side too.
+  const double *defect;  ///< NULL, or what H is to equal in place of zero.
   double ceiling;        ///< Stands for +inf: no S is higher, and this is its value beyond a closed side.
 } HjLimits;
 

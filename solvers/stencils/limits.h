@@ -20,7 +20,7 @@ HJ_INLINE Mask HasBit(Mask walls, unsigned bit) { return (walls & bit) != 0; }
 HJ_INLINE Mask IsClosed(Mask walls, int axis, int side) { return HasBit(walls, HjNeighbourBit(axis, side)); }
 
 HJ_INLINE bool HasLimits(const HjLimits *limits, const Row *row) {
-  if (HJ_SEARCHED_AXES || limits->lower) return true;
+  if (HJ_SEARCHED_AXES || limits->lower || limits->defect) return true;
   const size_t node = row->offset + (size_t)row->index[LAST];
   return Any((LoadWalls(limits->walls + node) != 0) | (Load(limits->upper + node) < Broadcast(INFINITY)));
 }
@@ -79,6 +79,7 @@ static __attribute__((noinline)) void LineariseWithinLimits(const HjBlock *block
   const Lanes upper = Min(Load(limits->upper + node), Broadcast(limits->ceiling));
   const Lanes excess = (point->value[0] - upper) * block->data_weight;
   LineariseWithinWalls(block, row, walls & ~is_pinned, excess, point, linear);
+  if (limits->defect) linear->residual[0] -= Load(limits->defect + node);
   const Mask is_bound = is_pinned | (excess >= linear->residual[0]);
   if (Any(is_bound)) Bind(block, is_bound, &excess, linear);
   if (!limits->lower) return;
