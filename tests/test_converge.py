@@ -133,8 +133,11 @@ def test_excluded_sets_add_up_and_strict_comparisons_keep_their_edge(converge):
 
 def test_excluding_a_kink_restores_the_order(converge):
     options = REFERENCE / "burgers.yaml", "-points", 80, "-levels", 4
-    assert converge(*options).column("S", "order_linf")[1] < 2
-    assert converge(*options, "-exclude", "abs(x + 0.85) < 0.2").column("S", "order_linf")[2] > 4.5
+    whole = converge(*options)
+    assert whole.column("S", "order_linf")[1] < 2
+    smooth = converge(*options, "-exclude", "abs(x + 0.85) < 0.2")
+    assert smooth.column("S", "order_linf")[2] > 4.5 and "-exclude" not in smooth.stdout
+    assert "-exclude" in converge(REFERENCE / "burgers.yaml", "-points", 80).stdout
 
 
 @pytest.mark.parametrize("problem, field", [(FRONT, "S"), (BACKWARD, "p_x")], ids=["steady", "stepping"])

@@ -108,7 +108,7 @@ def test_bdf_resumes_while_its_order_rises(solve, in_legs):
 
 
 def test_rosenbrock_method_resumes_after_a_failed_stage(solve, in_legs):
-    options = "-ts_type", "rosw", "-ts_rtol", 1e-3, "-ksp_max_it", 1, "-ts_adapt_monitor"
+    options = "-ts_type", "rosw", "-ts_rtol", 1e-3, "-ksp_rtol", 1e-4, "-ksp_max_it", 1, "-ts_adapt_monitor"
     whole = solve(WAVE, *options)
     arrays, summary, stdout = in_legs(options, [whole.summary["steps"] - 2])
     assert whole.stdout.count("stage rejected") > stdout.count("stage rejected")

@@ -118,6 +118,7 @@ def test_a_long_table_is_refused_whole_or_printed_whole(solve, hamjac, tmp_path)
 
 def test_drift_shows_at_a_source_whatever_the_samples(solve, trace):
     path = trace(solve(AROUND_DISC, "-points", 64).path, "x=1,y=0", "-samples", 1)
+    assert list(path.columns) == ["t", "x", "y", "p_x", "p_y", "v_x", "v_y", "H", "S"]
     assert path.figure("graph: at most") == pytest.approx(abs(path["S"][0] + path["t"][-1]), rel=0.3)
 
 

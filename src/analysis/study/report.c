@@ -52,6 +52,12 @@ static PetscErrorCode PrintSeries(const HjStudyTable *table, HjSeries series, Pe
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Whether the largest error of a scalar solution has lately fallen far more slowly than the scheme's order.
+static bool SuggestsKinks(const HjStudyTable *table) {
+  const HjStudyRow row = HjSeriesGetRow(table, HJ_SERIES_MAIN, table->num_done - 1);
+  return table->problem->equation == HJ_EQUATION_SCALAR && row.orders.of[HJ_NORM_LINF] < 0.6 * table->order;
+}
+
 PetscErrorCode HjStudyPrintTable(const HjStudyTable *table, PetscViewer viewer) {
   PetscFunctionBeginUser;
   static const char *const remarks[] = {
@@ -63,6 +69,8 @@ PetscErrorCode HjStudyPrintTable(const HjStudyTable *table, PetscViewer viewer) 
   PetscCall(PetscViewerASCIIPrintf(viewer, "\n"));
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(remarks); k++)
     if (causes[k] && remarks[k]) PetscCall(PetscViewerASCIIPrintf(viewer, "%s\n", remarks[k]));
+  if (SuggestsKinks(table))
+    PetscCall(PetscViewerASCIIPrintf(viewer, "Low or erratic orders come from kinks or singular points, which -exclude leaves out, or from too coarse a grid\n"));
   if (table->problem->equation == HJ_EQUATION_SECTION && !table->num_points)
     PetscCall(PetscViewerASCIIPrintf(
         viewer, "No characteristic could be traced from the data to the nodes that are measured\n"));

@@ -73,6 +73,8 @@ static double GetFall(const HjStudyTable *table, double order) {
 static void Extrapolate(const HjStudyTable *table, int field, int level, HjStudyRow *row) {
   row->orders = FindOrders(table, HJ_AGAINST_FINER, field, level - 1);
   row->cause = FindCause(table, HJ_AGAINST_FINER, field, level - 1);
+  for (double *order = row->orders.of; order < row->orders.of + HJ_NUM_NORMS; order++)
+    if (!isnan(*order)) *order = log2(GetFall(table, *order));
   const double *gaps = table->levels[level - 1].errors[HJ_AGAINST_FINER][field].of;
   for (int norm = 0; norm < HJ_NUM_NORMS; norm++)
     row->errors.of[norm] = gaps[norm] / (row->cause == HJ_CAUSE_SPACE ? GetFall(table, row->orders.of[norm]) : 1);

@@ -27,11 +27,11 @@ static void AddPrinted(HjColumns *self, const HjDynamics *dynamics) {
     for (int a = 0; a < system->algebroid.rank; a++)
       if (system->is_dependent[a] == is_dependent)
         Append(self, problem->mechanics.velocities[a], motion->velocity.components[a]);
-  if (problem->equation == HJ_EQUATION_SCALAR) Append(self, "S", problem->mechanics.action);
   for (int i = 0; i < problem->num_outputs; i++) AddNew(self, problem->outputs[i].name, problem->mechanics.outputs[i]);
   for (int i = 0; i < problem->num_conserved; i++)
     AddNew(self, problem->conserved[i].name, problem->mechanics.conserved[i]);
   AddNew(self, "H", motion->hamiltonian);
+  if (problem->equation == HJ_EQUATION_SCALAR) Append(self, "S", problem->mechanics.action);
   for (int i = 0; i < problem->along.num_columns; i++)
     Append(self, problem->along.columns[i].name, problem->along.columns[i].formula);
 }
