@@ -118,7 +118,7 @@ static HjStencil GetStencil(const HjAxis *axis, double x, int width, bool is_slo
   if (!axis->is_periodic) first = fmax(0, fmin(first, axis->num_nodes - stencil.width));
   stencil.first = (int)first;
 
-  double nodes[HJ_MAX_STENCIL_WIDTH], weights[HJ_MAX_STENCIL_WIDTH], slopes[HJ_MAX_STENCIL_WIDTH];
+  double nodes[HJ_MAX_STENCIL_WIDTH] = {0}, weights[HJ_MAX_STENCIL_WIDTH], slopes[HJ_MAX_STENCIL_WIDTH];
   const double spacing = HjAxisGetSpacing(axis);
   if (HjAxisIsStretched(axis)) {
     for (int j = 0; j < stencil.width; j++) nodes[j] = (HjAxisGetCoordinate(axis, stencil.first + j) - x) / spacing;

@@ -4,9 +4,6 @@
 #include "solvers/stencils/evolution.h"
 #include "solvers/stencils/weno.h"
 
-/// The slopes of a run stay in the first-level cache.
-enum { RUN_VECTORS = 1 + 12288 / sizeof(Point), RUN_LENGTH = RUN_VECTORS * HJ_LANES };
-
 /// The slopes along the axes before the last two, for the nodes from offset `start` to before `end`. Along those axes a
 /// plane is like one long row, so short rows leave no lane idle.
 typedef struct {

@@ -28,6 +28,9 @@ typedef union {
   Lanes all[HJ_UNKNOWNS * (1 + 2 * HJ_DIM)];
 } Point;
 
+/// A run is part of a row, whose points stay in the first-level cache.
+enum { RUN_VECTORS = 1 + 12288 / sizeof(Point), RUN_LENGTH = RUN_VECTORS * HJ_LANES };
+
 /// Where the vector that covers node `j` starts. The last of a run overlaps the one before, so that none is partial.
 HJ_INLINE int VectorStart(int j, int end) { return j < end - HJ_LANES ? j : end - HJ_LANES; }
 

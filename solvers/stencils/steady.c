@@ -11,9 +11,8 @@ HJ_INLINE void Residual(const HjTables *tables, const int index[], const Lanes i
 
 HJ_INLINE Lanes GetOrder(const HjBlock *block, const HjView *view, const Row *row, int axis, int side) {
   if (!HJ_IS_SCALAR) return Broadcast(block->order);
-  signed char __attribute__((vector_size(HJ_LANES))) limit;
-  memcpy(&limit, block->orders + (size_t)(2 * axis + side) * view->size + row->offset + row->index[LAST], sizeof limit);
-  return Min(Broadcast(block->order), __builtin_convertvector(limit, Lanes));
+  const signed char *limits = block->orders + (size_t)(2 * axis + side) * view->size + row->offset + row->index[LAST];
+  return Min(Broadcast(block->order), LoadBytes(limits));
 }
 
 HJ_INLINE void GetDifferences(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
@@ -32,47 +31,56 @@ HJ_INLINE void GetDifferences(const HjBlock *block, const HjView *view, const Ro
   }
 }
 
-HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
-  GetDifferences(block, view, row, point);
-  DivideBySpacing(block, row, point);
+// All loops share this one copy of the differences, which keeps compiling short.
+static __attribute__((noinline)) void FillRun(const HjBlock *block, const HjView *view, const Row *start, int first,
+                                              int end, Point *restrict point) {
+  Row row = *start;
+  for (int next = first; next < end && next - first < RUN_LENGTH; next += HJ_LANES) {
+    row.index[LAST] = VectorStart(next, end);
+    GetDifferences(block, view, &row, point++);
+  }
+}
+
+// Move to the vector that covers node `next`, in a loop over a row's nodes from `first` to before `end`. Returns its
+// differences, which lie in `run`.
+HJ_INLINE Point *MoveTo(const HjBlock *block, const HjView *view, Row *row, int first, int next, int end,
+                        Point run[RUN_VECTORS]) {
+  const unsigned k = (unsigned)(next - first) / HJ_LANES % RUN_VECTORS;
+  if (k == 0) FillRun(block, view, row, next, end, run);
+  row->index[LAST] = VectorStart(next, end);
+  return &run[k];
 }
 
 HJ_INLINE bool IsSpecial(const HjBlock *block, const HjView *view, const Row *row) {
   return (HJ_MARCHES ? HasLimits(&block->limits, row) : TouchesFace(block, view, row)) || IsNearPole(block, row);
 }
 
-// The call works on copies, so that the caller's values can stay in registers away from the faces.
-HJ_INLINE void EvaluateSpecial(const HjBlock *block, const HjView *view, const Row *row, const Point *point,
-                               int num_outputs, Lanes outputs[]) {
-  Point copy;
-  Linear linear;
-  _Pragma("GCC unroll 64") for (size_t k = 0; k < sizeof copy / sizeof(Lanes); k++) copy.all[k] = point->all[k];
-  if (HJ_MARCHES) LineariseWithinLimits(block, row, &copy, &linear);
-  else LineariseOnFaces(block, view, row, &copy, &linear);
+static __attribute__((noinline)) void EvaluateSpecial(const HjBlock *block, const HjView *view, const Row *row,
+                                                      const Point *point, Linear *linear) {
+  Point copy = *point;
+  if (HJ_MARCHES) LineariseWithinLimits(block, row, &copy, linear);
+  else LineariseOnFaces(block, view, row, &copy, linear);
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+    if (GetPolarAxis(a) < 0) continue;
     const Lanes order = Min(GetOrder(block, view, row, a, HJ_LOWER), GetOrder(block, view, row, a, HJ_UPPER));
-    DampRing(block, row, a, order > Broadcast(2), point, &linear);
+    DampRing(block, row, a, order > Broadcast(2), point, linear);
   }
-  _Pragma("GCC unroll 64") for (int k = 0; k < num_outputs; k++) outputs[k] = linear.all[k];
 }
 
-static void FormResidual(const HjBlock *shared, const HjView *state, double residual[]) {
-  const HjBlock block = *shared; // A copy, which the compiler knows that no store changes.
-  const size_t size = state->size;
+static void FormResidual(const HjBlock *block, const HjView *state, double residual[]) {
   const int length = state->count[LAST];
+  Point run[RUN_VECTORS];
   Row row;
-  for (size_t number = 0; OpenRow(shared, state, number, &row); number++) {
-    const size_t offset = row.offset;
+  for (size_t number = 0; OpenRow(block, state, number, &row); number++)
     for (int next = 0; next < length; next += HJ_LANES) {
-      const int j = row.index[LAST] = VectorStart(next, length);
-      Point point;
-      Lanes outputs[HJ_UNKNOWNS];
-      GetSlopes(&block, state, &row, &point);
-      if (IsSpecial(&block, state, &row)) EvaluateSpecial(shared, state, &row, &point, HJ_UNKNOWNS, outputs);
-      else Residual(&block.tables, row.index, point.all, outputs);
-      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) Store(residual + (size_t)c * size + offset + j, outputs[c]);
+      Point *point = MoveTo(block, state, &row, 0, next, length, run);
+      Linear linear;
+      DivideBySpacing(block, &row, point);
+      if (IsSpecial(block, state, &row)) EvaluateSpecial(block, state, &row, point, &linear);
+      else Residual(&block->tables, row.index, point->all, linear.all);
+      double *target = residual + row.offset + row.index[LAST];
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) Store(target + (size_t)c * state->size, linear.residual[c]);
     }
-  }
 }
 
 // A derivative may be infinite where the residual is not, as that of sqrt is at 0.
@@ -103,24 +111,23 @@ HJ_INLINE void StoreLinear(const HjBlock *block, const HjView *view, const Row *
   }
 }
 
-static void FormJacobian(const HjBlock *shared, const HjView *state, double damping, const HjLinearisation *jacobian) {
-  const HjBlock block = *shared;
+static void FormJacobian(const HjBlock *block, const HjView *state, double damping, const HjLinearisation *jacobian) {
   const int length = state->count[LAST];
   unsigned short *uses = jacobian->uses;
+  Point run[RUN_VECTORS];
   Row row;
-  for (size_t number = 0; OpenRow(shared, state, number, &row); number++) {
-    for (int k = 0; k < block.num_segments; k++, uses++) {
-      const int end = HjSegmentStart(length, block.num_segments, k + 1);
+  for (size_t number = 0; OpenRow(block, state, number, &row); number++) {
+    for (int k = 0; k < block->num_segments; k++, uses++) {
+      const int first = HjSegmentStart(length, block->num_segments, k),
+                end = HjSegmentStart(length, block->num_segments, k + 1);
       Mask is_used[HJ_DIM][2] = {0};
-      for (int next = HjSegmentStart(length, block.num_segments, k); next < end; next += HJ_LANES) {
-        row.index[LAST] = VectorStart(next, end);
-        Point point;
+      for (int next = first; next < end; next += HJ_LANES) {
+        Point *point = MoveTo(block, state, &row, first, next, end, run);
         Linear linear;
-        GetSlopes(&block, state, &row, &point);
-        if (IsSpecial(&block, state, &row))
-          EvaluateSpecial(shared, state, &row, &point, sizeof linear / sizeof(Lanes), linear.all);
-        else Linearise(&block.tables, row.index, point.all, linear.all);
-        StoreLinear(&block, state, &row, &linear, damping, jacobian, is_used);
+        DivideBySpacing(block, &row, point);
+        if (IsSpecial(block, state, &row)) EvaluateSpecial(block, state, &row, point, &linear);
+        else Evaluate(block, &row, point, &linear);
+        StoreLinear(block, state, &row, &linear, damping, jacobian, is_used);
       }
       *uses = 0;
       HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
@@ -130,28 +137,27 @@ static void FormJacobian(const HjBlock *shared, const HjView *state, double damp
   }
 }
 
-static void Multiply(const HjBlock *shared, const HjLinearisation *jacobian, const HjView *vector, double product[]) {
-  const HjBlock block = *shared;
+static void Multiply(const HjBlock *block, const HjLinearisation *jacobian, const HjView *vector, double product[]) {
   const size_t size = vector->size;
   const int length = vector->count[LAST];
+  Point run[RUN_VECTORS];
   Row row;
-  for (size_t number = 0; OpenRow(shared, vector, number, &row); number++) {
+  for (size_t number = 0; OpenRow(block, vector, number, &row); number++) {
     const size_t offset = row.offset;
     const float *rates = jacobian->rates + offset, *coupling = jacobian->coupling + offset;
     for (int next = 0; next < length; next += HJ_LANES) {
-      const int j = row.index[LAST] = VectorStart(next, length);
-      Point point;
+      const Point *point = MoveTo(block, vector, &row, 0, next, length, run);
+      const int j = row.index[LAST];
       Lanes sums[HJ_UNKNOWNS] = {0};
-      GetDifferences(&block, vector, &row, &point);
       HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
         const Lanes lower = LoadFloats(rates + (size_t)(2 * a + HJ_LOWER) * size + j);
         const Lanes upper = LoadFloats(rates + (size_t)(2 * a + HJ_UPPER) * size + j);
         HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) sums[r] +=
-            lower * point.slope[a][HJ_LOWER][r] - upper * point.slope[a][HJ_UPPER][r];
+            lower * point->slope[a][HJ_LOWER][r] - upper * point->slope[a][HJ_UPPER][r];
       }
       HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
         HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) sums[r] +=
-            LoadFloats(coupling + (size_t)(r * HJ_UNKNOWNS + c) * size + j) * point.value[c];
+            LoadFloats(coupling + (size_t)(r * HJ_UNKNOWNS + c) * size + j) * point->value[c];
       }
       HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) Store(product + (size_t)r * size + offset + j, sums[r]);
     }

@@ -61,6 +61,24 @@ HJ_INLINE Lanes LoadFloats(const float *source) {
 #endif
 }
 
+HJ_INLINE Lanes LoadBytes(const signed char *source) {
+#if HJ_LANES >= 4 && !defined(__clang__) // GCC 12 would convert lane by lane.
+  typedef char Bytes __attribute__((vector_size(16)));
+  typedef long long Halves __attribute__((vector_size(16)));
+  long long word = 0;
+  __builtin_memcpy(&word, source, HJ_LANES);
+#if HJ_LANES == 8
+  return __builtin_ia32_cvtdq2pd512_mask(__builtin_ia32_pmovsxbd256((Bytes)(Halves){word}), (Lanes){0}, -1);
+#else
+  return HJ_X86(cvtdq2, __builtin_ia32_pmovsxbd128((Bytes)(Halves){word}));
+#endif
+#else
+  signed char __attribute__((vector_size(HJ_LANES))) bytes;
+  __builtin_memcpy(&bytes, source, sizeof bytes);
+  return __builtin_convertvector(bytes, Lanes);
+#endif
+}
+
 HJ_INLINE void StoreFloats(float *target, Lanes value) {
   *(UnalignedFloats *)target = __builtin_convertvector(value, UnalignedFloats);
 }
