@@ -68,6 +68,50 @@ HJ_INLINE void FormRecurrence(const HjBlock *block, const HjLinearisation *jacob
   }
 }
 
+/// For each lane, the unknowns as an affine function of those at some node upstream. The last column is the constant.
+typedef Lanes Map[HJ_UNKNOWNS][HJ_UNKNOWNS + 1];
+
+// Compose each lane's map with that of the lane `distance` before it.
+HJ_INLINE void Compose(int distance, Map map) {
+  Map upstream;
+  HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
+    HJ_UNROLL for (int c = 0; c <= HJ_UNKNOWNS; c++) upstream[r][c] = Shift(map[r][c], distance, Broadcast(r == c));
+  }
+  HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
+    Lanes sums[HJ_UNKNOWNS + 1] = {[HJ_UNKNOWNS] = map[r][HJ_UNKNOWNS]};
+    HJ_UNROLL for (int c = 0; c <= HJ_UNKNOWNS; c++) {
+      HJ_UNROLL for (int k = 0; k < HJ_UNKNOWNS; k++) sums[c] += map[r][k] * upstream[k][c];
+    }
+    HJ_UNROLL for (int c = 0; c <= HJ_UNKNOWNS; c++) map[r][c] = sums[c];
+  }
+}
+
+HJ_INLINE Lanes AlongFlow(Lanes a, int from) { return from == HJ_LOWER ? a : Reverse(a); }
+
+// A vector at a time, by the scan of Hillis and Steele: only its last step waits for the vector before.
+HJ_INLINE void ScanRecurrence(const Recurrence *recurrence, int length, int from, Line line) {
+  Lanes before[HJ_UNKNOWNS] = {0};
+  for (int next = 0; next < length; next += HJ_LANES) {
+    const int done = VectorStart(next, length), j = from == HJ_LOWER ? done : length - HJ_LANES - done;
+    Map map;
+    HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) map[r][c] = AlongFlow(Load(recurrence->gain[r][c] + j), from);
+      map[r][HJ_UNKNOWNS] = AlongFlow(Load(recurrence->constant[r] + j), from);
+    }
+    HJ_UNROLL for (int level = 0; level < __builtin_ctz(HJ_LANES); level++) Compose(1 << level, map);
+    if (done == 0 || done != next) { // Otherwise it is at hand, and a load would wait for the store.
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+        before[c] = Broadcast(line[c][from == HJ_LOWER ? j : 1 + j + HJ_LANES]);
+      }
+    }
+    HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) map[r][HJ_UNKNOWNS] += map[r][c] * before[c];
+      Store(line[r] + 1 + j, AlongFlow(map[r][HJ_UNKNOWNS], from));
+    }
+    HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) before[r] = Pick(map[r][HJ_UNKNOWNS], before[r], HJ_LANES - 1, 0);
+  }
+}
+
 HJ_INLINE void RunRecurrence(const Recurrence *recurrence, int length, int from, Line line) {
   const int step = from == HJ_LOWER ? 1 : -1, first = from == HJ_LOWER ? 0 : length - 1;
   double before[HJ_UNKNOWNS], here[HJ_UNKNOWNS];
@@ -121,9 +165,10 @@ static void Relax(const HjBlock *block, const HjLinearisation *jacobian, const H
   for (int from = from_upper && !from_lower; from <= (int)from_upper; from++) {
     Recurrence recurrence;
     FormRecurrence(block, jacobian, segment, rhs, view->size, beside, from, &recurrence);
-    if (from_lower || from_upper) RunRecurrence(&recurrence, segment->length, from, line);
-    else
+    if (!from_lower && !from_upper)
       for (int c = 0; c < HJ_UNKNOWNS; c++) memcpy(line[c] + 1, recurrence.constant[c], bytes);
+    else if (HJ_UNKNOWNS <= 2) ScanRecurrence(&recurrence, segment->length, from, line);
+    else RunRecurrence(&recurrence, segment->length, from, line); // Larger maps cost too much to compose.
   }
   if (change) MeasureChange(line, solution + offset, view->size, segment->length, change);
   for (int c = 0; c < HJ_UNKNOWNS; c++) memcpy(solution + (size_t)c * view->size + offset, line[c] + 1, bytes);

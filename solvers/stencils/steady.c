@@ -32,12 +32,11 @@ HJ_INLINE void GetDifferences(const HjBlock *block, const HjView *view, const Ro
 }
 
 // All loops share this one copy of the differences, which keeps compiling short.
-static __attribute__((noinline)) void FillRun(const HjBlock *block, const HjView *view, const Row *start, int first,
-                                              int end, Point *restrict point) {
-  Row row = *start;
+static __attribute__((noinline)) void FillRun(const HjBlock *block, const HjView *view, Row *row, int first, int end,
+                                              Point *restrict point) {
   for (int next = first; next < end && next - first < RUN_LENGTH; next += HJ_LANES) {
-    row.index[LAST] = VectorStart(next, end);
-    GetDifferences(block, view, &row, point++);
+    row->index[LAST] = VectorStart(next, end);
+    GetDifferences(block, view, row, point++);
   }
 }
 

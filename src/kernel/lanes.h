@@ -88,6 +88,25 @@ HJ_INLINE Lanes Select(Mask mask, Lanes then, Lanes otherwise) {
   return (Lanes)((mask & (Mask)then) + (~mask & (Mask)otherwise));
 }
 
+/// Lane k of the result is lane `first` + k `step` of `a` followed by `b`. Both numbers should be constants.
+HJ_INLINE Lanes Pick(Lanes a, Lanes b, int first, int step) {
+  static const long long numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+  Mask sources;
+  __builtin_memcpy(&sources, numbers, sizeof sources);
+  sources = first + step * sources;
+#ifdef __clang__
+  Lanes picked;
+  for (int k = 0; k < HJ_LANES; k++) picked[k] = sources[k] < HJ_LANES ? a[sources[k]] : b[sources[k] - HJ_LANES];
+  return picked;
+#else
+  return __builtin_shuffle(a, b, sources);
+#endif
+}
+
+/// Move each value up by some lanes. Those left empty are taken from `fill`.
+HJ_INLINE Lanes Shift(Lanes a, int distance, Lanes fill) { return Pick(fill, a, HJ_LANES - distance, 1); }
+HJ_INLINE Lanes Reverse(Lanes a) { return Pick(a, a, HJ_LANES - 1, -1); }
+
 HJ_INLINE Lanes Abs(Lanes a) { return (Lanes)((Mask)a & ~(Mask)Broadcast(-0.0)); }
 
 // Min and Max give b where either operand is NaN.
