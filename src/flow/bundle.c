@@ -21,9 +21,9 @@ typedef struct {
   const double **stage;   // The rows of a stage, and of its rates.
   double **rates;
   double tolerance, first_step;
-  HjStepLimits given; // By PETSc's options.
+  HjStepLimits given;  // By PETSc's options.
   PetscInt most_steps; // The same, for each path.
-  bool is_changed;    // Since the last step.
+  bool is_changed;     // Since the last step.
 } Engine;
 
 struct HjBundle_ {

@@ -93,8 +93,8 @@ double HjPacingGetNextSteps(const HjPacing *pacing, const HjStudyTable *table) {
     // Where shorter steps have been given up, they only follow the grid.
     if (row.cause == HJ_CAUSE_TIME) return 2.0 * table->levels[last].steps;
     const bool is_known = !isnan(row.errors.of[HJ_NORM_LINF]);
-    const double need =
-        is_known ? GetNeed(pacing, in_time, Predict(table, f), round_off) : pow(exp2(table->order) * growth.of[HJ_NORM_LINF], 1.0 / pacing->order);
+    const double need = is_known ? GetNeed(pacing, in_time, Predict(table, f), round_off)
+                                 : pow(exp2(table->order) * growth.of[HJ_NORM_LINF], 1.0 / pacing->order);
     factor = fmax(factor, fmin(need, MOST_PER_LEVEL));
   }
   return ceil(factor * table->levels[last].steps);

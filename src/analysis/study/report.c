@@ -70,7 +70,8 @@ PetscErrorCode HjStudyPrintTable(const HjStudyTable *table, PetscViewer viewer) 
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(remarks); k++)
     if (causes[k] && remarks[k]) PetscCall(PetscViewerASCIIPrintf(viewer, "%s\n", remarks[k]));
   if (SuggestsKinks(table))
-    PetscCall(PetscViewerASCIIPrintf(viewer, "Low or erratic orders come from kinks or singular points, which -exclude leaves out, or from too coarse a grid\n"));
+    PetscCall(PetscViewerASCIIPrintf(viewer, "Low or erratic orders come from kinks or singular points, which -exclude "
+                                             "leaves out, or from too coarse a grid\n"));
   if (table->problem->equation == HJ_EQUATION_SECTION && !table->num_points)
     PetscCall(PetscViewerASCIIPrintf(
         viewer, "No characteristic could be traced from the data to the nodes that are measured\n"));
@@ -103,7 +104,8 @@ static void AddRow(const HjStudyRow *row, HjJson json) {
   HjJsonAddInteger(json, "points", row->points);
   HjJsonAddNumber(json, "h", row->spacing);
   for (int norm = 0; norm < HJ_NUM_NORMS; norm++) HjJsonAddNumber(json, names[norm], row->errors.of[norm]);
-  for (int norm = 0; norm < HJ_NUM_NORMS; norm++) HjJsonAddNumber(json, order_names[norm], row->is_extrapolated ? NAN : row->orders.of[norm]);
+  for (int norm = 0; norm < HJ_NUM_NORMS; norm++)
+    HjJsonAddNumber(json, order_names[norm], row->is_extrapolated ? NAN : row->orders.of[norm]);
   HjJsonAddNumber(json, "seconds", row->seconds);
   HjJsonAddString(json, "note", HjStudyRowGetNote(row));
   HjJsonEndObject(json);

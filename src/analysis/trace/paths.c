@@ -318,7 +318,8 @@ static void AddRows(HjPathTracer self, const bool is_free[]) {
     const HjEventKind end = self->paths[path].fortune.end.kind;
     const bool has_values = end != HJ_EVENT_OUTSIDE && end != HJ_EVENT_UNREACHED;
     double *row = GetRow(self, path, self->paths[path].num_rows++);
-    if (self->pilot) self->cells[columns->drift][path] = is_free[path] ? self->paths[path].fortune.drift : MeasureDrift(self, path);
+    if (self->pilot)
+      self->cells[columns->drift][path] = is_free[path] ? self->paths[path].fortune.drift : MeasureDrift(self, path);
     for (int c = self->dynamics->momenta; c < columns->count; c++) row[c] = has_values ? self->cells[c][path] : NAN;
   }
 }

@@ -79,7 +79,8 @@ static void DescribeEvent(HjReport self, const HjPath *path, const HjEvent *even
   if (kind <= HJ_EVENT_BOUNDARY) Append(text, "; it takes %.10g", fabs(last[HJ_ROW_TIME] - path->rows[HJ_ROW_TIME]));
   if (kind == HJ_EVENT_OUTSIDE) {
     const HjAxis *axis = HjGuideGetAxis(self->recipe.guide, event->row);
-    Append(text, "; keep %s between %.10g and %.10g", name, fmin(axis->lower, axis->upper), fmax(axis->lower, axis->upper));
+    Append(text, "; keep %s between %.10g and %.10g", name, fmin(axis->lower, axis->upper),
+           fmax(axis->lower, axis->upper));
   }
   Append(text, "%s", phrases[kind].remark);
 }

@@ -152,7 +152,8 @@ static PetscErrorCode RequireWritten(const Trace *self, FILE *table) {
   PetscFunctionBeginUser;
   char message[HJ_MESSAGE_SIZE] = "";
   if (self->rank == 0 && (!table || fflush(table) || ferror(table)))
-    HjFail(message, "cannot write the table: %s; %s", strerror(errno), table == self->spool ? "make room for temporary files, or give fewer starts" : "send the output elsewhere");
+    HjFail(message, "cannot write the table: %s; %s", strerror(errno),
+           table == self->spool ? "make room for temporary files, or give fewer starts" : "send the output elsewhere");
   PetscCall(HjErrorShare(self->comm, HJ_ERROR_FILE, message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
