@@ -122,8 +122,8 @@ static HjBends FindBends(HjProblem problem, HjFormula hamiltonian, unsigned axes
 
 HjBends HjHamiltonianGetBends(HjProblem problem) { return FindBends(problem, problem->scalar.hamiltonian, ~0U); }
 
-// Whether H is positive at S = 0 and the slopes of `point`, taken as changes across the box in units of 10^decades.
-static bool IsTooSteep(HjProblem problem, HjEvaluator evaluator, const double point[], double decades) {
+// H at S = 0 and the slopes of `point`, taken as changes across the box in units of 10^decades.
+static double EvaluateAlong(HjProblem problem, HjEvaluator evaluator, const double point[], double decades) {
   const int n = problem->num_coordinates;
   double scaled[POINT_SIZE] = {0}, value;
   for (int a = 0; a < n; a++) {
@@ -132,7 +132,7 @@ static bool IsTooSteep(HjProblem problem, HjEvaluator evaluator, const double po
         point[n + 2 + a] * pow(10, decades) / (problem->coordinates[a].upper - problem->coordinates[a].lower);
   }
   HjEvaluatorRunAt(evaluator, scaled, &value);
-  return value > 0;
+  return value;
 }
 
 bool HjHamiltonianRewardsRest(HjProblem problem) {
@@ -147,25 +147,27 @@ bool HjHamiltonianRewardsRest(HjProblem problem) {
   return value > 0;
 }
 
-double HjHamiltonianGetRise(HjProblem problem) {
+HjScales HjHamiltonianGetScales(HjProblem problem) {
   enum { NUM_RAYS = 64, NUM_BISECTIONS = 12, MOST_DECADES = 40 };
   HjEvaluator evaluator = CreateEvaluator(problem, 1, &problem->scalar.hamiltonian);
   unsigned short seed[3] = {1, 2, 3};
-  double sum = 0, count = 0;
+  double rise = 0, cost = 0, count = 0;
   for (int k = 0; k < NUM_RAYS; k++) {
     double point[POINT_SIZE] = {0}, ends[] = {-MOST_DECADES, MOST_DECADES};
     DrawPoint(problem, seed, 1, point);
-    const bool rises = IsTooSteep(problem, evaluator, point, ends[1]);
-    if (rises == IsTooSteep(problem, evaluator, point, ends[0])) continue;
+    const double at_rest = EvaluateAlong(problem, evaluator, point, ends[0]);
+    const bool rises = EvaluateAlong(problem, evaluator, point, ends[1]) > 0;
+    if (rises == (at_rest > 0) || !isnormal(at_rest)) continue;
     for (int j = 0; j < NUM_BISECTIONS; j++) {
       const double middle = (ends[0] + ends[1]) / 2;
-      ends[IsTooSteep(problem, evaluator, point, middle) == rises] = middle;
+      ends[(EvaluateAlong(problem, evaluator, point, middle) > 0) == rises] = middle;
     }
-    sum += ends[0];
+    rise += ends[0];
+    cost += log10(fabs(at_rest));
     count++;
   }
   HjEvaluatorDestroy(&evaluator);
-  return count > 0 ? pow(10, sum / count) : 0;
+  return count > 0 ? (HjScales){pow(10, rise / count), pow(10, cost / count)} : (HjScales){0};
 }
 
 static HjFormula Max(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MAX, a, b); }

@@ -29,5 +29,10 @@ HjBends HjHamiltonianGetBends(HjProblem problem);
 /// Whether, by samples, H is positive somewhere at zero slopes and S = 0, so that standing still gains action.
 bool HjHamiltonianRewardsRest(HjProblem problem);
 
-/// How much a steady solution typically changes across the box, by the slopes at which H vanishes; or 0.
-double HjHamiltonianGetRise(HjProblem problem);
+/// The typical sizes in a steady problem, by samples; or zeros, if H changes its sign along no ray of slopes.
+typedef struct {
+  double rise; ///< Of S across the box, at the slopes where H vanishes.
+  double cost; ///< Of H at zero slopes.
+} HjScales;
+
+HjScales HjHamiltonianGetScales(HjProblem problem);

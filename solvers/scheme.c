@@ -118,7 +118,7 @@ static void MarchByDistance(HjScheme *scheme, HjFormula weights[]) {
   scheme->march = HasTerrain(problem) ? HJ_MARCH_DISTANCE : HJ_MARCH_NONE;
   for (int a = 0; a < n; a++)
     weights[a] = HjParameter(problem->graph, PetscSqr(problem->coordinates[a].upper - problem->coordinates[a].lower));
-  weights[n] = HjParameter(problem->graph, scheme->rise > 0 ? PetscSqr(scheme->rise) : 1);
+  weights[n] = HjParameter(problem->graph, scheme->scales.rise > 0 ? PetscSqr(scheme->scales.rise) : 1);
 }
 
 PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, HjScheme *scheme) {
@@ -139,7 +139,7 @@ PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, H
   for (int r = 0; r < m; r++)
     for (int c = 0; c < m; c++) *next++ = HjDerivative(graph, equation.outputs[r], equation.inputs[c]);
 
-  if (scheme->march) scheme->rise = HjHamiltonianGetRise(problem);
+  if (scheme->march) scheme->scales = HjHamiltonianGetScales(problem);
   if (scheme->march && equation.rules.dissipative) MarchByDistance(scheme, weights);
   const bool is_eikonal = scheme->march == HJ_MARCH_EIKONAL || scheme->march == HJ_MARCH_DISTANCE;
   char defines[256];

@@ -20,7 +20,7 @@ typedef struct {
   int order;
   bool has_inflection, is_convex; ///< See HjBends.
   HjMarchKind march;
-  double rise; ///< If it marches: see HjHamiltonianGetRise().
+  HjScales scales; ///< If it marches.
   HjKernel kernel;
   union {
     const HjSteadyKernel *steady;

@@ -167,12 +167,13 @@ def test_double_integrator_converges(solve):
     assert np.isfinite(solutions[1].arrays["S"][(overshoot < -0.15) & (np.abs(x) < 0.9)]).all()
 
 
-@pytest.mark.parametrize("ratio, bound", [(3, 1e-5), (10, 1e-2)])
-def test_metric_with_a_cross_term(solve, ratio, bound):
+@pytest.mark.parametrize("ratio, speed, bound", [(3, 1, 1e-5), (3, 3e8, 1e-5), (3, 1e-15, 1e-5), (10, 1, 1e-2)])
+def test_metric_with_a_cross_term_in_any_units(solve, ratio, speed, bound):
     c, s = np.cos(0.5), np.sin(0.5)
-    problem = in_a_box(f"({c}*p_x + {s}*p_y)^2 + ({c}*p_y - {s}*p_x)^2/k^2", ORIGIN + "\nparameters: {k: 1}")
-    solved = solve(problem, "-points", 161, "-set", f"k={ratio}")
-    assert get_error(solved, lambda x, y: np.hypot(c * x + s * y, ratio * (c * y - s * x))) < bound
+    hamiltonian = f"c^2*(({c}*p_x + {s}*p_y)^2 + ({c}*p_y - {s}*p_x)^2/k^2)"
+    problem = in_a_box(hamiltonian, ORIGIN + "\nparameters: {k: 1, c: 1}")
+    solved = solve(problem, "-points", 161, "-set", f"k={ratio},c={speed}")
+    assert speed * get_error(solved, lambda x, y: np.hypot(c * x + s * y, ratio * (c * y - s * x)) / speed) < bound
 
 
 @pytest.mark.parametrize(

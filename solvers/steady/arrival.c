@@ -137,7 +137,7 @@ static PetscErrorCode GuessCeiling(HjLevel level, Ceiling *ceiling) {
   PetscCall(FindGreatest(level, limits->upper, limits->upper, INFINITY, &upper));
   PetscCall(FindGreatest(level, limits->lower, limits->lower, INFINITY, &lower));
   const double top = fmax(upper, lower) > -INFINITY ? fmax(upper, lower) : 0;
-  const double rise = level->scheme->rise > 0 ? level->scheme->rise : top != 0 ? fabs(top) : 1;
+  const double rise = level->scheme->scales.rise > 0 ? level->scheme->scales.rise : top != 0 ? fabs(top) : 1;
   *ceiling = (Ceiling){top, 4 * fmax(rise, 1e-6 * fabs(top))};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
