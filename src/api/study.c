@@ -125,15 +125,10 @@ static PetscErrorCode CreateMethod(HjStudy self, int level, HjMethod *method) {
 static PetscErrorCode DropTolerances(PetscViewer progress) {
   PetscFunctionBeginUser;
   static const char *const prefixes[] = {"", "coarse_"};
-  static const char *const names[] = {"snes_rtol",
-                                      "snes_atol",
-                                      "snes_stol",
-                                      "ksp_rtol",
-                                      "ksp_atol",
-                                      "ts_rtol",
-                                      "ts_atol",
-                                      "snes_convergence_test",
-                                      "ksp_convergence_test"};
+  static const char *const names[] = {
+      "snes_rtol", "snes_atol", "snes_stol", "snes_convergence_test", "ksp_rtol", "ksp_atol", "ksp_convergence_test",
+      "ts_rtol",   "ts_atol",
+  };
   for (size_t p = 0; p < PETSC_STATIC_ARRAY_LENGTH(prefixes); p++)
     for (size_t n = 0; n < PETSC_STATIC_ARRAY_LENGTH(names); n++) {
       char name[64];
