@@ -204,6 +204,7 @@ def test_petscs_limits_take_effect_or_are_refused(trace, hamjac):
     assert_near(path["t"], np.arange(8) / 100, 1e-14)
     assert_near(path["x"], np.cos(path["t"]), 1e-12)
     assert "runs out of steps at t = 0.07" in path.report
+    assert trace(OSCILLATOR, "x=1,p_x=0", "-until", 1, "-ts_max_steps", -1)["t"][-1] == 1
     assert_failed(hamjac("trace", "traced.yaml", "-from", "x=1,p_x=0", "-until", 1, "-ts_max_time", 2), 2, "-until")
 
 

@@ -112,6 +112,7 @@ static PetscErrorCode ConfigureTS(Engine *engine) {
   PetscCall(TSAdaptGetStepLimits(adapt, &engine->given.shortest, &engine->given.longest));
   PetscCall(TSGetTimeStep(ts, &engine->first_step));
   PetscCall(TSGetMaxSteps(ts, &engine->most_steps));
+  if (engine->most_steps < 0) engine->most_steps = INT_MAX;
   PetscCall(TSSetMaxSteps(ts, INT_MAX)); // The TS serves many bundles.
   double absolute;
   PetscCall(TSGetTolerances(ts, &absolute, NULL, &engine->tolerance, NULL));
