@@ -19,7 +19,8 @@ PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level
   // A limit on S competes with the equation, so its residual must have the units of H.
   const HjScales scales = scheme->scales;
   for (int a = 0; a < grid->dim; a++)
-    block->data_weight += scales.rise > 0 ? grid->axes[a].num_nodes * scales.cost / scales.rise : block->inverse_spacing[a];
+    block->data_weight +=
+        scales.rise > 0 ? grid->axes[a].num_nodes * scales.cost / scales.rise : block->inverse_spacing[a];
   self->num_segments = size ? size / (size_t)row_length * (size_t)block->num_segments : 0;
   PetscCall(HjHaloCreate(grid, (int)m, HJ_HALO_WIDTH, &self->halo));
   HjHaloSetOddUnknowns(self->halo);
