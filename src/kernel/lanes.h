@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #define HJ_INLINE static inline __attribute__((always_inline))
 
