@@ -69,6 +69,34 @@ def test_regions_and_several_sources(solve, sources, exact, bound, ranks):
     assert solve(problem, ranks=ranks).summary["error_linf"] < bound
 
 
+def test_full_order_where_the_speed_has_a_tip_at_the_source(solve):
+    problem = UNIT_SPEED.replace("hypot(", "(1 + hypot(x, y))*hypot(")
+    assert solve(problem + "sources: [{at: [0, 0]}]\nexact: {S: 'log(1 + hypot(x, y))'}").summary["error_linf"] < 1e-6
+
+
+def test_ten_to_one_anisotropy_across_the_axes(solve):
+    problem = UNIT_SPEED.replace("hypot(p_x, p_y)", "hypot(0.8*p_x + 0.6*p_y, 0.08*p_y - 0.06*p_x)")
+    problem += "sources: [{at: [0, 0]}]\nexact: {S: 'hypot(0.8*x + 0.6*y, 8*y - 6*x)'}"
+    assert solve(problem, "-points", 129).summary["error_linf"] < 2e-4
+
+
+@pytest.mark.parametrize(
+    ("speed", "bounds", "delay"),
+    [("if(abs(x - 1/32) < 1/64, 0.01, 1)*", "", 99 / 32), ("", "bounds: {lower: 'if(abs(x - 1/32) < 1/64, 2, 0)'}", 2)],
+)
+def test_layer_of_one_node_beside_a_region_delays_its_paths(solve, speed, bounds, delay):
+    arrays = solve(UNIT_SPEED.replace("hypot(", speed + "hypot(") + "sources: [{where: x}]\n" + bounds).arrays
+    assert np.abs(arrays["S"][34:] - arrays["x"][34:, None] - delay).max() < 1.01 / 32
+
+
+def test_thin_region_without_a_gradient_counts_and_stays_behind_a_wall(solve):
+    region = "if(min(abs(x - 0.02) - 0.005, 0.9 - x) < 0, -1, 1)"
+    arrays = solve(UNIT_SPEED + f"sources: [{{where: '{region}'}}]\nobstacles: [abs(x - 0.01)]", ranks=3).arrays
+    assert np.isposinf(arrays["S"][:33]).all()
+    x = arrays["x"][33:, None]
+    assert np.abs(arrays["S"][33:] - np.maximum(np.minimum(x - 0.025, 0.9 - x), 0)).max() < 1 / 32
+
+
 def test_wall_between_the_nodes_lets_nothing_through(solve):
     arrays = solve(UNIT_SPEED + "sources: [{at: [-0.1, 0]}]\nobstacles: [abs(x - 0.3*y - 0.003) <= 0]", ranks=3).arrays
     x, y = np.meshgrid(arrays["x"], arrays["y"], indexing="ij")

@@ -231,8 +231,14 @@ static bool IsConvex(const HjCone *cone, double radius) {
   return true;
 }
 
-// Whether the velocities of a sample of momenta span all axes.
-static bool Spans(const HjCone *cone) {
+static double GetRisePerCell(const HjSite *site, const HjTuple p) {
+  double square = 0;
+  for (int a = 0; a < site->dim; a++) square += PetscSqr(p[a] * site->spacing[a]);
+  return sqrt(square);
+}
+
+// Whether the velocities of a sample of momenta span all axes. The least momentum is the cost of the cheapest step.
+static bool Spans(const HjCone *cone, double *cheapest) {
   const int dim = cone->site->dim;
   HjFront fronts[HJ_RAYS];
   HjPencil pencils[HJ_RAYS];
@@ -243,6 +249,7 @@ static bool Spans(const HjCone *cone) {
   }
   HjMediumFindMomenta(cone->site->medium, HJ_RAYS, pencils);
   HjSquare products = {0};
+  for (int i = 0; i < HJ_RAYS; i++) *cheapest = fmin(*cheapest, GetRisePerCell(cone->site, fronts[i].p));
   for (int i = 0; i < HJ_RAYS; i++)
     for (int a = 0; a < dim && isfinite(pencils[i].length); a++)
       for (int b = 0; b < dim; b++) products[a][b] += fronts[i].velocity[a] * fronts[i].velocity[b];
@@ -250,7 +257,7 @@ static bool Spans(const HjCone *cone) {
 }
 
 // Aim along the axes, since a cone that holds both directions of each holds all, and in scattered directions.
-static void TryDirections(HjCone *cone) {
+static void TryDirections(HjCone *cone, double cheapest) {
   enum { COUNT = 48 };
   const int dim = cone->site->dim;
   HjRay rays[COUNT] = {0};
@@ -263,6 +270,8 @@ static void TryDirections(HjCone *cone) {
   int counts[HJ_RAY_BLOCKED + 1] = {0};
   for (int i = 0; i < COUNT; i++) counts[rays[i].status]++;
   cone->is_full = counts[HJ_RAY_BLOCKED] == 0;
+  for (int i = 0; i < COUNT && cone->is_full; i++)
+    cone->elongation = fmax(cone->elongation, GetRisePerCell(cone->site, rays[i].start.p) / cheapest);
   cone->has_corners = counts[HJ_RAY_LOST] > counts[HJ_RAY_FOUND];
 }
 
@@ -270,8 +279,9 @@ HjCone HjConeCreate(const HjSite *site, const HjFront *apex, double radius) {
   HjCone cone = {.site = site, .apex = *apex};
   HjMediumEvaluate(site->medium, 1, (HjFront *[]){&cone.apex});
   if (!(cone.apex.residual < 0)) return cone;
-  cone.is_flat = !FindWidths(&cone) || !Spans(&cone);
+  double cheapest = INFINITY;
+  cone.is_flat = !FindWidths(&cone) || !Spans(&cone, &cheapest);
   cone.is_regular = !cone.is_flat && IsConvex(&cone, radius);
-  if (cone.is_regular) TryDirections(&cone);
+  if (cone.is_regular) TryDirections(&cone, cheapest);
   return cone;
 }

@@ -14,6 +14,8 @@ typedef struct {
   bool is_regular;  ///< They do, and H is convex in p.
   bool is_full;     ///< It is regular, and paths leave in all directions.
   bool has_corners; ///< It is regular, but most paths start at a corner of H, where shooting cannot find them.
+
+  double elongation; ///< If it is full: the cost of the dearest step of one cell over that of the cheapest, roughly.
 } HjCone;
 
 /// H is sampled up to `radius` cells from the source.

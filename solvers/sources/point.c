@@ -45,6 +45,12 @@ static double ChooseRadius(const HjSite *site) {
   return fmin(fmax(share * crowding * GetMeanCells(site), 1 + (site->order + 1) / 2.0), MAX_RADIUS);
 }
 
+// A front bends sharply where it runs fastest, and must get farther before differences resolve it.
+static double Enlarge(const HjCone *cone, double radius) {
+  const double factor = PetscClipInterval(cone->elongation / 3, 1, pow(4, 1.0 / cone->site->dim));
+  return cone->site->order > 1 ? fmin(factor * radius, MAX_RADIUS) : radius;
+}
+
 // Add the node with a global index, which may lie beyond a periodic seam, if it is this rank's and free.
 static PetscErrorCode AddNode(Patch *patch, const int index[], const HjTuple point) {
   PetscFunctionBeginUser;
@@ -288,7 +294,7 @@ static PetscErrorCode AddPatch(HjSite *site, const double point[], HjFront *apex
   PetscCall(PetscArraycpy(apex->q, site->chart ? site->chart->centre : point, site->dim));
   const double radius = ChooseRadius(site);
   Patch patch = {.site = site, .point = point, .cone = HjConeCreate(site, apex, radius)};
-  PetscCall(Fill(&patch, radius));
+  PetscCall(Fill(&patch, Enlarge(&patch.cone, radius)));
   PetscCall(PetscFree(patch.nodes.rays));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

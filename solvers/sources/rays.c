@@ -5,6 +5,9 @@ enum { MAX_SHOTS = 16, NUM_CHORDS = 8 };
 #define WILD_DRIFT 0.02 // Aiming a ray that is so wrong is of no use.
 #define FACE_SLACK 1e-3 // In cells. A ray along a face may seem to leave the box by this much.
 
+// As a share of the gain. A speed such as 1 + r has its slope only beside the source.
+#define HEAD_START 1e-11
+
 // Broyden's second method.
 static void UpdateSteering(int dim, const HjTuple miss, HjRay *ray) {
   HjTuple change, weighted;
@@ -55,6 +58,15 @@ static void Correct(const HjSite *site, double tolerance, HjRay *ray) {
   }
 }
 
+// Returns the gain that remains.
+static double SetOut(int dim, HjRay *ray) {
+  const double gain = HEAD_START * ray->gain, time = gain / HjInner(dim, ray->start.p, ray->start.velocity);
+  ray->end = ray->start;
+  ray->end.action += gain;
+  for (int a = 0; a < dim; a++) ray->end.q[a] += time * ray->start.velocity[a];
+  return ray->gain - gain;
+}
+
 static PetscErrorCode Aim(const HjSite *site, const HjShooting *shooting, int count, HjRay *const rays[]) {
   PetscFunctionBeginUser;
   HjRay *open[HJ_RAYS];
@@ -64,9 +76,8 @@ static PetscErrorCode Aim(const HjSite *site, const HjShooting *shooting, int co
   for (int shot = 0; shot < MAX_SHOTS && count > 0; shot++) {
     shooting->launch(shooting->context, count, open);
     for (int i = 0; i < count; i++) {
-      open[i]->end = open[i]->start;
       ends[i] = &open[i]->end;
-      gains[i] = open[i]->gain;
+      gains[i] = SetOut(site->dim, open[i]);
     }
     PetscCall(HjMediumAdvance(site->medium, shooting->num_steps, count, gains, ends));
     int num_open = 0;

@@ -10,20 +10,27 @@
 #define HOVER 1e-10 // In cells. Rays start so far outside, where even a region without thickness has a normal.
 #define CORNER_COSINE 0.8
 
-enum { LEVEL, VALUE }; // The formulas of an edge.
+#define SMOOTH_RESIDUAL 0.03 // Relative. A smooth medium leaves less between the ends of a ray.
+
+enum { LEVEL, VALUE, FLOOR, NUM_FORMULAS }; // Of an edge. The floor is the lower bound, if there is one.
 
 typedef struct {
   HjSite *site;
   const HjArrivalSource *source;
   int reach; // Of the stencils.
   HjWindow window;
+  HjSet set;
   unsigned char *marks;
-  HjEvaluator formulas[2]; // Each gives its value, then its gradient.
+  HjEvaluator formulas[NUM_FORMULAS]; // Each gives its value, then its gradient.
   double points[HJ_MAX_COORDINATES][HJ_RAYS], values[1 + HJ_MAX_COORDINATES][HJ_RAYS];
 
+  HjPencil pencils[HJ_RAYS]; // Of the last launch.
+
+  // Nodes that wait for their values, from rays or from the source's formula.
   int num_rays, num_inside;
-  HjRay rays[HJ_RAYS], inside[HJ_RAYS]; // Nodes that wait for their values. Of the latter only the places count.
-  bool is_adjacent[HJ_RAYS];            // Whether the region touches the way from a ray's node to a neighbour.
+  HjRay rays[HJ_RAYS];
+  size_t in_window[HJ_RAYS], inside_offsets[HJ_RAYS];
+  HjFront inside[HJ_RAYS];
   int is_seeded;
   char message[HJ_MESSAGE_SIZE];
 } Edge;
@@ -37,13 +44,11 @@ static HjEvaluator CreateWithGradient(HjProblem problem, HjFormula formula) {
   return HjEvaluatorCreate(problem->graph, problem->num_coordinates, variables, 1 + problem->num_coordinates, outputs);
 }
 
-// At the starts of rays.
-static void Evaluate(Edge *edge, int formula, int count, HjRay *const rays[]) {
+static void Evaluate(Edge *edge, int formula, int count, HjFront *const fronts[]) {
   const double *inputs[HJ_MAX_COORDINATES];
   double *outputs[1 + HJ_MAX_COORDINATES] = {edge->values[0]};
   for (int a = 0; a < edge->site->dim; a++) {
-    for (int i = 0; i < count; i++)
-      edge->points[a][i] = HjWrap(&edge->site->problem->coordinates[a], rays[i]->start.q[a]);
+    for (int i = 0; i < count; i++) edge->points[a][i] = HjWrap(&edge->site->problem->coordinates[a], fronts[i]->q[a]);
     inputs[a] = edge->points[a];
     outputs[1 + a] = edge->values[1 + a];
   }
@@ -81,13 +86,14 @@ static void StepToEdge(const Edge *edge, int lane, HjTuple point, Foot *foot) {
 
 // Move the starts from the aims onto the edge, and make the normals there the pencils' directions. A corner sends rays
 // in a fan, of which the way to the aim picks one.
-static void FindFeet(Edge *edge, int count, HjRay *const rays[], HjPencil pencils[]) {
+static void FindFeet(Edge *edge, int count, HjRay *const rays[], HjFront *const starts[]) {
   enum { MAX_ITERATIONS = 12 };
   const int dim = edge->site->dim;
+  HjPencil *pencils = edge->pencils;
   Foot feet[HJ_RAYS] = {0};
   for (int i = 0; i < count; i++) memcpy(rays[i]->start.q, rays[i]->aim, sizeof rays[i]->aim);
   for (int iteration = 0, num_found = 0; iteration < MAX_ITERATIONS && num_found < count; iteration++) {
-    Evaluate(edge, LEVEL, count, rays);
+    Evaluate(edge, LEVEL, count, starts);
     for (int i = 0; i < count; i++) {
       if (feet[i].is_found) continue;
       StepToEdge(edge, i, rays[i]->start.q, &feet[i]);
@@ -108,12 +114,14 @@ static void FindFeet(Edge *edge, int count, HjRay *const rays[], HjPencil pencil
 static void Launch(void *context, int count, HjRay *const rays[]) {
   Edge *edge = context;
   const int dim = edge->site->dim;
-  HjPencil pencils[HJ_RAYS];
-  FindFeet(edge, count, rays, pencils);
-  Evaluate(edge, VALUE, count, rays);
+  HjPencil *pencils = edge->pencils;
+  HjFront *starts[HJ_RAYS] = {0};
+  for (int i = 0; i < count; i++) starts[i] = &rays[i]->start;
+  FindFeet(edge, count, rays, starts);
+  Evaluate(edge, VALUE, count, starts);
   for (int i = 0; i < count; i++) {
     HjPencil *pencil = &pencils[i];
-    pencil->front = &rays[i]->start;
+    pencil->front = starts[i];
     pencil->front->action = edge->values[0][i];
     for (int a = 0; a < dim; a++) pencil->base[a] = edge->values[1 + a][i];
     const double across = HjInner(dim, pencil->base, pencil->direction);
@@ -139,7 +147,81 @@ static double GetLength(const HjSite *site, const HjRay *ray) {
   return length;
 }
 
+static void FlushInside(Edge *edge) {
+  const HjSite *site = edge->site;
+  HjFront *nodes[HJ_RAYS];
+  for (int i = 0; i < edge->num_inside; i++) nodes[i] = &edge->inside[i];
+  Evaluate(edge, VALUE, edge->num_inside, nodes);
+  for (int i = 0; i < edge->num_inside; i++) {
+    HjSiteBound(site, edge->inside_offsets[i], edge->values[0][i]);
+    edge->is_seeded = true;
+    if (isfinite(edge->values[0][i]) || edge->message[0]) continue;
+    char place[HJ_MESSAGE_SIZE / 2];
+    HjDescribeNode(site->problem, site->grid, &site->grid->block, edge->inside_offsets[i], place, sizeof place);
+    HjFail(edge->message, "%s: the source's S is not finite at %s; guard the formula with max() or if()",
+           HjProblemLocate(site->problem, edge->source->line), place);
+  }
+  edge->num_inside = 0;
+}
+
+// Give a node the source's value at a point.
+static void QueueInside(Edge *edge, size_t offset, const HjTuple point) {
+  edge->inside_offsets[edge->num_inside] = offset;
+  memcpy(edge->inside[edge->num_inside].q, point, sizeof(HjTuple));
+  if (++edge->num_inside == HJ_RAYS) FlushInside(edge);
+}
+
+static int GetIndex(const HjWindow *window, size_t in_window, int axis) {
+  return (int)(in_window / window->strides[axis] % (size_t)window->box.count[axis]);
+}
+
+typedef enum { APART, THIN, THICK } Contact;
+
+// Whether the region touches the way from a node to a neighbour, and if so whether it holds that neighbour.
+static Contact GetContact(const Edge *edge, size_t in_window, int axis, int side) {
+  const HjWindow *window = &edge->window;
+  if (GetIndex(window, in_window, axis) == (side == HJ_LOWER ? 0 : window->box.count[axis] - 1)) return APART;
+  const size_t other = side == HJ_LOWER ? in_window - window->strides[axis] : in_window + window->strides[axis];
+  if (edge->marks[other] & HJ_MARK_INSIDE) return THICK;
+  return edge->marks[PetscMin(in_window, other)] & 1 << axis ? THIN : APART;
+}
+
+static bool IsAdjacent(const Edge *edge, size_t in_window) {
+  for (int i = 0; i < 2 * edge->window.dim; i++)
+    if (GetContact(edge, in_window, i / 2, i % 2)) return true;
+  return false;
+}
+
+// From a node toward a neighbour, as far as the region. Across a periodic seam the node takes the neighbour's period.
+static HjChord FindApproach(const Edge *edge, size_t in_window, const HjTuple point, int axis, int side) {
+  enum { NUM_HALVINGS = 12 };
+  const int lowest = GetIndex(&edge->window, in_window, axis) - (side == HJ_LOWER);
+  const double ends[] = {edge->window.nodes[axis][lowest], edge->window.next[axis][lowest]};
+  HjChord chord = {0};
+  for (int end = 0; end < 2; end++) memcpy(chord.ends[end], point, sizeof(HjTuple));
+  double clear = chord.ends[0][axis] = ends[!side], touching = ends[side];
+  for (int k = 0; k < NUM_HALVINGS; k++) {
+    HjChord trial = chord;
+    trial.ends[1][axis] = (clear + touching) / 2;
+    HjSetCut(edge->set, 1, &trial);
+    *(trial.is_cut ? &touching : &clear) = trial.ends[1][axis];
+  }
+  chord.ends[1][axis] = touching;
+  return chord;
+}
+
+// The last resort: a node counts as inside if it sees a part of the region that lies between the nodes.
+static void Annex(Edge *edge, size_t offset, size_t in_window, const HjTuple point) {
+  for (int i = 0; i < 2 * edge->window.dim; i++) {
+    if (GetContact(edge, in_window, i / 2, i % 2) != THIN) continue;
+    HjChord approach = FindApproach(edge, in_window, point, i / 2, i % 2);
+    HjSiteCut(edge->site, 1, &approach);
+    if (!approach.is_cut) QueueInside(edge, offset, approach.ends[1]);
+  }
+}
+
 // In a medium too rough for rays, the plane wave from the nearest part of the edge still places that within its cell.
+// Like the scheme, it takes the medium at the node.
 static void EstimateAdjacent(Edge *edge, int count, HjRay *const rays[]) {
   const HjSite *site = edge->site;
   HjChord chords[HJ_RAYS];
@@ -149,15 +231,48 @@ static void EstimateAdjacent(Edge *edge, int count, HjRay *const rays[]) {
     chords[i].is_cut = !(rays[i]->gain > -INFINITY && GetLength(site, rays[i]) < 1.001);
     memcpy(chords[i].ends[0], chords[i].is_cut ? rays[i]->target : rays[i]->start.q, sizeof(HjTuple));
     memcpy(chords[i].ends[1], rays[i]->target, sizeof(HjTuple));
+    rays[i]->end = rays[i]->start;
+    memcpy(rays[i]->end.q, rays[i]->target, sizeof(HjTuple));
+    edge->pencils[i].front = &rays[i]->end;
   }
   HjSiteCut(site, count, chords);
+  HjMediumFindMomenta(site->medium, count, edge->pencils);
   for (int i = 0; i < count; i++) {
+    const HjRay *ray = rays[i];
     if (chords[i].is_cut) continue;
-    const HjFront *start = &rays[i]->start;
-    const double rise = HjInner(site->dim, start->p, rays[i]->target) - HjInner(site->dim, start->p, start->q);
-    HjSiteBound(site, rays[i]->offset, start->action + rise);
     edge->is_seeded = true;
+    if (!(edge->pencils[i].length > 0)) continue;
+    const double rise = HjInner(site->dim, ray->end.p, ray->target) - HjInner(site->dim, ray->end.p, ray->start.q);
+    HjSiteBound(site, ray->offset, ray->start.action + rise);
   }
+}
+
+static bool IsSound(const Edge *edge, const HjRay *ray) {
+  return ray->status == HJ_RAY_FOUND && ray->drift < HJ_SMOOTH_DRIFT &&
+         GetLength(edge->site, ray) < 3 * (edge->reach + 1) &&
+         ray->gain > -1e-6 * ray->slowness[0] * edge->site->spacing[0];
+}
+
+// The steps of a ray may pass over a thin layer of another medium, or one where the lower bound delays it. Such a ray
+// is lost if that shows at `share` of its way.
+static void Inspect(Edge *edge, double share, int count, HjRay *const rays[]) {
+  const int dim = edge->site->dim;
+  HjFront fronts[HJ_RAYS], *pointers[HJ_RAYS] = {0};
+  for (int i = 0; i < count; i++) {
+    const HjFront *start = &rays[i]->start;
+    for (int a = 0; a < dim; a++) {
+      fronts[i].q[a] = rays[i]->target[a] + (1 - share) * (start->q[a] - rays[i]->target[a]);
+      fronts[i].p[a] = start->p[a] + share * (rays[i]->end.p[a] - start->p[a]);
+    }
+    fronts[i].action = start->action + share * (rays[i]->value - start->action);
+    pointers[i] = &fronts[i];
+  }
+  HjMediumEvaluate(edge->site->medium, count, pointers);
+  if (edge->formulas[FLOOR]) Evaluate(edge, FLOOR, count, pointers);
+  for (int i = 0; i < count; i++)
+    if (!(fabs(fronts[i].residual) <= SMOOTH_RESIDUAL * HjInner(dim, fronts[i].p, fronts[i].velocity)) ||
+        (edge->formulas[FLOOR] && edge->values[0][i] > fronts[i].action))
+      rays[i]->status = HJ_RAY_LOST;
 }
 
 static PetscErrorCode FlushRays(Edge *edge) {
@@ -165,73 +280,43 @@ static PetscErrorCode FlushRays(Edge *edge) {
   HjSite *site = edge->site;
   const HjShooting shooting = {Launch, edge, PetscMin(edge->reach, 2), site->order == 1 ? 1e-4 : 1e-10};
   PetscCall(HjRaysShoot(site, &shooting, (size_t)edge->num_rays, edge->rays));
-  HjRay *failed[HJ_RAYS];
-  int num_failed = 0;
+  HjRay *sound[HJ_RAYS], *failed[HJ_RAYS];
+  int num_sound = 0, num_failed = 0;
+  for (int i = 0; i < edge->num_rays; i++)
+    if (IsSound(edge, &edge->rays[i])) sound[num_sound++] = &edge->rays[i];
+  const int num_samples = 4 * edge->reach;
+  for (int k = 1; k <= num_samples; k++) Inspect(edge, (double)k / num_samples, num_sound, sound);
   for (int i = 0; i < edge->num_rays; i++) {
     HjRay *ray = &edge->rays[i];
-    const bool is_delayed = site->terrain->lower && site->terrain->lower[ray->offset] > ray->value;
-    if (ray->status == HJ_RAY_FOUND && ray->drift < HJ_SMOOTH_DRIFT && !is_delayed &&
-        GetLength(site, ray) < 3 * (edge->reach + 1) && ray->gain > -1e-6 * ray->slowness[0] * site->spacing[0]) {
+    if (IsSound(edge, ray)) {
       PetscCall(HjSiteClaim(site, ray->offset, ray->value, ray->end.p));
       edge->is_seeded = true;
-    } else if (edge->is_adjacent[i] && ray->status != HJ_RAY_BLOCKED) failed[num_failed++] = ray;
+    } else if (!isfinite(HjInner(site->dim, ray->start.q, ray->start.q))) {
+      Annex(edge, ray->offset, edge->in_window[i], ray->target); // The edge has no normal.
+    } else if (ray->status != HJ_RAY_BLOCKED && IsAdjacent(edge, edge->in_window[i])) failed[num_failed++] = ray;
   }
   EstimateAdjacent(edge, num_failed, failed);
   edge->num_rays = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void FlushInside(Edge *edge) {
-  const HjSite *site = edge->site;
-  HjRay *nodes[HJ_RAYS];
-  for (int i = 0; i < edge->num_inside; i++) nodes[i] = &edge->inside[i];
-  Evaluate(edge, VALUE, edge->num_inside, nodes);
-  for (int i = 0; i < edge->num_inside; i++) {
-    HjSiteBound(site, edge->inside[i].offset, edge->values[0][i]);
-    edge->is_seeded = true;
-    if (isfinite(edge->values[0][i]) || edge->message[0]) continue;
-    char place[HJ_MESSAGE_SIZE / 2];
-    HjDescribeNode(site->problem, site->grid, &site->grid->block, edge->inside[i].offset, place, sizeof place);
-    HjFail(edge->message, "%s: the source's S is not finite at %s; guard the formula with max() or if()",
-           HjProblemLocate(site->problem, edge->source->line), place);
-  }
-  edge->num_inside = 0;
-}
-
-// Whether the region touches the way from a node to a neighbour. `index` counts from the start of the window.
-static bool IsAdjacent(const Edge *edge, const int index[], size_t offset) {
-  const HjWindow *window = &edge->window;
-  const unsigned char *mark = edge->marks + offset;
-  for (int a = 0; a < window->dim; a++) {
-    if (index[a] > 0 && mark[-(ptrdiff_t)window->strides[a]] & (HJ_MARK_INSIDE | 1 << a)) return true;
-    if (index[a] + 1 < window->box.count[a] && (*mark & 1 << a || mark[window->strides[a]] & HJ_MARK_INSIDE))
-      return true;
-  }
-  return false;
-}
-
-// Queue a node of the block. As a last resort, adjacent nodes count as inside.
+// Queue a node of the block.
 static PetscErrorCode Visit(Edge *edge, const int local[], size_t offset, size_t in_window, bool is_last_resort) {
   PetscFunctionBeginUser;
   const HjWindow *window = &edge->window;
   HjTuple point = {0};
-  int index[HJ_MAX_COORDINATES];
-  for (int a = 0; a < window->dim; a++) {
-    index[a] = edge->site->grid->block.start[a] + local[a] - window->box.start[a];
-    point[a] = window->nodes[a][index[a]];
-  }
-  if (is_last_resort ? IsAdjacent(edge, index, in_window) : edge->marks[in_window] & HJ_MARK_INSIDE) {
-    edge->inside[edge->num_inside].offset = offset;
-    PetscCall(PetscArraycpy(edge->inside[edge->num_inside].start.q, point, window->dim));
-    if (++edge->num_inside == HJ_RAYS) FlushInside(edge);
-  } else if (!is_last_resort) {
+  for (int a = 0; a < window->dim; a++)
+    point[a] = window->nodes[a][edge->site->grid->block.start[a] + local[a] - window->box.start[a]];
+  if (edge->marks[in_window] & HJ_MARK_INSIDE) QueueInside(edge, offset, point);
+  else if (is_last_resort) Annex(edge, offset, in_window, point);
+  else {
     HjRay *ray = &edge->rays[edge->num_rays];
     *ray = (HjRay){.offset = offset};
     for (int a = 0; a < window->dim; a++) {
       ray->aim[a] = ray->target[a] = point[a];
       ray->steering[a][a] = 1;
     }
-    edge->is_adjacent[edge->num_rays] = IsAdjacent(edge, index, in_window);
+    edge->in_window[edge->num_rays] = in_window;
     if (++edge->num_rays == HJ_RAYS) PetscCall(FlushRays(edge));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -249,8 +334,8 @@ static PetscErrorCode VisitMarked(Edge *edge, bool is_last_resort) {
       if (edge->marks[in_window] & (HJ_MARK_NEAR | HJ_MARK_INSIDE) && !HjSiteIsSolid(edge->site, offset))
         PetscCall(Visit(edge, local, offset, in_window, is_last_resort));
   }
-  FlushInside(edge);
   PetscCall(FlushRays(edge));
+  FlushInside(edge);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -270,11 +355,9 @@ static void Widen(Edge *edge) {
 static PetscErrorCode AddPart(Edge *edge, HjFormula level) {
   PetscFunctionBeginUser;
   HjProblem problem = edge->site->problem;
-  HjSet set;
-  PetscCall(HjSetCreate(problem, level, &set));
+  PetscCall(HjSetCreate(problem, level, &edge->set));
   PetscCall(HjLargeAllocate(edge->window.size, &edge->marks));
-  PetscCall(HjSetMark(set, &edge->window, edge->source->line, edge->marks, edge->message));
-  PetscCall(HjSetDestroy(&set));
+  PetscCall(HjSetMark(edge->set, &edge->window, edge->source->line, edge->marks, edge->message));
   Widen(edge);
   edge->formulas[LEVEL] = CreateWithGradient(problem, level);
   edge->is_seeded = false;
@@ -283,6 +366,7 @@ static PetscErrorCode AddPart(Edge *edge, HjFormula level) {
   if (!edge->is_seeded) PetscCall(VisitMarked(edge, true));
   HjEvaluatorDestroy(&edge->formulas[LEVEL]);
   PetscCall(HjLargeFree(&edge->marks));
+  PetscCall(HjSetDestroy(&edge->set));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -294,6 +378,8 @@ PetscErrorCode HjSiteAddRegion(HjSite *site, const HjArrivalSource *source) {
   edge->source = source;
   edge->reach = (site->order + 1) / 2;
   edge->formulas[VALUE] = CreateWithGradient(site->problem, HjSiteGetStartValue(site, source));
+  const HjFormula *lower = site->problem->scalar.bounds[HJ_LOWER].values;
+  if (lower) edge->formulas[FLOOR] = CreateWithGradient(site->problem, *lower);
   PetscCall(HjWindowCreate(site->grid, edge->reach, &edge->window));
   int num_parts = 0;
   HjFormula *parts = NULL;
@@ -302,7 +388,7 @@ PetscErrorCode HjSiteAddRegion(HjSite *site, const HjArrivalSource *source) {
   const PetscErrorCode code = HjErrorShare(site->grid->comm, HJ_ERROR_INPUT, edge->message);
   PetscCall(PetscFree(parts));
   PetscCall(HjWindowDestroy(&edge->window));
-  HjEvaluatorDestroy(&edge->formulas[VALUE]);
+  for (int k = VALUE; k < NUM_FORMULAS; k++) HjEvaluatorDestroy(&edge->formulas[k]);
   PetscCall(PetscFree(edge));
   PetscFunctionReturn(code);
 }
