@@ -8,13 +8,12 @@
 
 enum { MAX_ROOT_POWER = 16 }; ///< Half-integer powers up to this one cost less as products than by pow().
 
-static bool IsLookupAtNodes(const HjHoisted *hoisted, HjFormula formula, const int axis_of[]) {
-  const HjNode node = HjGraphGetNode(hoisted->graph, formula);
+static bool IsLookupAtNodes(const HjHoisted *hoisted, HjNode node, const int axis_of[]) {
   if (node.op != HJ_OP_LOOKUP) return false;
   const HjLookup lookup = HjLookupDecompose(hoisted->graph, node);
   for (int i = 0; i < lookup.num_arguments; i++)
     if (axis_of[lookup.arguments[i]] < HJ_CONSTANT) return false;
-  return hoisted->time == HJ_ZERO || !HjDependsOn(hoisted->graph, node.operands[1], 1, &hoisted->time);
+  return true;
 }
 
 /// Give `axis_of` for every node of the graph. Release with PetscFree().
@@ -22,7 +21,10 @@ static PetscErrorCode FindAxes(const HjHoisted *hoisted, const HjKernelFunction 
   PetscFunctionBeginUser;
   const int size = HjGraphGetSize(hoisted->graph);
   int *axes;
+  bool *uses_time;
   PetscCall(PetscMalloc1(size, &axes));
+  PetscCall(PetscCalloc1(size, &uses_time));
+  uses_time[hoisted->time] = hoisted->time != HJ_ZERO;
   for (HjFormula formula = 0; formula < size; formula++) axes[formula] = HJ_CONSTANT;
   for (int axis = 0; axis < hoisted->dim; axis++) axes[hoisted->axis_variables[axis]] = axis;
   for (int i = 0; i < function->num_inputs; i++) axes[function->inputs[i]] = HJ_IN_LOOP;
@@ -30,11 +32,16 @@ static PetscErrorCode FindAxes(const HjHoisted *hoisted, const HjKernelFunction 
     const HjNode node = HjGraphGetNode(hoisted->graph, formula);
     for (int i = 0; i < HjOpGetArity(node.op); i++) {
       const int axis = axes[node.operands[i]];
+      uses_time[formula] |= uses_time[node.operands[i]];
       if (axis != HJ_CONSTANT && axis != axes[formula])
         axes[formula] = axes[formula] == HJ_CONSTANT && axis != HJ_PER_NODE ? axis : HJ_IN_LOOP;
     }
-    if (axes[formula] == HJ_IN_LOOP && IsLookupAtNodes(hoisted, formula, axes)) axes[formula] = HJ_PER_NODE;
+    // The table of an only axis is as large as the grid, and refilling it is much slower than the loop.
+    if (uses_time[formula] && hoisted->dim == 1 && axes[formula] == 0) axes[formula] = HJ_IN_LOOP;
+    if (axes[formula] == HJ_IN_LOOP && !uses_time[formula] && IsLookupAtNodes(hoisted, node, axes))
+      axes[formula] = HJ_PER_NODE;
   }
+  PetscCall(PetscFree(uses_time));
   *axis_of = axes;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

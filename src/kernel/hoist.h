@@ -1,5 +1,5 @@
 // What a kernel leaves to its tables: each largest subexpression that depends on no input and on at most one axis,
-// and each lookup at the nodes.
+// and each lookup at the nodes. With one axis, what also depends on the time stays in the loop.
 #pragma once
 
 #include <stdbool.h>
