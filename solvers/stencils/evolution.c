@@ -4,12 +4,12 @@
 #include "solvers/stencils/evolution.h"
 #include "solvers/stencils/weno.h"
 
-/// The slopes along the axes before the last two, for the nodes from offset `start` to before `end`. Along those axes a
-/// plane is like one long row, so short rows leave no lane idle.
+/// The slopes along an axis other than the last, for the nodes from offset `start` to before `end`. Along such an axis
+/// successive rows are like one long row, so short ones leave no lane idle.
 typedef struct {
   size_t start, end;
-  _Alignas(Lanes) double slope[HJ_DIM][2][HJ_UNKNOWNS][RUN_LENGTH];
-} OuterSlopes;
+  _Alignas(Lanes) double slope[2][HJ_UNKNOWNS][RUN_LENGTH];
+} Strip;
 
 /// The outputs of Motion(). The speeds are those of the fastest flow from each side, and the friction bounds the decay.
 typedef union {
@@ -158,35 +158,40 @@ HJ_INLINE void Report(const HjBlock *block, const Tally *tally, HjStageReport *r
   }
 }
 
-// From node `start` of the row up to `end`, and on through as many whole rows of its plane as there is room for.
-HJ_INLINE void FillOuterSlopes(const HjBlock *block, const HjView *view, Row *row, int start, int end,
-                               OuterSlopes *outer) {
-  const int length = view->count[LAST], num_left = view->count[ACROSS] - row->index[ACROSS];
-  if (length <= RUN_LENGTH) end = length * Fewer(RUN_LENGTH / length, num_left);
-  outer->start = row->offset + (size_t)start;
-  outer->end = row->offset + (size_t)end;
-  // One copy of the code serves all even axes, which keeps compiling short.
-#if HJ_IS_STRETCHED
-  HJ_UNROLL
-#endif
-  for (int a = 0; a < ACROSS; a++) {
-    for (int next = start; next < end; next += HJ_LANES) {
-      const int j = row->index[LAST] = VectorStart(next, end);
-      Point point;
-      GetSlopes(block, view, row, a, &point);
-      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-        Store(&outer->slope[a][HJ_LOWER][c][j - start], point.slope[a][HJ_LOWER][c]);
-        Store(&outer->slope[a][HJ_UPPER][c][j - start], point.slope[a][HJ_UPPER][c]);
-      }
+// The rows from this one on whose stencils along an axis are alike, and follow each other in memory.
+HJ_INLINE int CountLikeRows(const HjView *view, const Row *row, int axis) {
+  const int i = row->index[ACROSS], num_left = view->count[ACROSS] - i;
+  if (axis != ACROSS) return num_left;
+  return IsStretched(axis) || i < HJ_HALO_WIDTH || num_left <= HJ_HALO_WIDTH ? 1 : num_left - HJ_HALO_WIDTH;
+}
+
+// From node `start` of the row up to `end`, and on through as many like rows as there is room for.
+HJ_INLINE void FillStrip(const HjBlock *block, const HjView *view, Row *row, int axis, int start, int end,
+                         Strip *strip) {
+  const int length = view->count[LAST];
+  if (2 * length <= RUN_LENGTH) end = length * Fewer(RUN_LENGTH / length, CountLikeRows(view, row, axis));
+  strip->start = row->offset + (size_t)start;
+  strip->end = row->offset + (size_t)end;
+  for (int next = start; next < end; next += HJ_LANES) {
+    const int j = row->index[LAST] = VectorStart(next, end);
+    Point point;
+    GetSlopes(block, view, row, axis, &point);
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+      Store(&strip->slope[HJ_LOWER][c][j - start], point.slope[axis][HJ_LOWER][c]);
+      Store(&strip->slope[HJ_UPPER][c][j - start], point.slope[axis][HJ_UPPER][c]);
     }
   }
 }
 
-HJ_INLINE void LoadOuterSlopes(const OuterSlopes *outer, size_t node, Point *point) {
-  HJ_UNROLL for (int a = 0; a < ACROSS; a++) {
-    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-      point->slope[a][HJ_LOWER][c] = Load(&outer->slope[a][HJ_LOWER][c][node - outer->start]);
-      point->slope[a][HJ_UPPER][c] = Load(&outer->slope[a][HJ_UPPER][c][node - outer->start]);
+// Complete a point that has its values and its slopes along the last axis.
+HJ_INLINE void Gather(const Point *part, const Strip strips[], size_t node, Point *point) {
+  HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+    point->value[c] = part->value[c];
+    HJ_UNROLL for (int side = 0; side < 2; side++) {
+      HJ_UNROLL for (int a = 0; a < LAST; a++) {
+        point->slope[a][side][c] = Load(&strips[a].slope[side][c][node - strips[a].start]);
+      }
+      point->slope[LAST][side][c] = part->slope[LAST][side][c];
     }
   }
 }
@@ -194,30 +199,30 @@ HJ_INLINE void LoadOuterSlopes(const OuterSlopes *outer, size_t node, Point *poi
 // The nodes of a row from `first` on. The slopes along each axis get a loop of their own, and so does the equation: the
 // CPU then overlaps the turns of each, which it cannot do with one long chain of dependent operations.
 HJ_INLINE void AdvanceRun(const HjBlock *block, const HjBlock *with_data, const HjView *state, const HjStage *stage,
-                          Row *row, int first, OuterSlopes *outer, Tally *tally) {
+                          Row *row, int first, Strip strips[], Tally *tally) {
   const int length = state->count[LAST], end = first + Fewer(RUN_LENGTH, length - first);
-  if (row->offset + (size_t)end > outer->end)
-    FillOuterSlopes(block, state, row, VectorStart(first, length), end, outer);
-  Point points[RUN_VECTORS], *point;
-  HJ_UNROLL for (int a = ACROSS; a < HJ_DIM; a++) {
-    point = points;
-    for (int next = first; next < end; next += HJ_LANES, point++) {
-      row->index[LAST] = VectorStart(next, length);
-      GetSlopes(block, state, row, a, point);
-    }
+#if HJ_IS_STRETCHED // Otherwise one copy of the code serves all these axes, which keeps compiling short.
+  HJ_UNROLL
+#endif
+  for (int a = 0; a < LAST; a++) {
+    if (row->offset + (size_t)end > strips[a].end)
+      FillStrip(block, state, row, a, VectorStart(first, length), end, &strips[a]);
   }
-  point = points;
-  for (int next = first; next < end; next += HJ_LANES, point++) {
+  Point run[RUN_VECTORS];
+  for (int next = first, k = 0; next < end; next += HJ_LANES, k++) {
+    row->index[LAST] = VectorStart(next, length);
+    GetSlopes(block, state, row, LAST, &run[k]);
+  }
+  for (int next = first, k = 0; next < end; next += HJ_LANES, k++) {
     const int j = row->index[LAST] = VectorStart(next, length);
-    Point here;
-    _Pragma("GCC unroll 64") for (size_t k = 0; k < sizeof here / sizeof(Lanes); k++) here.all[k] = point->all[k];
-    LoadOuterSlopes(outer, row->offset + (size_t)j, &here);
+    Point point;
+    Gather(&run[k], strips, row->offset + (size_t)j, &point);
     Rates rates;
-    Motion(&block->tables, row->index, here.all, rates.all);
+    Motion(&block->tables, row->index, point.all, rates.all);
     if (TouchesFace(block, state, row)) MeetFaces(block, with_data, state, row, &rates, tally);
     TallyFrequency(block, row, &rates, tally);
     HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-      Combine(block, row, stage, c, (size_t)c * state->size + row->offset + (size_t)j, point->value[c],
+      Combine(block, row, stage, c, (size_t)c * state->size + row->offset + (size_t)j, point.value[c],
               rates.residual[c], LaneNumbers() >= Broadcast(next - j), tally);
     }
   }
@@ -229,12 +234,12 @@ static void RunStage(const HjBlock *shared, const HjView *state, const HjStage *
   const HjBlock *with_data = HasData(shared) ? shared : NULL;
   const int length = state->count[LAST];
   Tally tally = {.greatest = Broadcast(-INFINITY), .least = Broadcast(INFINITY)};
-  OuterSlopes outer;
-  outer.end = 0;
+  Strip strips[HJ_DIM];
+  for (int a = 0; a < LAST; a++) strips[a].end = 0;
   Row row;
   for (size_t number = 0; OpenRow(shared, state, number, &row); number++)
     for (int first = 0; first < length; first += RUN_LENGTH)
-      AdvanceRun(&block, with_data, state, &stage, &row, first, &outer, &tally);
+      AdvanceRun(&block, with_data, state, &stage, &row, first, strips, &tally);
   Report(&block, &tally, report);
 }
 
