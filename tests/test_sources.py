@@ -97,6 +97,24 @@ def test_thin_region_without_a_gradient_counts_and_stays_behind_a_wall(solve):
     assert np.abs(arrays["S"][33:] - np.maximum(np.minimum(x - 0.025, 0.9 - x), 0)).max() < 1 / 32
 
 
+@pytest.mark.parametrize("speck", ["mask > 0.5", "(x - 0.012)^2 + (y - 0.016)^2"])
+def test_region_within_one_cell_counts_beside_other_sources(solve, tmp_path, speck):
+    mask = np.zeros((501, 501), dtype=bool)
+    mask[253, 254] = mask[-1, -1] = True
+    with h5py.File(tmp_path / "mask.h5", "w") as file:
+        file["mask"] = mask
+    problem = UNIT_SPEED + "fields: {mask: {file: mask.h5, dataset: mask}}\n"
+    problem += f"sources: [{{where: {speck}}}, {{at: [1, 1]}}]\n"
+    problem += "exact: {S: 'min(hypot(x - 0.012, y - 0.016), hypot(x - 1, y - 1))'}"
+    assert solve(problem).summary["error_linf"] < 1.5 / 32
+
+
+@pytest.mark.parametrize("speed", [1e-18, 1e20])
+def test_the_ball_does_not_depend_on_units(solve, speed):
+    problem = UNIT_SPEED.replace("hypot(", "c*hypot(") + "parameters: {c: 1}\nsources: [{at: [0, 0]}]\n"
+    assert solve(problem + "exact: {S: 'hypot(x, y)/c'}", "-set", f"c={speed}").summary["error_linf"] * speed < 1e-6
+
+
 def test_wall_between_the_nodes_lets_nothing_through(solve):
     arrays = solve(UNIT_SPEED + "sources: [{at: [-0.1, 0]}]\nobstacles: [abs(x - 0.3*y - 0.003) <= 0]", ranks=3).arrays
     x, y = np.meshgrid(arrays["x"], arrays["y"], indexing="ij")

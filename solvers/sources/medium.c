@@ -164,7 +164,7 @@ static bool CorrectLength(int dim, HjPencil *pencil) {
 
 void HjMediumFindMomenta(HjMedium medium, int count, HjPencil pencils[]) {
   enum { MAX_ITERATIONS = 80 };
-  const double farthest = 1e15; // From the guess, as a factor.
+  const double farthest = 1e40; // From the guess, as a factor.
   HjPencil *open[HJ_RAYS];
   HjFront *fronts[HJ_RAYS];
   double guesses[HJ_RAYS];

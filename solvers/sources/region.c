@@ -106,6 +106,7 @@ static void FindFeet(Edge *edge, int count, HjRay *const rays[], HjFront *const 
       way[a] = feet[i].is_corner ? rays[i]->aim[a] - rays[i]->start.q[a] : feet[i].normal[a];
     for (int a = 0; a < dim; a++) pencils[i].direction[a] = way[a] / sqrt(HjInner(dim, way, way));
     pencils[i].length = feet[i].is_found ? 1 : NAN;
+    if (!feet[i].is_found) starts[i]->q[0] = NAN;
   }
 }
 
@@ -136,6 +137,8 @@ static void Launch(void *context, int count, HjRay *const rays[]) {
     for (int a = 0; a < dim; a++) rays[i]->slowness[a] = sqrt(HjInner(dim, start->p, start->p));
   }
 }
+
+static bool HasFoot(const HjRay *ray) { return !isnan(ray->start.q[0]); }
 
 // In nodes, along the axis on which it is longest.
 static double GetLength(const HjSite *site, const HjRay *ray) {
@@ -210,25 +213,48 @@ static HjChord FindApproach(const Edge *edge, size_t in_window, const HjTuple po
   return chord;
 }
 
-// The last resort: a node counts as inside if it sees a part of the region that lies between the nodes.
-static void Annex(Edge *edge, size_t offset, size_t in_window, const HjTuple point) {
-  for (int i = 0; i < 2 * edge->window.dim; i++) {
-    if (GetContact(edge, in_window, i / 2, i % 2) != THIN) continue;
-    HjChord approach = FindApproach(edge, in_window, point, i / 2, i % 2);
-    HjSiteCut(edge->site, 1, &approach);
-    if (!approach.is_cut) QueueInside(edge, offset, approach.ends[1]);
+// To a part of the region that touches no line of nodes, if no other node is nearer to that. Otherwise it is cut.
+static HjChord FindSpeck(const Edge *edge, size_t in_window, const HjTuple point) {
+  const HjSite *site = edge->site;
+  HjChord box = {0}, approach = {0};
+  for (int a = 0; a < site->dim; a++) {
+    const HjAxis *axis = &site->grid->axes[a];
+    const int index = HjAxisWrap(axis, edge->window.box.start[a] + GetIndex(&edge->window, in_window, a));
+    for (int side = 0; side < 2; side++) {
+      const int other = index + 2 * side - 1;
+      const bool exists = axis->is_periodic || (other >= 0 && other < axis->num_nodes);
+      box.ends[side][a] = exists ? (point[a] + HjAxisGetCoordinate(axis, other)) / 2 : point[a];
+      approach.ends[side][a] = point[a];
+    }
   }
+  approach.is_cut = !HjSetFindPoint(edge->set, &box, approach.ends[1]);
+  return approach;
 }
 
-// In a medium too rough for rays, the plane wave from the nearest part of the edge still places that within its cell.
-// Like the scheme, it takes the medium at the node.
-static void EstimateAdjacent(Edge *edge, int count, HjRay *const rays[]) {
+static void Approach(Edge *edge, size_t offset, HjChord approach) {
+  if (!approach.is_cut) HjSiteCut(edge->site, 1, &approach);
+  if (!approach.is_cut) QueueInside(edge, offset, approach.ends[1]);
+}
+
+// The last resort: a node counts as inside if it sees a part of the region that lies between the nodes.
+static void Annex(Edge *edge, size_t offset, size_t in_window, const HjTuple point) {
+  if (!IsAdjacent(edge, in_window)) Approach(edge, offset, FindSpeck(edge, in_window, point));
+  for (int i = 0; i < 2 * edge->window.dim; i++)
+    if (GetContact(edge, in_window, i / 2, i % 2) == THIN)
+      Approach(edge, offset, FindApproach(edge, in_window, point, i / 2, i % 2));
+}
+
+// For nodes whose rays have failed. In a medium too rough for rays, the plane wave from the nearest part of the edge
+// still places that within its cell. Like the scheme, it takes the medium at the node.
+static void Estimate(Edge *edge, int count, HjRay *const rays[]) {
   const HjSite *site = edge->site;
   HjChord chords[HJ_RAYS];
   for (int i = 0; i < count; i++) memcpy(rays[i]->aim, rays[i]->target, sizeof rays[i]->aim);
   Launch(edge, count, rays);
   for (int i = 0; i < count; i++) {
-    chords[i].is_cut = !(rays[i]->gain > -INFINITY && GetLength(site, rays[i]) < 1.001);
+    const size_t in_window = edge->in_window[rays[i] - edge->rays];
+    if (!HasFoot(rays[i])) Annex(edge, rays[i]->offset, in_window, rays[i]->target);
+    chords[i].is_cut = !(rays[i]->gain > -INFINITY && IsAdjacent(edge, in_window) && GetLength(site, rays[i]) < 1.001);
     memcpy(chords[i].ends[0], chords[i].is_cut ? rays[i]->target : rays[i]->start.q, sizeof(HjTuple));
     memcpy(chords[i].ends[1], rays[i]->target, sizeof(HjTuple));
     rays[i]->end = rays[i]->start;
@@ -280,7 +306,7 @@ static PetscErrorCode FlushRays(Edge *edge) {
   HjSite *site = edge->site;
   const HjShooting shooting = {Launch, edge, PetscMin(edge->reach, 2), site->order == 1 ? 1e-4 : 1e-10};
   PetscCall(HjRaysShoot(site, &shooting, (size_t)edge->num_rays, edge->rays));
-  HjRay *sound[HJ_RAYS], *failed[HJ_RAYS];
+  HjRay *sound[HJ_RAYS], *failed[HJ_RAYS] = {0};
   int num_sound = 0, num_failed = 0;
   for (int i = 0; i < edge->num_rays; i++)
     if (IsSound(edge, &edge->rays[i])) sound[num_sound++] = &edge->rays[i];
@@ -291,11 +317,9 @@ static PetscErrorCode FlushRays(Edge *edge) {
     if (IsSound(edge, ray)) {
       PetscCall(HjSiteClaim(site, ray->offset, ray->value, ray->end.p));
       edge->is_seeded = true;
-    } else if (!isfinite(HjInner(site->dim, ray->start.q, ray->start.q))) {
-      Annex(edge, ray->offset, edge->in_window[i], ray->target); // The edge has no normal.
-    } else if (ray->status != HJ_RAY_BLOCKED && IsAdjacent(edge, edge->in_window[i])) failed[num_failed++] = ray;
+    } else if (ray->status != HJ_RAY_BLOCKED || !HasFoot(ray)) failed[num_failed++] = ray;
   }
-  EstimateAdjacent(edge, num_failed, failed);
+  Estimate(edge, num_failed, failed);
   edge->num_rays = 0;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

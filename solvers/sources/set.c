@@ -163,6 +163,11 @@ static void Halve(Search *search, double length) {
     search->pieces[n] = (Piece){search->pieces[n / 2].chord, search->pieces[n / 2].start + n % 2 * length / 2};
 }
 
+static double GetLevel(HjSet set, const HjTuple point) {
+  for (int a = 0; a < set->dim; a++) set->corners[a][0] = point[a];
+  return *Evaluate(set, set->level, 1);
+}
+
 static bool MayTouch(HjSet set, int count, const HjChord chords[]) {
   for (int a = 0; a < set->dim; a++) {
     double low = INFINITY, high = -INFINITY;
@@ -190,6 +195,31 @@ void HjSetCut(HjSet set, int count, HjChord chords[]) {
       Halve(&search, length);
     }
   }
+}
+
+// Breadth first, halving along one axis after another.
+bool HjSetFindPoint(HjSet set, const HjChord *box, HjTuple point) {
+  enum { MAX_PARTS = 512 };
+  HjChord parts[MAX_PARTS];
+  int axes[MAX_PARTS];
+  parts[0] = *box;
+  axes[0] = 0;
+  const double tolerance = TOUCH * GetLevel(set, point);
+  for (int i = 0, count = 1; i < count; i++) {
+    if (!MayTouch(set, 1, &parts[i])) continue;
+    HjTuple middle = {0};
+    for (int a = 0; a < set->dim; a++) middle[a] = Interpolate(&parts[i], a, 0.5);
+    if (GetLevel(set, middle) <= tolerance) {
+      memcpy(point, middle, sizeof middle);
+      return true;
+    }
+    for (int end = 0; end < 2 && count < MAX_PARTS; end++, count++) {
+      parts[count] = parts[i];
+      parts[count].ends[end][axes[i]] = middle[axes[i]];
+      axes[count] = (axes[i] + 1) % set->dim;
+    }
+  }
+  return false;
 }
 
 // The state of HjSetMark(). Its boxes count from the start of the window.

@@ -32,3 +32,7 @@ typedef struct {
 
 /// Set `is_cut` on those chords that the set touches.
 void HjSetCut(HjSet set, int count, HjChord chords[]);
+
+/// Look for a point of the set in the box whose opposite corners are the ends of a chord. Its level may miss zero by
+/// round-off beside that at `point`, which the one found replaces.
+bool HjSetFindPoint(HjSet set, const HjChord *box, HjTuple point);

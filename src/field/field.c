@@ -149,7 +149,7 @@ HjFormula HjFieldGetFormula(HjField field, HjGraph graph, const HjFormula point[
   return HjLookupCompose(graph, &lookup);
 }
 
-PetscErrorCode HjFieldsRequireSound(MPI_Comm comm, int count, const HjField fields[]) {
+static PetscErrorCode RequireSound(MPI_Comm comm, int count, const HjField fields[]) {
   char message[HJ_MESSAGE_SIZE] = "";
   for (int i = 0; i < count; i++)
     if (fields[i]->array.has_failed)
@@ -222,7 +222,7 @@ PetscErrorCode HjFieldCompareWithCopy(MPI_Comm comm, HjField field, const char *
 
 PetscErrorCode HjFieldsReadBack(MPI_Comm comm, int count, const HjField fields[], const char *path) {
   PetscFunctionBeginUser;
-  PetscCall(HjFieldsRequireSound(comm, count, fields));
+  PetscCall(RequireSound(comm, count, fields));
   bool is_same; // A copy carries the checksum of its original, so it is the same if it is sound.
   for (int i = 0; i < count; i++) PetscCall(HjFieldCompareWithCopy(comm, fields[i], path, &is_same));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -35,9 +35,6 @@ PetscErrorCode HjFieldDestroy(HjField *field);
 /// The field at `point[dim]`. It must outlive every evaluation of the formula.
 HjFormula HjFieldGetFormula(HjField field, HjGraph graph, const HjFormula point[]);
 
-/// Fail if a rank could not read what it needed since the fields were opened. Collective.
-PetscErrorCode HjFieldsRequireSound(MPI_Comm comm, int count, const HjField fields[]);
-
 /// Refuse to write to `path` if a field is read from that file. Collective.
 PetscErrorCode HjFieldsProtect(MPI_Comm comm, int count, const HjField fields[], const char *path);
 
@@ -50,5 +47,5 @@ bool HjFieldsCopy(MPI_Comm comm, int count, const HjField fields[], hid_t file);
 /// Fails if the copy in the file at `path` is missing or damaged. Collective.
 PetscErrorCode HjFieldCompareWithCopy(MPI_Comm comm, HjField field, const char *path, bool *is_same);
 
-/// Fail unless the closed file at `path` holds sound copies. Collective.
+/// Fail unless every read so far has succeeded, and the closed file at `path` holds sound copies. Collective.
 PetscErrorCode HjFieldsReadBack(MPI_Comm comm, int count, const HjField fields[], const char *path);
