@@ -1,12 +1,14 @@
 #include "analysis/outputs.h"
 
 #include "analysis/block.h"
+#include "analysis/rough.h"
 #include "formula/calculus.h"
 #include "io/layout.h"
 #include "meshes/halo.h"
 #include "solvers/sample.h"
 
 #define RUN_LENGTH ((size_t)1 << 14) // The most nodes whose variables are held at once.
+#define FULL_WIDTH 7                 // Of a centred difference at the default order.
 
 // The nodes that the slope at one node comes from.
 typedef struct {
@@ -77,6 +79,14 @@ static double GetSlope(const Sampler *sampler, int slope, size_t offset) {
   const int axis = sampler->slope_axes[slope], index = (int)(offset / view->inner[axis] % view->count[axis]);
   const Line *line = &sampler->lines[slope][index];
   const int first_step = line->first - sampler->grid->block.start[axis] - index;
+  // Nearly every line is smooth, has the full width and lies within the block.
+  if (line->nodes.count == FULL_WIDTH && index + first_step >= 0 &&
+      index + first_step + FULL_WIDTH <= view->count[axis]) {
+    const double *values = HjViewLocate(view, 0, offset, axis, index, first_step);
+    double sum = 0;
+    for (int k = 0; k < FULL_WIDTH; k++) sum += line->nodes.slopes[k] * values[k * view->inner[axis]];
+    if (HjMeasureRoughness(FULL_WIDTH, values, view->inner[axis], line->nodes.least_kink) <= 0) return sum;
+  }
   double work[3 * HJ_MAX_STENCIL_WIDTH], derivative;
   for (int k = 0; k < line->nodes.count; k++) work[k] = *HjViewLocate(view, 0, offset, axis, index, first_step + k);
   HjBlockReduce(1, &line->nodes, true, work, &derivative);
