@@ -52,9 +52,8 @@ def time_job(nodes: int, num_points: int, folder: Path, repeats: int) -> dict[st
     }
     seconds = {}
     for name, words in commands.items():
-        if name != "converge":  # A repeated study keeps its levels.
-            run(COMMAND, *words)
-        seconds[name] = time_process(1 if name == "converge" else repeats, COMMAND, *words)
+        run(COMMAND, *words)  # It may compile.
+        seconds[name] = time_process(repeats, COMMAND, *words)
     checkpoints = folder / f"{nodes}.checkpoints"
     stop = subprocess.run([COMMAND, *solve, "-checkpoint", checkpoints, "-max_steps", "1"], capture_output=True)
     if stop.returncode != STOPPED:
