@@ -56,8 +56,9 @@ struct HjStrategy_ {
   int round; // Within the phase. At first order, round 0 starts from the march or the guess, and the others from the
              // data.
   int retreats;
-  Vec settled; // While the order is raised: the last state that converged, from which each round starts.
-  Vec defect;  // While the first-order scheme is corrected.
+  Vec settled;        // While the order is raised: the last state that converged, from which each round starts.
+  Vec defect;         // While the first-order scheme is corrected.
+  double last_change; // By the latest correction.
 };
 
 PetscErrorCode HjStrategyCreate(HjLevel level, HjNewton newton, const HjGuess *guess, Vec state, HjStrategy *strategy) {
@@ -98,6 +99,7 @@ PetscErrorCode HjStrategyArchive(HjStrategy strategy, HjArchive archive) {
     if (strategy->is_loaded) PetscCall(VecDuplicate(strategy->state, &strategy->settled));
     PetscCall(HjArchiveVector(archive, "settled", strategy->level->grid, strategy->settled));
   }
+  if (strategy->phase == CORRECTED) PetscCall(HjArchiveNumbers(archive, "last_change", 1, &strategy->last_change));
   if (strategy->kinks) PetscCall(HjKinksArchive(strategy->kinks, archive));
   PetscCall(HjNewtonArchive(strategy->newton, archive));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -283,7 +285,8 @@ static PetscErrorCode AbandonOrder(HjStrategy strategy, bool is_good_enough) {
 static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
   const bool is_provisional = IsProvisional(strategy);
-  const bool is_good_enough = IsSmeared(strategy) || (IsLenient(strategy) && strategy->round > 1);
+  // What has settled is of full order after the second round, and of third after the first.
+  const bool is_good_enough = IsSmeared(strategy) || (IsLenient(strategy) && strategy->round > !strategy->retreats);
   bool goes_on = strategy->kinks && strategy->round + strategy->retreats < MAX_ROUNDS - 1;
   if (!is_solved && strategy->arrival && (is_good_enough || strategy->retreats || strategy->round >= MAX_ROUNDS - 2))
     PetscFunctionReturn(AbandonOrder(strategy, is_good_enough));
@@ -304,8 +307,14 @@ static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
 // From so near, the full order may converge after all. In a game it hardly ever does.
 static PetscErrorCode AfterCorrection(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
-  PetscCall(Settle(strategy, is_solved));
-  if (is_solved && ++strategy->round < NUM_CORRECTIONS) PetscFunctionReturn(PETSC_SUCCESS);
+  // Where the grid does not resolve the solution, corrections may feed on each other.
+  double change;
+  PetscCall(VecWAXPY(strategy->defect, -1, strategy->settled, strategy->state));
+  PetscCall(VecNorm(strategy->defect, NORM_2, &change));
+  const bool is_kept = is_solved && (strategy->round == 0 || change < strategy->last_change);
+  strategy->last_change = change;
+  PetscCall(Settle(strategy, is_kept));
+  if (is_kept && ++strategy->round < NUM_CORRECTIONS) PetscFunctionReturn(PETSC_SUCCESS);
   strategy->is_monotone = !is_solved && strategy->round == 0;
   strategy->phase = RAISED_ORDER;
   strategy->round = 1;
