@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/block.h"
-#include "io/checksum.h"
+#include "io/pages.h"
 #include "io/text.h"
 
 // How far from a face or a snapshot, as a share of the axis, a point still counts as on it: ten digits suffice.
@@ -298,12 +298,6 @@ double HjInterpolantGetValueAndSlopes(HjInterpolant interpolant, int field, int 
 double HjInterpolantGetValue(HjInterpolant interpolant, int field, char message[]) {
   double unused[HJ_MAX_AXES];
   return HjInterpolantGetValueAndSlopes(interpolant, field, 0, unused, message);
-}
-
-double HjInterpolantGetSlope(HjInterpolant interpolant, int field, int axis, char message[]) {
-  double slopes[HJ_MAX_AXES];
-  HjInterpolantGetValueAndSlopes(interpolant, field, 1 << axis, slopes, message);
-  return slopes[axis];
 }
 
 double HjInterpolantGetNodeValue(HjInterpolant interpolant, int field, const int node[], char message[]) {

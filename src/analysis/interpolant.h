@@ -25,9 +25,8 @@ bool HjInterpolantMoveTo(HjInterpolant interpolant, double point[]);
 
 /// At the point moved to. A page that cannot be read gives NaN and a `message` (see HjFail()).
 double HjInterpolantGetValue(HjInterpolant interpolant, int field, char message[]);
-double HjInterpolantGetSlope(HjInterpolant interpolant, int field, int axis, char message[]);
 
-/// Both in one pass: each axis d with bit d set in `axes` gets its entry of `slopes[dim]`.
+/// The same with slopes: each axis d with bit d set in `axes` gets its entry of `slopes[dim]`.
 double HjInterpolantGetValueAndSlopes(HjInterpolant interpolant, int field, int axes, double slopes[], char message[]);
 
 /// The value at a `node[coordinates]`, at the time of the point moved to.

@@ -20,24 +20,8 @@ uint64_t HjChecksumValues(size_t offset, size_t count, const double values[]) {
   return sum;
 }
 
-void HjChecksumBox(const HjLayout *layout, const HjBox *box, const double values[], uint64_t checksums[]) {
-  const int dim = layout->dim;
-  const HjBox whole = HjLayoutGetBox(layout);
-  const size_t size = HjBoxGetSize(dim, box), row_length = box->count[dim - 1];
-  for (size_t done = 0; done < size;) {
-    int index[HJ_MAX_AXES];
-    HjBoxGetIndex(dim, box, done, index);
-    const size_t offset = HjBoxGetOffset(dim, &whole, index);
-    const size_t count = PetscMin(row_length - done % row_length, HJ_PAGE_SIZE - offset % HJ_PAGE_SIZE);
-    checksums[offset / HJ_PAGE_SIZE] += HjChecksumValues(offset, count, &values[done]);
-    done += count;
-  }
-}
-
-uint64_t HjChecksumOrigin(const HjOrigin *origin) {
+uint64_t HjChecksumText(size_t offset, const char *text) {
   uint64_t sum = 0;
-  size_t offset = 0;
-  for (const char *c = origin->problem; *c; c++) sum += Scramble(offset++, (unsigned char)*c);
-  for (const char *c = origin->parameters; *c; c++) sum += Scramble(offset++, (unsigned char)*c);
+  for (size_t i = 0; text[i]; i++) sum += Scramble(offset + i, (unsigned char)text[i]);
   return sum;
 }

@@ -1,20 +1,11 @@
-// Checksums that do not depend on how the values are divided among ranks. They are part of the result format.
+// Checksums that do not depend on how the values are divided among ranks. They are part of the file formats.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
-#include "io/layout.h"
-
-/// A field has one checksum for each run of this many values, so that a reader can verify only what it reads.
-#define HJ_PAGE_SIZE ((size_t)1 << 12)
-
-static inline size_t HjCountPages(size_t num_values) { return (num_values + HJ_PAGE_SIZE - 1) / HJ_PAGE_SIZE; }
-
-/// The share of `values[count]`, which stand at `offset` in their field, in the checksum of their page.
+/// The share in a checksum of `values[count]`, which stand at `offset` among all that it covers. Shares add up.
 uint64_t HjChecksumValues(size_t offset, size_t count, const double values[]);
 
-/// Add the shares of a box of a field to `checksums[pages of the field]`.
-void HjChecksumBox(const HjLayout *layout, const HjBox *box, const double values[], uint64_t checksums[]);
-
-/// The checksum of the problem and its parameters.
-uint64_t HjChecksumOrigin(const HjOrigin *origin);
+/// The same for a text, each of whose bytes counts as one value.
+uint64_t HjChecksumText(size_t offset, const char *text);

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "io/checksum.h"
 #include "io/h5.h"
+#include "io/pages.h"
 #include "io/text.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // Reading a result file, on one rank. For `message`, see HjFail().
 #pragma once
 
-#include "io/layout.h"
+#include "io/pages.h"
 
 typedef struct HjReader_ *HjReader;
 
@@ -25,5 +25,5 @@ HjExtremes HjReaderGetExtremes(HjReader reader, const char *name);
 /// Fill `layout->axes` with the axes that `layout->axis_names` names. The reader owns the nodes of a stretched one.
 bool HjReaderGetAxes(HjReader reader, HjLayout *layout, char message[]);
 
-/// Read one page of a field (see checksum.h) into `values[HJ_PAGE_SIZE]`, and verify it.
+/// Read one page of a field (see pages.h) into `values[HJ_PAGE_SIZE]`, and verify it.
 bool HjReaderGetPage(HjReader reader, const HjLayout *layout, int field, size_t page, double values[], char message[]);

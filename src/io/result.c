@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "field/field.h"
-#include "io/checksum.h"
 #include "io/h5.h"
 #include "io/joint.h"
 #include "io/nodes.h"
+#include "io/pages.h"
 #include "io/reader.h"
 #include "io/skeleton.h"
 #include "io/xdmf.h"

@@ -3,8 +3,8 @@
 #include <hdf5_hl.h>
 #include <stdlib.h>
 
-#include "io/checksum.h"
 #include "io/h5.h"
+#include "io/pages.h"
 
 static bool WriteInteger(hid_t object, const char *name, int value) {
   return HjH5WriteNumbers(object, name, H5T_NATIVE_INT, 1, &value);

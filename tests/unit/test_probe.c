@@ -12,7 +12,7 @@
 #include "analysis/stored.h"
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
-#include "io/checksum.h"
+#include "io/pages.h"
 #include "io/reader.h"
 #include "scratch.h"
 #include "solvers/sample.h"

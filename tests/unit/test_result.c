@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "io/checksum.h"
+#include "io/pages.h"
 #include "io/reader.h"
 #include "io/result.h"
 #include "scratch.h"
