@@ -3,10 +3,19 @@
 import time
 
 import numpy as np
+import pytest
 
 from conftest import read_arrays
+from small_problems import DRIFT
 
 SOLVE = ["solve", "drift.yaml", "-checkpoint", "saves"]
+OUTPUTS = "-o", "resumed.h5", "-json", "resumed.json"
+STOPPED = 75
+
+
+@pytest.fixture(autouse=True)
+def drift_file(tmp_path):
+    (tmp_path / "drift.yaml").write_text(DRIFT)
 
 
 def list_checkpoints(folder):

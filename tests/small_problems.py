@@ -47,6 +47,58 @@ outputs: {heading: "atan2(v_y, v_x)"}
 exact: {S: 0.6*x + 0.8*y}
 """
 
+# A pattern that drifts with the velocity (1, -2), and is back where it began at t = 2 pi.
+DRIFT = """
+parameters: {start: 0, end: 1, limit: 100}
+definitions: {W: sin(x - t)*cos(y + 2*t)}
+coordinates:
+  x: {range: [0, 2], points: 41}
+  y: {range: [0, 2*pi], points: 96, periodic: true}
+time: {range: [start, end]}
+system: {hamiltonian: p_x - 2*p_y}
+equation: scalar
+initial: {S: W}
+boundary: {all: {S: W}}
+outputs: {mixed: t*S + x, slopes: p_x + 3*p_y, clock: t, room: sqrt(limit - t - S)}
+"""
+
+# Oblique flow through two faces, with a mass that changes in time and the force that makes the given solution exact.
+FORCED_BOX = """
+parameters: {T: 0.25}
+coordinates: {x: {range: [0, 1], points: 33}, y: {range: [0, 1], points: 33}}
+time: {range: [0, T]}
+"""
+FORCED = {
+    "section": FORCED_BOX
+    + """
+definitions:
+  m: 1 + t/2
+  P: 1.5 + 0.3*sin(3*x + 2*y - 4*t)
+  Q: 1 + 0.2*cos(2*x - 3*y + 3*t)
+system:
+  hamiltonian: (p_x^2 + p_y^2)/(2*m)
+  forces:
+    x: diff(P, t) + (P*diff(P, x) + Q*diff(P, y))/m
+    y: diff(Q, t) + (P*diff(Q, x) + Q*diff(Q, y))/m
+equation: section
+initial: &solution {p_x: P, p_y: Q}
+boundary: {all: *solution}
+exact: *solution
+""",
+    "scalar": FORCED_BOX
+    + """
+definitions:
+  m: 1 + t/2
+  W: x + y + exp(2*x + 1.5*y - 2*t)/60
+system:
+  hamiltonian: (p_x^2 + p_y^2 - diff(W, x)^2 - diff(W, y)^2)/(2*m) - diff(W, t)
+equation: scalar
+initial: &solution {S: W}
+boundary: {all: *solution}
+exact: *solution
+""",
+}
+
 
 def on_a_line(equation, system, initial, more="", axis="range: [0, 2*pi], points: 64, periodic: true", end=1):
     return f"""coordinates: {{x: {{{axis}}}}}

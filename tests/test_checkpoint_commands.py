@@ -13,6 +13,7 @@ from checkpointing import (
     SOLVE,
     assert_ended,
     assert_same_result,
+    drift_file,  # noqa: F401 (every test gets this fixture)
     get_newest_number,
     list_checkpoints,
     read_files,
@@ -20,15 +21,9 @@ from checkpointing import (
 )
 from conftest import finish, read_arrays
 from failures import assert_failed, on_1_and_3_ranks
-from small_problems import STREAM, on_a_line
-from test_evolution_results import DRIFT
+from small_problems import DRIFT, STREAM, on_a_line
 
 ENDLESS = ["-set", "end=1e6,limit=2e6"]
-
-
-@pytest.fixture(autouse=True)
-def problem_file(tmp_path):
-    (tmp_path / "drift.yaml").write_text(DRIFT)
 
 
 def read_summary(folder):

@@ -16,6 +16,7 @@ from checkpointing import (
     SOLVE,
     assert_ended,
     assert_same_result,
+    drift_file,  # noqa: F401 (every test gets this fixture)
     get_newest_number,
     list_checkpoints,
     read_files,
@@ -23,7 +24,7 @@ from checkpointing import (
 )
 from conftest import finish
 from failures import assert_failed, on_1_and_3_ranks
-from test_evolution_results import DRIFT
+from small_problems import DRIFT
 
 # Run a command with the folder `disk` on a file system of its own that has no room left, and keep what is there then.
 ON_FULL_DISK = """
@@ -35,11 +36,6 @@ status=$?
 rm disk/filler && cp -r disk after && exit $status
 """
 IN_NAMESPACE = ["unshare", "--map-root-user", "--mount"]
-
-
-@pytest.fixture(autouse=True)
-def problem_file(tmp_path):
-    (tmp_path / "drift.yaml").write_text(DRIFT)
 
 
 def list_processes(process, ranks):

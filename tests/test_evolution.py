@@ -7,46 +7,9 @@ import pytest
 
 from accuracy import PROBLEMS, assert_order, error_on_paths, follow, get_nodes
 from failures import assert_failed, on_1_and_3_ranks
-from small_problems import UNKNOWN, on_a_line
+from small_problems import FORCED, UNKNOWN, on_a_line
 
 on_both_equations = pytest.mark.parametrize("equation", ["section", "scalar"])
-
-# Oblique flow through two faces, with a mass that changes in time and the force that makes the given solution exact.
-FORCED_BOX = """
-parameters: {T: 0.25}
-coordinates: {x: {range: [0, 1], points: 33}, y: {range: [0, 1], points: 33}}
-time: {range: [0, T]}
-"""
-FORCED = {
-    "section": FORCED_BOX
-    + """
-definitions:
-  m: 1 + t/2
-  P: 1.5 + 0.3*sin(3*x + 2*y - 4*t)
-  Q: 1 + 0.2*cos(2*x - 3*y + 3*t)
-system:
-  hamiltonian: (p_x^2 + p_y^2)/(2*m)
-  forces:
-    x: diff(P, t) + (P*diff(P, x) + Q*diff(P, y))/m
-    y: diff(Q, t) + (P*diff(Q, x) + Q*diff(Q, y))/m
-equation: section
-initial: &solution {p_x: P, p_y: Q}
-boundary: {all: *solution}
-exact: *solution
-""",
-    "scalar": FORCED_BOX
-    + """
-definitions:
-  m: 1 + t/2
-  W: x + y + exp(2*x + 1.5*y - 2*t)/60
-system:
-  hamiltonian: (p_x^2 + p_y^2 - diff(W, x)^2 - diff(W, y)^2)/(2*m) - diff(W, t)
-equation: scalar
-initial: &solution {S: W}
-boundary: {all: *solution}
-exact: *solution
-""",
-}
 
 
 def get_forced_error(solved):

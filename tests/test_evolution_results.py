@@ -10,21 +10,7 @@ import pytest
 from accuracy import PROBLEMS, get_nodes
 from conftest import COMMAND
 from failures import assert_failed, on_1_and_3_ranks, written_files
-
-# A pattern that drifts with the velocity (1, -2), and is back where it began at t = 2 pi.
-DRIFT = """
-parameters: {start: 0, end: 1, limit: 100}
-definitions: {W: sin(x - t)*cos(y + 2*t)}
-coordinates:
-  x: {range: [0, 2], points: 41}
-  y: {range: [0, 2*pi], points: 96, periodic: true}
-time: {range: [start, end]}
-system: {hamiltonian: p_x - 2*p_y}
-equation: scalar
-initial: {S: W}
-boundary: {all: {S: W}}
-outputs: {mixed: t*S + x, slopes: p_x + 3*p_y, clock: t, room: sqrt(limit - t - S)}
-"""
+from small_problems import DRIFT
 
 
 def drifted(t, x, y):

@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 
 from accuracy import REFERENCE
+from checkpointing import OUTPUTS, STOPPED
 from conftest import read_arrays
-
-STOPPED = 75
-OUTPUTS = "-o", "resumed.h5", "-json", "resumed.json"
 
 # Each with the number of Newton iterations between stops. These fall on every level and in every kind of solve.
 CASES = {
