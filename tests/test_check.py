@@ -116,6 +116,7 @@ def test_formulas_and_numbers_of_the_sleigh(check):
         "dp_run/dt": m * a * turn**2 - k * run,
         "dp_turn/dt": -m * a * run * turn,
         "dH/dt": -k * run**2,
+        "r_0": -k / m,
     }
     names = {"m": m, "J": inertia, "a": a, "k": k, "theta": 0.5, "v_run": run, "v_turn": turn}
     names |= {"p_run": m * run, "p_turn": (inertia + m * a**2) * turn, "sin": np.sin, "cos": np.cos}
@@ -192,7 +193,7 @@ def test_density_of_the_particle_in_two_frames(check, tmp_path, ranks):
 
 def test_a_density_that_exists_only_locally_is_refused_by_refinement(check):
     assert check(LOOP).measure["exists"] is True
-    for c in [0.1, 1e-4]:
+    for c in [0.1, 1e-4, 1e-6]:
         measure = check(LOOP, "-set", f"c={c}").measure
         assert (measure["exists_locally"], measure["exists"]) == (True, False)
     assert check(LOOP.replace(", periodic: true", ""), "-set", "c=0.1").measure["exists"] is True
@@ -269,3 +270,70 @@ def test_density_along_the_leaves_of_one_anchor(check):
     problem = BOX.replace("  z: {range: [-1, 1], points: 17}\n", "")
     problem += "system: {frame: {a: {x: 2 + sin(x*y), y: 1 + x^2}}, hamiltonian: p_a^2}"
     assert check(problem).verdicts == (True, False, True, True, True)
+
+
+def test_a_limit_cycle_gets_no_density(check):
+    problem = BOX.replace("  z: {range: [-1, 1], points: 17}\n", "")
+    problem += """
+definitions: {g: exp(x + y/2), w: 1e-4*(0.3 - x^2 - y^2)}
+system: {frame: {a: {x: g*(w*x - y), y: g*(x + w*y)}}, hamiltonian: p_a^2}
+"""
+    assert check(problem).measure["exists"] is not True
+
+
+def test_a_wave_that_coarse_grids_take_for_a_constant(check):
+    assert check(LOOP.replace("cos(x)", "cos(16*x)")).measure["exists"] is True
+
+
+@pytest.mark.parametrize("patch", ["if(r < 0.002, 1, 0)", "max(0, 0.002 - r)^3", "exp(-(r/0.001)^2)"])
+def test_a_narrow_patch_of_friction_is_found(check, patch):
+    system = f'system: {{hamiltonian: p_x^2 + p_y^2 + p_z^2, forces: {{x: "-p_x*{patch}"}}}}\n'
+    checked = check(BOX + system + 'definitions: {r: "hypot(x - 0.3, y, z + 0.71)"}\nconserved: {energy: H}')
+    assert (checked.verdicts, checked.summary["conserved"]) == (DISSIPATIVE, {"energy": False})
+
+
+@pytest.mark.parametrize(
+    "system",
+    [
+        '{hamiltonian: p_x^2, brackets: {"drift, x": {x: -t}}}',
+        "{frame: {a: {x: 1 + t}}, hamiltonian: p_a^2, forces: {a: -p_a}}",
+    ],
+    ids=["as_a_cocycle", "in_a_moving_frame"],
+)
+def test_linear_friction_keeps_no_measure_however_it_is_written(check, system):
+    checked = check("coordinates: {x: {range: [0, 1]}}\ntime: {range: [0, 1]}\nsystem: " + system)
+    assert checked.verdicts == DISSIPATIVE
+    assert "change that volume at the rate r_0" in checked.stdout
+
+
+def test_dry_friction_is_not_taken_for_hamiltonian(check):
+    checked = check("coordinates: [x]\nsystem: {hamiltonian: p_x^2 + x^2, forces: {x: -sign(p_x)}}")
+    assert checked.verdicts == (True, True, None, None, None)
+
+
+def test_liouvilles_measure_on_a_sphere_without_a_metric(check):
+    problem = """
+coordinates: {theta: {range: [0, pi], poles: psi}, psi: {range: [0, 2*pi], periodic: true}}
+system: {hamiltonian: "hypot(p_theta, p_psi/sin(theta))"}
+"""
+    assert check(problem).verdicts == HAMILTONIAN
+
+
+def test_a_steep_density_is_resolved(check):
+    problem = "coordinates: {x: {range: [-1, 1]}, y: {range: [0.01, 2]}}\n"
+    assert (
+        check(problem + "system: {frame: {a: {x: y}, b: {y: y}}, hamiltonian: p_a^2 + p_b^2}").verdicts == HAMILTONIAN
+    )
+
+
+def test_iterations_stay_bounded_under_oblique_anisotropy(check):
+    problem = """
+coordinates: {x: {range: [-8, 8], points: 65}, y: {range: [-8, 8], points: 65}}
+system:
+  frame: {x: {x: 1}, y: {y: 1}, z: {}}
+  lagrangian: v_x^2 + v_y^2 + v_z^2
+  constraints: {v_z: y*v_x - x*v_y}
+"""
+    checked = check(problem)
+    assert checked.verdicts == (False, True, True, True, True)
+    assert max(grid["iterations"] for grid in checked.measure["grids"]) < 80

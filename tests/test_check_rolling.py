@@ -48,7 +48,10 @@ def test_ellipsoid_has_no_measure(check, probe, hamjac, tmp_path, ranks):
     assert checked.measure["pointwise_residual"] == pytest.approx(limits["kernel_rms"], rel=1e-3)
     probed = probe(tmp_path / "fields.h5", REFERENCE / "ellipsoid_obstruction.csv")
     assert "sigma" not in probed
-    np.testing.assert_allclose(probed["obstruction"], read_table("ellipsoid_obstruction")["obstruction"], atol=1e-5)
+    for name in ["obstruction", "obstruction_unit"]:
+        np.testing.assert_allclose(probed[name], read_table("ellipsoid_obstruction")[name], rtol=0, atol=1e-10)
+    poles = probe(tmp_path / "fields.h5", {"theta": np.array([0, 1e-12, np.pi]), "psi": np.array([1.0, 2, 3])})
+    assert np.abs(poles["obstruction"]).max() < 1e-5  # Formula (3.3) has the factor g1 g2 g3.
     assert hamjac("plot", "fields.h5", "-o", "obstruction.png").returncode == 0
 
 
@@ -99,6 +102,11 @@ def test_verdicts_do_not_depend_on_the_units(check, mass, length):
         assert check(ELLIPSOID, "-set", f"m={mass},a={a},b={b},c={c}").verdicts == verdicts
     moments = ",".join(f"I{k}={moment * mass * length**2}" for k, moment in [(1, 0.3), (2, 0.4), (3, 0.55)])
     assert check(BALL, "-set", f"m={mass},R={length},{moments}").verdicts == AFTER_TRUNCATION
+
+
+def test_nearly_symmetric_ellipsoids_never_get_a_measure(check):
+    assert check(ELLIPSOID, "-set", "a=1,b=1+1e-8,c=2").measure["exists"] is False
+    assert check(ELLIPSOID, "-set", "a=1,b=1.0001,c=1.0002").measure["exists"] is not True
 
 
 def mix_rotations(path):

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <petscksp.h>
 
-enum { WIDTH = 7, MAX_ITERATIONS = 400 };
+enum { WIDTH = 7 };
 #define TOLERANCE 1e-9
 
 /// Differences at one node of an axis, all from the same nodes.
@@ -25,7 +25,8 @@ typedef struct {
   HjBox *blocks;                         ///< By rank, as is the next.
   const PetscInt *starts;
   double *triangles, *remainders;
-  double volume, shift, resolution;
+  double volume, shift;
+  HjFitLimits limits;
   Mat rows, stiffness;
   Vec values, weights; ///< Of the rows, and of the nodes.
 } System;
@@ -105,7 +106,7 @@ static double SquareColumn(int dim, const double triangle[], int column) {
 static PetscErrorCode Weigh(System *system, HjFit *fit) {
   PetscFunctionBeginUser;
   HjGrid grid = system->grid;
-  enum { VOLUME, POINTWISE, REDUCIBLE, SOFTNESS, NUM_SUMS };
+  enum { VOLUME, POINTWISE, REDUCIBLE, STIFFNESS, NUM_SUMS = STIFFNESS + HJ_MAX_AXES };
   double sums[NUM_SUMS] = {0}, *weights;
   PetscCall(VecGetArray(system->weights, &weights));
   for (size_t node = 0; node < grid->num_local; node++) {
@@ -119,14 +120,19 @@ static PetscErrorCode Weigh(System *system, HjFit *fit) {
     sums[POINTWISE] += weight * PetscSqr(system->remainders[node]);
     sums[REDUCIBLE] += weight * SquareColumn(grid->dim, GetTriangle(system, node), grid->dim);
     for (int d = 0; d < grid->dim; d++)
-      sums[SOFTNESS] += weight * SquareColumn(grid->dim, GetTriangle(system, node), d) /
-                        PetscSqr(grid->axes[d].upper - grid->axes[d].lower);
+      sums[STIFFNESS + d] += weight * SquareColumn(grid->dim, GetTriangle(system, node), d) /
+                             PetscSqr(grid->axes[d].upper - grid->axes[d].lower);
   }
   PetscCall(VecRestoreArray(system->weights, &weights));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, sums, NUM_SUMS, MPI_DOUBLE, MPI_SUM, grid->comm));
   system->volume = sums[VOLUME];
-  // A small share of the stiffness of the longest wave makes the preconditioner definite.
-  system->shift = 1e-2 * sums[SOFTNESS] / (double)grid->num_global;
+  // A small share of the stiffness of the softest wave makes the preconditioner definite.
+  double softest = INFINITY, stiffest = 0;
+  for (int d = 0; d < grid->dim; d++) {
+    if (sums[STIFFNESS + d] > 0) softest = fmin(softest, sums[STIFFNESS + d]);
+    stiffest = fmax(stiffest, sums[STIFFNESS + d]);
+  }
+  if (stiffest > 0) system->shift = 1e-2 * fmax(softest, 1e-8 * stiffest) / (double)grid->num_global;
   fit->pointwise = sqrt(sums[POINTWISE] / sums[VOLUME]);
   fit->initial = fit->residual = sqrt((sums[POINTWISE] + sums[REDUCIBLE]) / sums[VOLUME]);
   fit->has_converged = sums[REDUCIBLE] <= PetscSqr(TOLERANCE) * sums[POINTWISE];
@@ -244,8 +250,8 @@ static PetscErrorCode CreateSolver(const System *system, KSP *ksp) {
   PetscCall(MatDestroy(&normal));
   PetscCall(KSPSetType(*ksp, KSPCG));
   PetscCall(KSPSetNormType(*ksp, KSP_NORM_NATURAL));
-  PetscCall(
-      KSPSetTolerances(*ksp, TOLERANCE, system->resolution * sqrt(system->volume), PETSC_CURRENT, MAX_ITERATIONS));
+  PetscCall(KSPSetTolerances(*ksp, TOLERANCE, system->limits.resolution * sqrt(system->volume), PETSC_CURRENT,
+                             system->limits.iterations));
   PetscCall(KSPGetPC(*ksp, &pc));
 #if defined(PETSC_HAVE_HYPRE)
   PetscCall(PCSetType(pc, PCHYPRE));
@@ -287,9 +293,9 @@ static PetscErrorCode Solve(const System *system, Vec potential, HjFit *fit) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjFitPotential(HjGrid grid, const HjGradientRows *rows, double resolution, Vec potential, HjFit *fit) {
+PetscErrorCode HjFitPotential(HjGrid grid, const HjGradientRows *rows, HjFitLimits limits, Vec potential, HjFit *fit) {
   PetscFunctionBeginUser;
-  System system = {.grid = grid, .resolution = resolution};
+  System system = {.grid = grid, .limits = limits};
   *fit = (HjFit){0};
   PetscCall(VecZeroEntries(potential));
   PetscCall(VecDuplicate(potential, &system.weights));
@@ -298,6 +304,8 @@ PetscErrorCode HjFitPotential(HjGrid grid, const HjGradientRows *rows, double re
   PetscCall(HjSampleRows(grid, rows, system.triangles, system.remainders));
   PetscCall(Tabulate(&system));
   PetscCall(Weigh(&system, fit));
+  // The right side may be all rounding errors, which no iteration can lessen.
+  system.limits.resolution = fmax(limits.resolution, 1e-12 * fit->initial);
   if (system.shift == 0) fit->has_converged = true;
   if (!fit->has_converged && isfinite(fit->initial)) {
     PetscCall(Assemble(&system));

@@ -13,10 +13,15 @@ typedef struct {
   bool has_converged; ///< If not, `residual` is only an upper bound.
 } HjFit;
 
+/// Where the iteration ends early.
+typedef struct {
+  double resolution; ///< Of the error of the rows.
+  int iterations;
+} HjFitLimits;
+
 /// Minimise the integral of the squares of a.grad(u) + b, with sixth-order differences, and give `potential` the u of
-/// zero mean. Nodes at which the rows are not finite are left out. The iteration ends
-/// early once the error of the rows is below `resolution`. PETSc's -ksp and -pc options apply. Collective.
-PetscErrorCode HjFitPotential(HjGrid grid, const HjGradientRows *rows, double resolution, Vec potential, HjFit *fit);
+/// zero mean. Nodes at which the rows are not finite are left out. PETSc's -ksp and -pc options apply. Collective.
+PetscErrorCode HjFitPotential(HjGrid grid, const HjGradientRows *rows, HjFitLimits limits, Vec potential, HjFit *fit);
 
 /// About what that takes on this rank.
 double HjFitEstimateBytes(HjGrid grid);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "analysis/geometry/fields.h"
 #include "analysis/readout.h"
 #include "io/csv.h"
 #include "io/text.h"
@@ -134,6 +135,8 @@ static PetscErrorCode ComputeRows(MPI_Comm comm, Probe *probe) {
     HjStoredRequireDenseSnapshots(&probe->stored, prefix, message);
   }
   PetscCall(HjErrorShare(comm, HJ_ERROR_INPUT, message));
+  if (num_rows && probe->stored.is_auxiliary)
+    PetscCall(HjEvaluateObstruction(&probe->stored, num_rows, probe->width, probe->rows));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

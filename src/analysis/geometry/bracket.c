@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/geometry/branches.h"
 #include "formula/calculus.h"
 #include "formula/memory.h"
 
@@ -93,6 +94,7 @@ void HjGeometrySetUp(HjProblem problem, HjGeometry *geometry) {
   geometry->problem = problem;
   geometry->graph = problem->graph;
   HjTrialSetUp(problem, &geometry->trial);
+  HjTrialVisitBranches(problem, &geometry->trial);
   geometry->dim = geometry->trial.dim;
   geometry->rank = geometry->trial.rank;
   DeriveBivector(geometry);

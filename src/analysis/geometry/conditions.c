@@ -14,22 +14,33 @@ static HjFormula PolarSine(HjGraph graph, const HjCoordinate *polar) {
   return HjUnary(graph, HJ_OP_SIN, HjSub(graph, polar->variable, HjNumber(graph, polar->lower)));
 }
 
-// The power of the distance from a pole with which the metric's volume in p, sqrt(det G), grows or shrinks there.
+// What a smooth density holds of the sine: sqrt(det G) times the sine, or without a metric the inverse speed of the
+// azimuth.
+static HjFormula GetModelDensity(const HjGeometry *geometry, const HjCoordinate *polar) {
+  HjGraph graph = geometry->graph;
+  HjFormula product = PolarSine(graph, polar), speed = HJ_ZERO;
+  for (int a = 0; a < geometry->rank; a++) {
+    product = HjMul(graph, product, geometry->orthonormal.entries[a][a]);
+    speed = HjBinary(graph, HJ_OP_HYPOT, speed, geometry->given.anchors[a][polar->azimuth]);
+  }
+  return geometry->has_metric ? product : HjDiv(graph, HJ_ONE, speed);
+}
+
+// The power of the distance from a pole with which that grows or shrinks there.
 static int FindPowerAtPole(const HjGeometry *geometry, int polar) {
   HjGraph graph = geometry->graph;
   const HjTrial *trial = &geometry->trial;
-  HjFormula root = HJ_ONE;
-  for (int a = 0; a < geometry->rank; a++) root = HjMul(graph, root, geometry->orthonormal.entries[a][a]);
+  const HjFormula model = GetModelDensity(geometry, &geometry->problem->coordinates[polar]);
   double point[HJ_MAX_PHASE], values[2];
   for (int i = 0; i < trial->count; i++) point[i] = trial->points[i][0];
-  HjEvaluator evaluator = HjEvaluatorCreate(graph, trial->count, trial->variables, 1, &root);
+  HjEvaluator evaluator = HjEvaluatorCreate(graph, trial->count, trial->variables, 1, &model);
   for (int k = 0; k < 2; k++) {
     point[polar] = geometry->problem->coordinates[polar].lower + ldexp(1e-3, k);
     HjEvaluatorRunAt(evaluator, point, &values[k]);
   }
   HjEvaluatorDestroy(&evaluator);
   const double power = log2(values[1] / values[0]);
-  return fabs(power) < HJ_MAX_RANK ? (int)lround(power) : 0;
+  return fabs(power) < HJ_MAX_RANK ? (int)lround(power) : 1;
 }
 
 HjVolume HjGeometryGetVolume(const HjGeometry *geometry) {
@@ -38,7 +49,7 @@ HjVolume HjGeometryGetVolume(const HjGeometry *geometry) {
   for (int i = 0; i < geometry->dim; i++) {
     const HjCoordinate *coordinate = &geometry->problem->coordinates[i];
     if (!coordinate->has_poles) continue;
-    volume.powers[i] = 1 + FindPowerAtPole(geometry, i);
+    volume.powers[i] = FindPowerAtPole(geometry, i);
     const HjFormula power = HjNumber(graph, volume.powers[i]);
     volume.formula = HjMul(graph, volume.formula, HjBinary(graph, HJ_OP_POWER, PolarSine(graph, coordinate), power));
   }
@@ -80,13 +91,37 @@ static void AddAtMomenta(const HjTrial *trial, int point, HjFormula weight, HjCo
   HjConditionsAdd(trial, weight, &condition, conditions);
 }
 
+// The brackets with the drift show a motion only if they come from constraints. Stated ones are forces.
 static bool FrameMoves(HjGeometry *geometry, const HjCondition divergences[]) {
   HjTrial *trial = &geometry->trial;
   if (geometry->is_autonomous) return false;
-  bool moves = HjTrialVary(trial, HjTrialTime(trial), 1, 1, &divergences[HJ_DRIFT].at[HjConditionValue(trial)]);
+  bool moves = geometry->rank < geometry->problem->mechanics.system->algebroid.rank &&
+               HjTrialVary(trial, HjTrialTime(trial), 1, 1, &divergences[HJ_DRIFT].at[HjConditionValue(trial)]);
   for (int a = 0; a < geometry->rank && !moves; a++)
     moves = HjTrialVary(trial, HjTrialTime(trial), 1, trial->dim + 2, divergences[a].at);
   return moves;
+}
+
+static HjFormula GetForceDivergence(const HjGeometry *geometry) {
+  HjFormula sum = HJ_ZERO;
+  for (int a = 0; a < geometry->rank; a++) {
+    const HjFormula momentum = geometry->trial.variables[HjTrialMomentum(&geometry->trial, a)];
+    sum = HjAdd(geometry->graph, sum, HjDerivative(geometry->graph, geometry->forces[a], momentum));
+  }
+  return sum;
+}
+
+HjFormula HjGetExpansionRate(const HjGeometry *geometry, const HjCondition divergences[]) {
+  return HjAdd(geometry->graph, divergences[HJ_DRIFT].at[HjConditionValue(&geometry->trial)],
+               GetForceDivergence(geometry));
+}
+
+// A density that moved could make up for friction that is the same everywhere, by growing without end.
+static bool HasUniformFriction(HjGeometry *geometry) {
+  HjTrial *trial = &geometry->trial;
+  const HjFormula divergence = GetForceDivergence(geometry);
+  return HjTrialVanish(trial, 1, &divergence).verdict == HJ_NO && !HjTrialVary(trial, 0, trial->dim, 1, &divergence) &&
+         !HjTrialVary(trial, HjTrialMomentum(trial, 0), trial->rank, 1, &divergence);
 }
 
 // The flow's divergence is r_0 + r_a dH/dp_a, and must vanish at every p.
@@ -96,9 +131,8 @@ bool HjAddMeasureConditions(HjGeometry *geometry, const HjCondition divergences[
   const int first = HjTrialMomentum(trial, 0);
   HjCondition drift = divergences[HJ_DRIFT], steadiness = {{HJ_ZERO}};
   HjFormula *value = &drift.at[HjConditionValue(trial)];
-  for (int a = 0; a < geometry->rank; a++)
-    *value = HjAdd(graph, *value, HjDerivative(graph, geometry->forces[a], trial->variables[first + a]));
-  const bool moves = FrameMoves(geometry, divergences);
+  *value = HjGetExpansionRate(geometry, divergences);
+  const bool moves = FrameMoves(geometry, divergences) && !HasUniformFriction(geometry);
   if (!geometry->is_autonomous) (moves ? &drift : &steadiness)->at[HjTrialTime(trial)] = HJ_ONE;
   HjConditionsAdd(trial, HJ_ONE, &steadiness, conditions);
 

@@ -18,9 +18,12 @@ HjVolume HjGeometryGetVolume(const HjGeometry *geometry);
 /// the forces.
 void HjListDivergences(const HjGeometry *geometry, const HjVolume *volume, HjCondition divergences[]);
 
+/// r_0 at sigma = 0, with the forces: the rate at which they and the drift expand that volume times dp.
+HjFormula HjGetExpansionRate(const HjGeometry *geometry, const HjCondition divergences[]);
+
 /// Add the conditions for e^sigma w dq dp to be preserved, weighted so that their squares add up to G^ab r_a r_b +
-/// r_0^2. Return whether sigma may depend on t, which it does only in a frame that moves: else any friction would keep
-/// a measure.
+/// r_0^2. Return whether sigma may depend on t, which it does only in a frame that moves, and without uniform friction:
+/// else that would keep a measure.
 bool HjAddMeasureConditions(HjGeometry *geometry, const HjCondition divergences[], HjConditions *conditions);
 
 /// Add those for (e^u rho, e^u C) to be Lie: that the anchor preserves brackets, and the Jacobi identity.

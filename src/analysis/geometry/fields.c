@@ -133,3 +133,47 @@ PetscErrorCode HjStoreFindings(const HjFindings *findings, const char *path, con
   if (report) PetscCall(PetscViewerASCIIPrintf(report, ": %s\n", path));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+// Closer to a pole than this, the terms of the formula cancel in rounding errors.
+#define POLE_RADIUS 1e-5
+
+static bool IsAtPole(const HjLayout *layout, const double point[]) {
+  for (int d = 0; d < layout->dim; d++)
+    if (HjAxisHasPoles(&layout->axes[d]) && fabs(sin(point[d] - layout->axes[d].lower)) < POLE_RADIUS) return true;
+  return false;
+}
+
+static PetscErrorCode EvaluateField(const HjFindings *findings, const HjLayout *layout, int field, size_t count,
+                                    size_t width, double table[]) {
+  PetscFunctionBeginUser;
+  const char *name = layout->field_names[field];
+  const bool is_unit = strstr(name, names[UNIT_OBSTRUCTION][0]);
+  if (!strstr(name, names[OBSTRUCTION][0])) PetscFunctionReturn(PETSC_SUCCESS);
+  double *values;
+  PetscCall(PetscMalloc1(count, &values));
+  const HjConditions conditions = HjFindingsGetObstruction(findings, is_unit);
+  const HjGradientRows rows = HjDomainGetRows(&findings->domain, &findings->geometry.trial, &conditions);
+  PetscCall(HjSampleRemainders(layout->dim, &rows, count, width, table, values));
+  for (size_t k = 0; k < count; k++) {
+    double *point = &table[k * width], *value = &point[layout->dim + field];
+    if (!isnan(*value) && isfinite(values[k]) && !IsAtPole(layout, point)) *value = values[k];
+  }
+  free((void *)rows.rows);
+  free(conditions.items);
+  PetscCall(PetscFree(values));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjEvaluateObstruction(const HjStored *stored, size_t count, size_t width, double rows[]) {
+  PetscFunctionBeginUser;
+  const HjLayout *layout = &stored->layout;
+  int points[HJ_MAX_AXES];
+  for (int d = 0; d < layout->dim; d++) points[d] = layout->axes[d].num_nodes;
+  HjFindings *findings;
+  PetscErrorCode status = HjFindingsCreate(PETSC_COMM_SELF, stored->problem, layout->dim - layout->has_time,
+                                           &points[layout->has_time], &findings);
+  for (int f = 0; f < layout->num_fields && !status && findings->domain.dim == layout->dim; f++)
+    status = EvaluateField(findings, layout, f, count, width, rows);
+  PetscCall(HjFindingsDestroy(&findings));
+  PetscFunctionReturn(status);
+}

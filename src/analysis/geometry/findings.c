@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/geometry/branches.h"
 #include "analysis/geometry/gauge.h"
 #include "formula/memory.h"
 
@@ -18,6 +19,8 @@ PetscErrorCode HjFindingsCreate(MPI_Comm comm, HjProblem problem, int count, con
   PetscFunctionBeginUser;
   HjFindings *self = *findings = HjAllocateOrAbort(1, sizeof *self);
   HjGeometrySetUp(problem, &self->geometry);
+  self->volume = HjGeometryGetVolume(&self->geometry);
+  HjListDivergences(&self->geometry, &self->volume, self->divergences);
   self->given.bivector = self->geometry.given;
   bool is_stated;
   PetscCall(HjReadGauge(&self->geometry, &self->truncated.bivector, &is_stated));
@@ -42,20 +45,6 @@ PetscErrorCode HjFindingsDestroy(HjFindings **findings) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Analytic anchors have their greatest rank almost everywhere.
-static bool HasBranches(const HjGeometry *geometry) {
-  HjFormula *nodes;
-  const int count = HjGraphSchedule(geometry->graph, geometry->rank * HJ_MAX_RANK,
-                                    (const HjFormula *)geometry->given.anchors, NULL, &nodes);
-  bool has_branches = false;
-  for (int n = 0; n < count; n++) {
-    const HjOp op = HjGraphGetNode(geometry->graph, nodes[n]).op;
-    has_branches |= op == HJ_OP_ABS || op == HJ_OP_SIGN || op >= HJ_OP_MIN;
-  }
-  free(nodes);
-  return has_branches;
-}
-
 static void DecideGeneration(HjFindings *findings) {
   HjGeometry *geometry = &findings->geometry;
   for (int a = 0; a < geometry->rank; a++) {
@@ -66,21 +55,37 @@ static void DecideGeneration(HjFindings *findings) {
   const HjFlag *flag = &findings->flag;
   findings->flag = HjFlagGrow(&geometry->trial, &findings->anchors, NULL);
   const bool spans = HjFlagGetRank(flag) == geometry->dim;
-  const bool has_gap = flag->share_below >= REGION && flag->is_clear && HasBranches(geometry);
+  // Analytic anchors have their greatest rank almost everywhere.
+  const bool has_gap =
+      flag->share_below >= REGION && flag->is_clear &&
+      HjHasBranches(geometry->graph, geometry->rank * HJ_MAX_RANK, (const HjFormula *)geometry->given.anchors,
+                    geometry->dim + 1, geometry->trial.variables);
   if (spans && !has_gap) findings->is_generating = HJ_YES;
   else if (flag->is_closed) findings->is_generating = HJ_NO;
+}
+
+// Dry friction has all its divergence in the jump at rest, which no derivative shows.
+static bool ForcesSwitch(const HjGeometry *geometry) {
+  for (int a = 0; a < geometry->rank; a++) {
+    const HjFormula *momentum = &geometry->trial.variables[HjTrialMomentum(&geometry->trial, a)];
+    if (HjHasBranches(geometry->graph, 1, &geometry->forces[a], 1, momentum)) return true;
+  }
+  return false;
 }
 
 static PetscErrorCode DecideMeasure(HjFindings *findings) {
   PetscFunctionBeginUser;
   HjGeometry *geometry = &findings->geometry;
   HjConditions conditions = {0};
-  findings->volume = HjGeometryGetVolume(geometry);
-  HjListDivergences(geometry, &findings->volume, findings->divergences);
   findings->measure_moves = HjAddMeasureConditions(geometry, findings->divergences, &conditions);
   const PetscErrorCode status =
       HjDecideExistence(geometry, &findings->domain, &conditions, MEASURE_TOLERANCE, &findings->measure);
   free(conditions.items);
+  const HjFormula rate = HjGetExpansionRate(geometry, findings->divergences);
+  findings->is_expanding =
+      findings->is_unforced.verdict != HJ_YES && HjTrialVanish(&geometry->trial, 1, &rate).verdict == HJ_NO;
+  findings->forces_switch = findings->measure.verdict == HJ_YES && ForcesSwitch(geometry);
+  if (findings->forces_switch) findings->measure.verdict = HJ_UNDECIDED;
   PetscFunctionReturn(status);
 }
 
@@ -128,7 +133,7 @@ static void DecideRoles(HjFindings *findings, HjBracketFindings *bracket) {
 // In between, another bracket might absorb it, as one does a magnetic force.
 static HjVerdict AllowForForces(HjFindings *findings, const HjBracketFindings *bracket) {
   if (bracket->factor.verdict == HJ_NO || findings->is_unforced.verdict == HJ_YES) return bracket->factor.verdict;
-  if (HjBracketIsLie(bracket) == HJ_YES &&
+  if (HjBracketIsLie(bracket) == HJ_YES && !ForcesSwitch(&findings->geometry) &&
       HjJudgePreservation(&findings->geometry, &bracket->bivector).verdict == HJ_YES)
     return HJ_YES;
   return findings->measure.verdict == HJ_NO ? HJ_NO : HJ_UNDECIDED;

@@ -30,6 +30,8 @@ typedef struct {
   HjCondition divergences[HJ_DRIFT + 1];
   HjExistence measure;
   bool measure_moves; ///< Whether the density was allowed to depend on t.
+  bool is_expanding;  ///< Whether the drift and the forces change the volume.
+  bool forces_switch; ///< Whether it is only a possible jump of the forces in p that leaves the measure undecided.
 
   HjBracketFindings given, truncated;
   enum { HJ_GAUGE_NONE, HJ_GAUGE_STATED, HJ_GAUGE_FOUND } gauge; ///< Without one, `truncated` is empty.

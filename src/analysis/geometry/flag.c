@@ -12,9 +12,8 @@ enum {
   MAX_PAUSE = 4,           // Layers without growth at a singular point.
 };
 
-// The defect from which a consequence counts as a contradiction. It lies well above that of a pivot, because a row
-// whose slopes are small but not zero leaves a small remainder too.
-#define CONTRADICTION 1e-10
+// A row whose slopes are small but not zero leaves a small remainder too: up to this multiple of their share.
+#define LEEWAY 1e4
 
 // Rounding bounds grow with each layer. Unless the last pivot still stands this far out of them, they may hide the
 // next.
@@ -83,23 +82,22 @@ static void Eliminate(int num_columns, const Row *basis, Row *row) {
 static bool Absorb(const HjTrial *trial, Row *row, Echelon *echelon) {
   const int last = HjConditionValue(trial);
   for (int k = 0; k < echelon->rank; k++) Eliminate(last + 1, &echelon->rows[k], row);
-  double largest = 0;
-  bool is_doubtful = false;
+  double largest = 0, slopes = 0;
   for (int i = 0; i <= last; i++) {
     const double share = HjRelativeSize(row->values[i], row->bounds[i]);
     echelon->is_spoilt |= isnan(share);
-    if (i == last || share <= HJ_SURELY_ZERO) continue;
-    is_doubtful = true;
+    if (i == last) continue;
+    slopes = fmax(slopes, share);
     const double size = fabs(row->values[i]) / trial->scales[i];
     if (share < HJ_SURELY_NOT_ZERO || size <= largest) continue;
     largest = size;
     row->pivot = i;
   }
-  echelon->is_spoilt |= is_doubtful && largest == 0;
+  echelon->is_spoilt |= slopes > HJ_SURELY_ZERO && largest == 0;
   if (echelon->is_spoilt) return false;
   if (largest > 0) echelon->clarity = HjRelativeSize(row->values[row->pivot], row->bounds[row->pivot]);
   if (largest > 0) echelon->rows[echelon->rank++] = *row;
-  else echelon->defect = fmax(echelon->defect, HjRelativeSize(row->values[last], row->bounds[last]));
+  else echelon->defect = fmax(echelon->defect, HjRelativeSize(row->values[last], row->bounds[last]) - LEEWAY * slopes);
   return largest > 0;
 }
 
@@ -184,8 +182,8 @@ static void Summarise(const Growth *growth, HjFlag *flag) {
   flag->is_clear = clarity >= CLEAR;
   flag->share_below = num_sound ? (double)num_below / num_sound : NAN;
   flag->is_solvable = (HjIdentityTest){HJ_UNDECIDED, defect};
-  if (defect >= CONTRADICTION) flag->is_solvable.verdict = HJ_NO;
-  else if (defect <= HJ_SURELY_NOT_ZERO && num_sound) flag->is_solvable.verdict = HJ_YES;
+  if (defect >= HJ_SURELY_NOT_ZERO) flag->is_solvable.verdict = HJ_NO;
+  else if (defect <= HJ_SURELY_ZERO && num_sound) flag->is_solvable.verdict = HJ_YES;
 }
 
 static HjFlag Grow(Growth *growth, const HjConditions *conditions, int full_rank, HjConditions *implied) {

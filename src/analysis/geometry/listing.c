@@ -104,7 +104,8 @@ static HjFormula GetDissipation(const HjGeometry *geometry) {
 }
 
 static void ListMotion(const HjFindings *findings, HjListing *listing) {
-  static const char hamiltonian[] = "Hamiltonian and velocities", equations[] = "Equations of motion";
+  static const char hamiltonian[] = "Hamiltonian and velocities", equations[] = "Equations of motion",
+                    dissipation[] = "Dissipation term";
   const HjGeometry *geometry = &findings->geometry;
   HjProblem problem = geometry->problem;
   Append(listing, hamiltonian, "H", problem->mechanics.motion->hamiltonian);
@@ -118,7 +119,9 @@ static void ListMotion(const HjFindings *findings, HjListing *listing) {
            geometry->flow.at[HjTrialMomentum(&geometry->trial, a)]);
   if (HjDependsOn(geometry->graph, problem->mechanics.motion->hamiltonian, 1, &problem->mechanics.action))
     Append(listing, equations, "dS/dt", geometry->flow.at[HjTrialAction(&geometry->trial)]);
-  Append(listing, "Dissipation term", "dH/dt", GetDissipation(geometry));
+  Append(listing, dissipation, "dH/dt", GetDissipation(geometry));
+  if (findings->is_unforced.verdict != HJ_YES)
+    Append(listing, dissipation, "r_0", HjGetExpansionRate(geometry, findings->divergences));
   if (findings->gauge != HJ_GAUGE_FOUND) return;
   const char *label = HjArenaPrint(&listing->arena, "Lambda_%s,%s,%s", HjGeometryGetDirection(geometry, 0),
                                    HjGeometryGetDirection(geometry, 1), HjGeometryGetDirection(geometry, 2));

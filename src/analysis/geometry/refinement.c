@@ -12,7 +12,13 @@ enum {
   THIN_CELLS = 2,      // Along an axis on which the gradient does not depend.
   CHEAP_NODES = 20000, // Up to this size the file's grid is reached even if the question is settled.
   MOST_NODES = 300000, // Of a grid that nobody has asked for.
+  MOST_CELLS = 16384,  // The same along one axis.
+  ITERATIONS = 400,
+  LEAFWISE_WORK = 10000000, // Nodes times iterations.
 };
+
+// The share of the initial residual below which only the iteration's own error is left.
+#define SOLVED 1e-8
 
 // Without points in the file, up to four axes get some by default. Return whether all have some.
 static bool SetPoints(int count, const int points[], HjDomain *domain) {
@@ -82,29 +88,30 @@ typedef struct {
   const HjDomain *domain;
   bool is_thin[HJ_MAX_AXES];
   double ratio;
-  int first, last;      ///< Powers.
-  bool is_exact;        ///< All axes are thin, which leaves no error of the grid.
-  bool is_contractible; ///< The gradient is fixed, and the box has no closed loops.
+  int first, last; ///< Powers.
+  bool is_exact;   ///< All axes are thin, which leaves no error of the grid.
+  bool has_loops;  ///< That cannot be drawn together, unlike those on a sphere.
 } Ladder;
 
 // Conditions that do not depend on a coordinate have a best u that is constant along it if it is periodic, and linear
 // if they fix the whole gradient.
 static Ladder PlanLadder(const HjDomain *domain, const HjGradientRows *rows, bool fixes_gradient) {
-  Ladder ladder = {.domain = domain, .is_contractible = fixes_gradient};
-  int num_thick = 0, fewest = INT_MAX;
+  Ladder ladder = {.domain = domain};
+  int num_thick = 0, fewest = INT_MAX, most = 0;
   for (int d = 0; d < domain->dim; d++) {
     const HjAxis *axis = &domain->axes[d];
     bool is_thin = axis->is_periodic || (fixes_gradient && HjAxisHasFaces(axis) && !HjAxisIsStretched(axis));
     for (int k = 0; k < rows->num_rows * (domain->dim + 1) && is_thin; k++)
       is_thin = !HjDependsOn(rows->graph, rows->rows[k], 1, &rows->variables[d]);
     ladder.is_thin[d] = is_thin;
-    ladder.is_contractible &= HjAxisHasFaces(axis);
+    ladder.has_loops |= axis->is_periodic && !HjAxesIsTurned(domain->dim, domain->axes, d);
     num_thick += !is_thin;
     if (!is_thin) fewest = PetscMin(fewest, HjAxisCountCells(axis));
+    if (!is_thin) most = PetscMax(most, HjAxisCountCells(axis));
   }
   ladder.ratio = num_thick <= 3 ? 2 : sqrt(2);
   if (num_thick) ladder.first = (int)ceil(log((double)FEWEST_CELLS / fewest) / log(ladder.ratio) - 1e-9);
-  ladder.last = PetscMax(2, ladder.first + 5);
+  if (num_thick) ladder.last = (int)floor(log((double)MOST_CELLS / most) / log(ladder.ratio) + 1e-9);
   ladder.is_exact = !num_thick;
   return ladder;
 }
@@ -122,6 +129,18 @@ static double GetRung(const Ladder *ladder, int power, HjAxis axes[]) {
   return num_nodes;
 }
 
+static HjFitLimits GetLimits(const HjExistence *existence, double num_nodes) {
+  HjFitLimits limits = {.iterations = ITERATIONS};
+  if (existence->ground == HJ_BY_CONTRADICTION) {
+    // Only the residual matters, whose error is the square of that of the rows.
+    if (existence->num_fits) limits.resolution = 2e-4 * HjExistenceGetFit(existence).residual;
+  } else if (!existence->fixes_gradient) {
+    // The problem is not elliptic, so that only small grids can be solved.
+    limits.iterations = (int)PetscClipInterval(LEAFWISE_WORK / num_nodes, ITERATIONS, 25 * ITERATIONS);
+  }
+  return limits;
+}
+
 static PetscErrorCode AddFit(const HjDomain *domain, const HjAxis axes[], double num_nodes, const HjGradientRows *rows,
                              HjExistence *existence) {
   PetscFunctionBeginUser;
@@ -136,11 +155,9 @@ static PetscErrorCode AddFit(const HjDomain *domain, const HjAxis axes[], double
              "least squares on %.3g nodes exceed the memory or PETSc's indices; give fewer -points", num_nodes);
   PetscCall(HjGridCreateVector(existence->grid, 1, &existence->potential));
   for (int d = 0; d < domain->dim; d++) existence->fits[existence->num_fits].points[d] = axes[d].num_nodes;
-  // Where no u exists only the residual matters, whose error is the square of that of the rows.
-  const bool is_futile = existence->ground == HJ_BY_CONTRADICTION && existence->num_fits;
-  const double resolution = is_futile ? 2e-4 * HjExistenceGetFit(existence).residual : 0;
-  PetscCall(HjFitPotential(existence->grid, rows, resolution, existence->potential,
-                           &existence->fits[existence->num_fits++].fit));
+  const HjFitLimits limits = GetLimits(existence, num_nodes);
+  PetscCall(
+      HjFitPotential(existence->grid, rows, limits, existence->potential, &existence->fits[existence->num_fits++].fit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -167,26 +184,56 @@ bool HjExistenceIsUnbounded(const HjExistence *existence) {
   return !(fabs(spread - existence->fits[k - 1].fit.spread) <= 0.05 + 1e-3 * spread);
 }
 
-// A residual that falls fast to a small share of the initial one says yes, and one that stands still says no. Only at
-// the last grid will less do, since a slow fall may yet end on a low floor. On a box without closed loops it cannot.
+// The residual as a share of that of u = 0.
+static double GetShare(const HjExistence *existence, int k) {
+  return existence->fits[k].fit.residual / existence->fits[k].fit.initial;
+}
+
+// A residual that falls fast to a small share says yes. Less will do where there are solutions near each point, but
+// only at the last grid, since a slow fall may yet end on a low floor. Without loops it cannot.
+static bool Vanishes(const HjExistence *existence, const Ladder *ladder, bool is_last) {
+  const int k = existence->num_fits - 1;
+  const double share = GetShare(existence, k), order = HjExistenceGetOrder(existence, k);
+  // What the points leave in doubt lies far below what a grid resolves.
+  if (existence->local.defect > HJ_SURELY_ZERO) return false;
+  if (share <= SOLVED || (order >= 2.5 && share <= 1e-5)) return true;
+  if (existence->local.verdict != HJ_YES) return false;
+  if (existence->fixes_gradient)
+    return is_last && (ladder->has_loops ? order >= 2.5 && share <= 1e-3 : order >= 0.4 && share <= 0.2);
+  // Along leaves the iteration's own error grows with the grid, so the grid before may be the better one.
+  const bool is_small = fmin(share, GetShare(existence, k - 1)) <= 1e-5;
+  return share <= 1e-3 && (order >= 2.5 || (is_small && fabs(order) >= 0.3));
+}
+
+// A residual that stands still says no, unless Poincare's lemma rules that out.
 static HjVerdict Judge(const HjExistence *existence, const Ladder *ladder, bool is_last) {
   const int k = existence->num_fits - 1;
-  const HjFit *fit = &existence->fits[k].fit;
-  const double share = fit->residual / fit->initial, order = HjExistenceGetOrder(existence, k);
-  if (ladder->is_exact && fit->has_converged) return share <= 1e-6 ? HJ_YES : HJ_NO;
-  if (k < 1 || HjExistenceIsUnbounded(existence)) return HJ_UNDECIDED;
-  if (share <= 1e-8 || (order >= 2.5 && share <= 1e-5)) return HJ_YES;
-  if (existence->local.verdict == HJ_YES) {
-    if (is_last && share <= 1e-3 && (order >= 2.5 || !fit->has_converged)) return HJ_YES;
-    if (ladder->is_contractible) return is_last && order >= 0.4 && share <= 0.2 ? HJ_YES : HJ_UNDECIDED;
+  if (ladder->is_exact && existence->fits[k].fit.has_converged) {
+    if (GetShare(existence, k) <= SOLVED) return HJ_YES;
+    return GetShare(existence, k) >= 100 * SOLVED ? HJ_NO : HJ_UNDECIDED;
   }
+  if (k < 1 || HjExistenceIsUnbounded(existence)) return HJ_UNDECIDED;
+  if (Vanishes(existence, ladder, is_last)) return HJ_YES;
+  if (existence->fixes_gradient && !ladder->has_loops) return HJ_UNDECIDED;
   return GetChange(existence, k) <= 0.01 && GetChange(existence, k - 1) <= 0.05 ? HJ_NO : HJ_UNDECIDED;
 }
 
-static PetscErrorCode Refine(const HjDomain *domain, const HjGradientRows *rows, double tolerance,
+// Whether a verdict is worth no finer grid. Coarse grids may take a short wave for a constant, or a low floor for
+// zero, so one that rests on them alone is tried on all that are cheap.
+static bool IsSettled(const HjExistence *existence, const Ladder *ladder, int power, bool is_cheap, double tolerance) {
+  const int k = existence->num_fits - 1;
+  if (existence->ground == HJ_BY_CONTRADICTION) return power >= 0 || GetChange(existence, k) <= tolerance;
+  if (existence->verdict == HJ_NO) return power >= 0 && !is_cheap;
+  const bool may_have_floor = (ladder->has_loops || !existence->fixes_gradient) && GetShare(existence, k) > SOLVED;
+  return existence->verdict == HJ_YES && !(is_cheap && may_have_floor);
+}
+
+static PetscErrorCode Refine(const HjDomain *domain, HjGradientRows *rows, bool has_consequences, double tolerance,
                              HjExistence *existence) {
   PetscFunctionBeginUser;
   const Ladder ladder = PlanLadder(domain, rows, existence->fixes_gradient);
+  // With loops the residual may have a limit, which is that of the given conditions only in their own weights.
+  rows->is_decoupled = existence->fixes_gradient && (has_consequences || !ladder.has_loops);
   const bool is_open = existence->ground != HJ_BY_CONTRADICTION;
   const double most = is_open ? MOST_NODES : CHEAP_NODES;
   HjAxis axes[HJ_MAX_AXES] = {0};
@@ -198,15 +245,14 @@ static PetscErrorCode Refine(const HjDomain *domain, const HjGradientRows *rows,
     // Once the iteration falls short, a finer grid tells no more.
     const bool is_stuck = k > 0 && !existence->fits[k].fit.has_converged;
     const bool is_last = next_nodes > most || power >= ladder.last || is_stuck;
-    if (is_open) {
+    if (is_open && !(is_stuck && existence->verdict != HJ_UNDECIDED)) {
       existence->ground = HJ_BY_REFINEMENT;
       existence->verdict = Judge(existence, &ladder, is_last);
     }
     if (ladder.is_exact) break;
     const bool is_no = existence->verdict == HJ_NO, is_cheap = next_nodes <= CHEAP_NODES && !is_stuck;
     if (power < 0 && (domain->is_asked_for || (!is_no && (domain->is_stored || is_cheap)))) continue;
-    if (is_last || existence->verdict == HJ_YES || (is_no && (power >= 0 || GetChange(existence, k) <= tolerance)))
-      break;
+    if (is_last || IsSettled(existence, &ladder, power, is_cheap, tolerance)) break;
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -256,9 +302,9 @@ PetscErrorCode HjDecideExistence(HjGeometry *geometry, const HjDomain *domain, c
 
   PetscErrorCode status = PETSC_SUCCESS;
   if (domain->dim) {
-    const HjGradientRows rows = HjDomainGetRows(domain, trial, is_solvable ? &all : conditions);
+    HjGradientRows rows = HjDomainGetRows(domain, trial, is_solvable ? &all : conditions);
     existence->fixes_gradient = is_solvable && HjFlagGetRank(&flag) == domain->dim;
-    status = Refine(domain, &rows, tolerance, existence);
+    status = Refine(domain, &rows, flag.num_layers > 1, tolerance, existence);
     free((void *)rows.rows);
   }
   free(all.items);

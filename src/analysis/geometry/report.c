@@ -111,7 +111,7 @@ static void PrintFits(const HjExistence *existence, FILE *out) {
     if (isfinite(order)) fprintf(out, "%6.1f", fabs(order) < 0.05 ? 0 : order);
     else fprintf(out, "%6s", "");
     fprintf(out, " %12.6e %11d%s\n", fit->pointwise, fit->iterations,
-            fit->has_converged ? "" : " (the limit, so an upper bound)");
+            fit->has_converged ? "" : " (not converged, so an upper bound)");
   }
 }
 
@@ -131,6 +131,8 @@ static void PrintExistence(const HjExistence *existence, const char *zero, const
   if (existence->needs_commutators) fputs("  each point alone admits a gradient, but these do not fit together\n", out);
   if (existence->verdict == HJ_UNDECIDED && HjExistenceIsUnbounded(existence))
     fputs("  the fit grows with the grid, so it seems to vanish or blow up somewhere; try a smaller box\n", out);
+  else if (existence->verdict == HJ_UNDECIDED && existence->num_fits && !last.has_converged)
+    fputs("  the iteration ends before the residual settles; try a larger -ksp_max_it, or a smaller box\n", out);
   else if (existence->ground == HJ_BY_REFINEMENT)
     fprintf(out, "  the residual starts from %.3e and %s\n", last.initial, trends[existence->verdict]);
   if (existence->ground == HJ_BY_FROBENIUS && existence->verdict == HJ_UNDECIDED)
@@ -147,7 +149,11 @@ static void PrintMeasure(const HjCheckReport *report, FILE *out) {
     if (findings->volume.powers[i] && findings->volume.powers[i] != 1) fprintf(out, "^%d", findings->volume.powers[i]);
   }
   fputs(" dq dp\n", out);
-  PrintExistence(&findings->measure, "sigma = 0", "density", out);
+  if (findings->is_expanding)
+    fputs("  the drift and the forces change that volume at the rate r_0, which sigma would have to offset\n", out);
+  if (findings->forces_switch)
+    fputs("  the forces switch with p, and a jump, as of dry friction, would destroy it\n", out);
+  else PrintExistence(&findings->measure, "sigma = 0", "density", out);
   char numbers[2][HJ_NUMBER_SIZE];
   if (!isnan(report->listing->obstruction) && (report->place->is_given || !problem->num_coordinates))
     fprintf(out, "  the pointwise part at the point: obstruction = %s, obstruction_unit = %s\n",

@@ -8,8 +8,8 @@
 enum { HJ_TRIAL_POINTS = 240, HJ_MAX_PHASE = 2 * HJ_MAX_RANK + 2 };
 
 /// Shares of the rounding bound: up to the first a value is zero, and from the second on it is not.
-#define HJ_SURELY_ZERO 1e-14
-#define HJ_SURELY_NOT_ZERO 1e-12
+#define HJ_SURELY_ZERO 1e-15
+#define HJ_SURELY_NOT_ZERO 1e-13
 
 /// The points are the same in every run and on every rank.
 typedef struct {
