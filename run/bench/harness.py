@@ -47,9 +47,9 @@ class Figure:
 
 def run(*command: object) -> str:
     words = [str(word) for word in command]
-    process = subprocess.run(words, stdout=subprocess.PIPE, text=True)
+    process = subprocess.run(words, capture_output=True, text=True)
     if process.returncode != 0:
-        sys.exit(f"{shlex.join(words)} failed with status {process.returncode}")
+        sys.exit(f"{process.stderr}{shlex.join(words)} failed with status {process.returncode}")
     return process.stdout
 
 
