@@ -59,8 +59,7 @@ static const struct {
   const char *symbol, *characters;
 } typeset[] = {{"-", "−–‐‑"}, {"*", "×·⋅∗∙"}, {"/", "÷∕⁄"}, {"^", "ˆ"}, {"<=", "≤⩽"}, {">=", "≥⩾"}, {"!=", "≠"}};
 
-/// Give the code point that the text starts with and return its length in bytes, or 0 if it is not UTF-8.
-static int Decode(const char *text, unsigned *code) {
+int HjScanCharacter(const char *text, unsigned *code) {
   const unsigned char *bytes = (const unsigned char *)text;
   *code = bytes[0];
   if (*code < 0x80) return 1;
@@ -77,7 +76,7 @@ static int Decode(const char *text, unsigned *code) {
 /// The length of the first character if it is in one of the ranges, else 0.
 static int ScanOne(const char *text, size_t num_ranges, const Range ranges[]) {
   unsigned code;
-  const int length = Decode(text, &code);
+  const int length = HjScanCharacter(text, &code);
   for (size_t i = 0; i < num_ranges; i++)
     if (code >= ranges[i].first && code <= ranges[i].last) return length;
   return 0;
@@ -101,7 +100,7 @@ int HjScanName(const char *text) {
 /// The length of the first character if it is one of `characters`, which are not ASCII; else 0.
 static int ScanAmong(const char *text, const char *characters) {
   unsigned code;
-  const int length = Decode(text, &code);
+  const int length = HjScanCharacter(text, &code);
   if (length < 2) return 0;
   char character[5] = {0};
   return strstr(characters, memcpy(character, text, length)) ? length : 0;
@@ -180,7 +179,7 @@ double HjReadNumber(const char *text) {
 
 void HjDescribeStrayCharacter(const char *text, size_t size, char message[]) {
   unsigned code;
-  const int length = Decode(text, &code);
+  const int length = HjScanCharacter(text, &code);
   if (length == 0) {
     (void)snprintf(message, size, "byte 0x%02X is not UTF-8; save the text as UTF-8", (unsigned char)*text);
     return;

@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/// Give the code point that the text starts with and return its length in bytes, or 0 if it is not UTF-8.
+int HjScanCharacter(const char *text, unsigned *code);
+
 /// The length in bytes of the white space, the name or the decimal number that the text starts with; 0 if none.
 int HjScanSpace(const char *text);
 int HjScanName(const char *text);
