@@ -16,6 +16,7 @@
 #define CORRECTION_PRECISION 1e-8
 #define FAIR_KINKED 0.1 // Over the square of the number of nodes along an axis.
 
+#define FAINT_SHARE 1e-3
 #define PATCHWORK_SHARE 0.25
 #define FEW_MORE_MARKS 0.1
 #define FAIR_SMOOTH 1e-8
@@ -201,13 +202,25 @@ static void Finish(HjStrategy strategy, HjQuality quality) {
   strategy->quality = quality;
 }
 
+static PetscErrorCode BeginRaising(HjStrategy strategy, int round) {
+  PetscFunctionBeginUser;
+  strategy->phase = RAISED_ORDER;
+  strategy->round = round;
+  PetscCall(VecDuplicate(strategy->state, &strategy->settled));
+  PetscCall(VecCopy(strategy->state, strategy->settled));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // What looked like kinks on the coarser grid may have been waves that it did not resolve. Real ones are for the
-// first-order scheme to place.
+// first-order scheme to place, unless they are so faint that the coarser grid saw none.
 static PetscErrorCode AfterGuess(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
   bool has_kinks = false;
   if (is_solved && strategy->kinks) PetscCall(HjKinksFind(strategy->kinks, strategy->state, false, &has_kinks));
-  if (!is_solved || has_kinks) strategy->phase = FIRST_ORDER;
+  const bool are_faint = has_kinks && strategy->guess->quality == HJ_QUALITY_SMOOTH &&
+                         strategy->level->scheme->is_convex && HjKinksGetShare(strategy->kinks) < FAINT_SHARE;
+  if (are_faint) PetscCall(BeginRaising(strategy, 1));
+  else if (!is_solved || has_kinks) strategy->phase = FIRST_ORDER;
   else Finish(strategy, HJ_QUALITY_SMOOTH);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -219,10 +232,7 @@ static PetscErrorCode AfterFirstOrder(HjStrategy strategy, bool is_solved) {
     if (++strategy->round > NUM_COLD_STARTS) Finish(strategy, HJ_QUALITY_NONE);
   } else if (strategy->level->scheme->order == 1) Finish(strategy, HJ_QUALITY_SMOOTH);
   else {
-    strategy->phase = RAISED_ORDER;
-    strategy->round = 0;
-    PetscCall(VecDuplicate(strategy->state, &strategy->settled));
-    PetscCall(VecCopy(strategy->state, strategy->settled));
+    PetscCall(BeginRaising(strategy, 0));
     if (strategy->kinks) PetscCall(HjKinksFind(strategy->kinks, strategy->state, false, &has_changed));
     // A higher order would sharpen a jump that the first has smeared, until it oscillates.
     if (IsSmeared(strategy)) strategy->phase = CORRECTED;
