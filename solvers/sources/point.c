@@ -45,10 +45,11 @@ static double ChooseRadius(const HjSite *site) {
   return fmin(fmax(share * crowding * GetMeanCells(site), 1 + (site->order + 1) / 2.0), MAX_RADIUS);
 }
 
-// A front bends sharply where it runs fastest, and must get farther before differences resolve it.
+// A front bends sharply where it runs fastest, and must get farther before differences resolve it. In a chart the
+// ball must stay clear of the other pole.
 static double Enlarge(const HjCone *cone, double radius) {
   const double factor = PetscClipInterval(cone->elongation / 3, 1, pow(4, 1.0 / cone->site->dim));
-  return cone->site->order > 1 ? fmin(factor * radius, MAX_RADIUS) : radius;
+  return cone->site->order > 1 && !cone->site->chart ? fmin(factor * radius, MAX_RADIUS) : radius;
 }
 
 // Add the node with a global index, which may lie beyond a periodic seam, if it is this rank's and free.
