@@ -61,6 +61,21 @@ void HjDraftDiscard(HjDraft *draft) {
   draft->temporary[0] = '\0';
 }
 
+bool HjDraftFinish(HjDraft *draft, FILE *file, char message[]) {
+  const bool is_published = HjFileClose(file, draft->path, message) && HjDraftPublish(draft, message);
+  HjDraftDiscard(draft);
+  return is_published;
+}
+
+bool HjFileTry(const char *path, char message[]) {
+  HjDraft draft;
+  FILE *file = HjDraftOpen(path, &draft, message);
+  if (!file) return false;
+  (void)fclose(file);
+  HjDraftDiscard(&draft);
+  return true;
+}
+
 bool HjIsDraftOf(const char *name, const char *destination) {
   const size_t length = strlen(destination);
   if (strncmp(name, destination, length) != 0) return false;

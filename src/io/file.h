@@ -22,6 +22,12 @@ bool HjDraftPublish(HjDraft *draft, char message[]);
 /// Remove the temporary file, if there still is one.
 void HjDraftDiscard(HjDraft *draft);
 
+/// Close the draft's `file` and publish it, or remove it if that fails.
+bool HjDraftFinish(HjDraft *draft, FILE *file, char message[]);
+
+/// Whether a file could be written at `path`. This leaves nothing behind.
+bool HjFileTry(const char *path, char message[]);
+
 /// Whether a file's `name` is that of a draft for the file named `destination` in the same folder.
 bool HjIsDraftOf(const char *name, const char *destination);
 

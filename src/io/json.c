@@ -66,9 +66,8 @@ PetscErrorCode HjJsonClose(HjJson *json) {
   if (self->file) {
     HjJsonEndObject(self);
     fputc('\n', self->file);
-    if (HjFileClose(self->file, self->draft.path, message)) HjDraftPublish(&self->draft, message);
+    HjDraftFinish(&self->draft, self->file, message);
   }
-  HjDraftDiscard(&self->draft);
   PetscCall(PetscFree(*json));
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -164,10 +164,8 @@ static bool PublishNodes(HjResult self, char message[]) {
   HjDraft draft;
   FILE *file = HjDraftOpen(self->nodes_path, &draft, message);
   if (file) (void)fwrite(image, 1, size, file);
-  const bool is_published = file && HjFileClose(file, self->nodes_path, message) && HjDraftPublish(&draft, message);
-  HjDraftDiscard(&draft);
   free(image);
-  return is_published;
+  return file && HjDraftFinish(&draft, file, message);
 }
 
 // The files of an earlier result would misdescribe this one.

@@ -95,9 +95,7 @@ static bool SaveText(const char *path, Kind kind, const HjStudyTable *table, cha
   if (!file) return false;
   if (kind == LATEX) WriteLatex(file, table);
   else WriteCsv(file, table, kind == MAIN_CSV ? HJ_SERIES_MAIN : HJ_SERIES_TRACED);
-  const bool is_saved = HjFileClose(file, path, message) && HjDraftPublish(&draft, message);
-  HjDraftDiscard(&draft);
-  return is_saved;
+  return HjDraftFinish(&draft, file, message);
 }
 
 // The curves of a field: its largest and its mean error, and the largest on characteristics.
@@ -174,13 +172,7 @@ static void TryFiles(const char *folder, char message[]) {
     return;
   }
   HjMakeDirectories(folder);
-  for (Kind kind = 0; kind < NUM_FILES; kind++) {
-    const Path path = GetPath(folder, kind);
-    HjDraft draft;
-    FILE *file = HjDraftOpen(path.text, &draft, message);
-    if (file) (void)fclose(file);
-    HjDraftDiscard(&draft);
-  }
+  for (Kind kind = 0; kind < NUM_FILES; kind++) HjFileTry(GetPath(folder, kind).text, message);
 }
 
 PetscErrorCode HjStudyFilesPrepare(MPI_Comm comm, const char *folder) {
