@@ -112,3 +112,14 @@ initial: {{{UNKNOWN[equation]}: {initial}}}
 
 def stream_momentum(x: np.ndarray, y: np.ndarray, k: float = 1 / 3) -> np.ndarray:
     return 2 + 0.3 * np.sin(y) - k * x
+
+
+# Linear in x, so that all of the error is in time. They enter through both faces.
+OSCILLATORS = on_a_line(
+    "section",
+    "hamiltonian: (p_x^2 + x^2)/2",
+    "0",
+    "boundary: {all: {p_x: -x*tan(t)}}\nexact: {p_x: -x*tan(t)}",
+    axis="range: [-1, 1], points: 33",
+    end=-1,
+)

@@ -14,8 +14,7 @@ from checkpointing import read_files, wait_until
 from conftest import finish
 from cylinder_solution import cylinder_momenta
 from failures import assert_failed, on_1_and_3_ranks
-from small_problems import BACKWARD, FRONT, on_a_line
-from test_estimate import OSCILLATORS
+from small_problems import BACKWARD, FRONT, OSCILLATORS, on_a_line
 
 NORMS = "l1", "l2", "linf"
 HEADER = "field,points,h,l1,l2,linf,order_l1,order_l2,order_linf,seconds"
@@ -78,7 +77,7 @@ def measure(errors):
 @pytest.mark.parametrize(
     "name, points, levels", [("cylinder", "65,64", 4), ("threebody_stream", 33, 4), ("ball", 17, 3)]
 )
-def test_orders_of_the_mission_problems(converge, name, points, levels, order):
+def test_orders_of_the_bundled_problems(converge, name, points, levels, order):
     study = converge(PROBLEMS / f"{name}.yaml", "-points", points, "-levels", levels, "-order", order)
     fields = {row["field"] for row in study.summary["rows"]}
     assert len(fields) >= 2

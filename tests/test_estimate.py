@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from accuracy import PROBLEMS, REFERENCE
-from small_problems import BACKWARD, STREAM, on_a_line
+from small_problems import BACKWARD, OSCILLATORS, STREAM, on_a_line
 
 SMOOTH_CASES = [
     "cylinder",
@@ -31,16 +31,6 @@ KINKED = on_a_line(
     "min(sin(1)*x, -x)",
     "exact: {S: 'min(sin(1)*(x - 0.3*t) - t*sin(1)^2/2, 0.3*t - x - t/2)'}",
     axis="range: [-1, 1], points: 200",
-)
-
-# Linear in x, so that all of the error is in time. They enter through both faces.
-OSCILLATORS = on_a_line(
-    "section",
-    "hamiltonian: (p_x^2 + x^2)/2",
-    "0",
-    "boundary: {all: {p_x: -x*tan(t)}}\nexact: {p_x: -x*tan(t)}",
-    axis="range: [-1, 1], points: 33",
-    end=-1,
 )
 
 

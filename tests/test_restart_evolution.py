@@ -6,13 +6,11 @@ import signal
 import numpy as np
 import pytest
 
+from checkpointing import OUTPUTS, STOPPED
 from conftest import finish, read_arrays
 from failures import assert_failed
-from small_problems import on_a_line
-from test_evolution import FORCED
+from small_problems import FORCED, on_a_line
 
-STOPPED = 75
-OUTPUTS = "-o", "resumed.h5", "-json", "resumed.json"
 COUNTS = "steps", "nonlinear_iterations", "linear_iterations", "error_linf", "error_estimate"
 
 # Backward in time, with data that moves on every face.

@@ -10,7 +10,9 @@ from scipy.special import ellipj, fresnel
 
 from conftest import COMMAND
 from failures import assert_failed, on_1_and_3_ranks
-from tracing import PROBLEMS, REFERENCE, Tracer, assert_near, disk_motion, read_columns
+from tracing import PROBLEMS, REFERENCE, assert_near, disk_motion, read_columns
+
+pytest_plugins = ["tracing"]
 
 OSCILLATOR = """
 parameters: {m: 1, k: 1, drag: 0}
@@ -43,11 +45,6 @@ along:
 
 SPIN = ["v_w1", "v_w2", "v_w3"]
 GAMMA = ["gamma1", "gamma2", "gamma3"]
-
-
-@pytest.fixture
-def trace(hamjac, tmp_path):
-    return Tracer(hamjac, tmp_path)
 
 
 def test_ball_closes_a_circle_at_two_sevenths_of_the_tables_rate(trace):

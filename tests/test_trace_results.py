@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from failures import assert_failed, on_1_and_3_ranks
-from tracing import PROBLEMS, REFERENCE, Tracer, assert_near, disk_motion
+from tracing import PROBLEMS, REFERENCE, assert_near, disk_motion
+
+pytest_plugins = ["tracing"]
 
 # Straight rays that fan out.
 FAN = """
@@ -33,11 +35,6 @@ energy: 1/2
 """
 
 AROUND_DISC = PLANE + "sources: [{at: [-1, 0], S: 0}]\nobstacles: ['hypot(x, y) - 0.5']"
-
-
-@pytest.fixture
-def trace(hamjac, tmp_path):
-    return Tracer(hamjac, tmp_path)
 
 
 def test_a_section_gives_solutions_of_hamiltons_equations(solve, trace):

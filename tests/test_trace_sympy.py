@@ -1,12 +1,13 @@
 """SymPy's own nonholonomic mechanics, with multipliers in all coordinates, gives the motions that `trace` does."""
 
 import numpy as np
-import pytest
 import sympy as sp
 from scipy.integrate import solve_ivp
 from sympy.physics import mechanics
 
-from tracing import PROBLEMS, Tracer, assert_near
+from tracing import PROBLEMS, assert_near
+
+pytest_plugins = ["tracing"]
 
 T = mechanics.dynamicsymbols._t
 
@@ -36,11 +37,6 @@ def integrate(coordinates, lagrangian, constraints, forces, start, times):
         return np.linalg.solve(*system(t, y))[: len(state), 0]
 
     return solve_ivp(rates, times[[0, -1]], start, "DOP853", times, rtol=1e-12, atol=1e-12).y[: len(coordinates)]
-
-
-@pytest.fixture
-def trace(hamjac, tmp_path):
-    return Tracer(hamjac, tmp_path)
 
 
 def test_disk_with_a_torque(trace):

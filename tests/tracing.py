@@ -1,4 +1,4 @@
-"""What the tests of `trace` share."""
+"""What the tests of `trace` share. They import it before pytest loads its fixture, hence PYTEST_DONT_REWRITE."""
 
 import csv
 import io
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 PROBLEMS = Path(__file__).resolve().parents[1] / "problems"
 REFERENCE = Path(__file__).resolve().parent / "reference"
@@ -67,3 +68,8 @@ class Tracer:
         process = self.hamjac("trace", source, end, spell(start) if isinstance(start, dict) else start, *options, **how)
         assert process.returncode == status, process.stderr
         return Traced(read_columns(process.stdout), process.stdout, process.stderr)
+
+
+@pytest.fixture
+def trace(hamjac, tmp_path):
+    return Tracer(hamjac, tmp_path)
