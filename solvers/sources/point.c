@@ -318,7 +318,10 @@ static PetscErrorCode AddPatchInChart(HjSite *site, HjChart *chart, const double
 PetscErrorCode HjSiteAddPoint(HjSite *site, const HjArrivalSource *source) {
   PetscFunctionBeginUser;
   HjProblem problem = site->problem;
-  for (int k = 0; k < problem->scalar.num_obstacles; k++)
+  HjChord spot = {.is_cut = false};
+  for (int end = 0; end < 2; end++) PetscCall(PetscArraycpy(spot.ends[end], source->point, site->dim));
+  HjSiteCut(site, 1, &spot);
+  for (int k = 0; spot.is_cut && k < problem->scalar.num_obstacles; k++)
     PetscCall(RequireOutside(site, source, &problem->scalar.obstacles[k]));
   HjFront apex = {.action = EvaluateAt(problem, HjSiteGetStartValue(site, source), source->point)};
   HjChart chart;

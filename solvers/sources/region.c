@@ -92,13 +92,17 @@ static void FindFeet(Edge *edge, int count, HjRay *const rays[], HjFront *const 
   HjPencil *pencils = edge->pencils;
   Foot feet[HJ_RAYS] = {0};
   for (int i = 0; i < count; i++) memcpy(rays[i]->start.q, rays[i]->aim, sizeof rays[i]->aim);
-  for (int iteration = 0, num_found = 0; iteration < MAX_ITERATIONS && num_found < count; iteration++) {
-    Evaluate(edge, LEVEL, count, starts);
+  for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
+    HjFront *open[HJ_RAYS] = {0};
+    int lanes[HJ_RAYS], num_open = 0;
     for (int i = 0; i < count; i++) {
-      if (feet[i].is_found) continue;
-      StepToEdge(edge, i, rays[i]->start.q, &feet[i]);
-      num_found += feet[i].is_found;
+      if (feet[i].is_found || isnan(starts[i]->q[0])) continue;
+      lanes[num_open] = i;
+      open[num_open++] = starts[i];
     }
+    if (!num_open) break;
+    Evaluate(edge, LEVEL, num_open, open);
+    for (int k = 0; k < num_open; k++) StepToEdge(edge, k, open[k]->q, &feet[lanes[k]]);
   }
   for (int i = 0; i < count; i++) {
     HjTuple way;
@@ -195,6 +199,24 @@ static bool IsAdjacent(const Edge *edge, size_t in_window) {
   return false;
 }
 
+// Whether the region holds a corner of a cell around a node. That places it well enough without a search.
+static bool IsBesideInside(const Edge *edge, size_t in_window) {
+  const HjWindow *window = &edge->window;
+  int counts[HJ_MAX_COORDINATES], steps[HJ_MAX_COORDINATES] = {0};
+  size_t corner = 0;
+  for (int a = 0; a < window->dim; a++) {
+    const int index = GetIndex(window, in_window, a), first = PetscMax(index - 1, 0);
+    counts[a] = PetscMin(index + 2, window->box.count[a]) - first;
+    corner += (size_t)first * window->strides[a];
+  }
+  do {
+    size_t other = corner;
+    for (int a = 0; a < window->dim; a++) other += (size_t)steps[a] * window->strides[a];
+    if (edge->marks[other] & HJ_MARK_INSIDE) return true;
+  } while (HjIndexAdvance(window->dim, counts, steps));
+  return false;
+}
+
 // From a node toward a neighbour, as far as the region. Across a periodic seam the node takes the neighbour's period.
 static HjChord FindApproach(const Edge *edge, size_t in_window, const HjTuple point, int axis, int side) {
   enum { NUM_HALVINGS = 12 };
@@ -238,7 +260,7 @@ static void Approach(Edge *edge, size_t offset, HjChord approach) {
 
 // The last resort: a node counts as inside if it sees a part of the region that lies between the nodes.
 static void Annex(Edge *edge, size_t offset, size_t in_window, const HjTuple point) {
-  if (!IsAdjacent(edge, in_window)) Approach(edge, offset, FindSpeck(edge, in_window, point));
+  if (!IsAdjacent(edge, in_window) && !IsBesideInside(edge, in_window)) Approach(edge, offset, FindSpeck(edge, in_window, point));
   for (int i = 0; i < 2 * edge->window.dim; i++)
     if (GetContact(edge, in_window, i / 2, i % 2) == THIN)
       Approach(edge, offset, FindApproach(edge, in_window, point, i / 2, i % 2));

@@ -6,6 +6,7 @@
 
 enum {
   BATCH = 240,
+  EXTENT_HALVINGS = 12,
   MAX_HALVINGS = 34, // Of a chord.
   MAX_PIECES = 16,   // Of a chord at one length. With more the bounds say nothing, and the samples so far decide.
 };
@@ -23,7 +24,28 @@ struct HjSet_ {
   double values[2][BATCH];                       // The outputs: the level, or its bounds.
   const double *inputs[2 * HJ_MAX_COORDINATES];
   double *outputs[2];
+  HjTuple extent[2]; // The lower and the upper corner of a box around the set's part within the ranges.
 };
+
+static const double *Evaluate(HjSet set, HjEvaluator evaluator, int count) {
+  HjEvaluatorRun(evaluator, (size_t)count, set->inputs, set->outputs);
+  return set->values[0];
+}
+
+// How far from a face the bounds clear the box, less a margin for the chords that only graze the set.
+static double FindExtent(HjSet set, int axis, HjSide side) {
+  for (int a = 0; a < set->dim; a++) {
+    set->corners[a][0] = set->problem->coordinates[a].lower;
+    set->corners[set->dim + a][0] = set->problem->coordinates[a].upper;
+  }
+  double *front = set->corners[side == HJ_LOWER ? set->dim + axis : axis];
+  double cleared = *set->corners[side == HJ_LOWER ? axis : set->dim + axis], step = *front - cleared;
+  for (int halvings = 0; halvings < EXTENT_HALVINGS; halvings++) {
+    *front = cleared + (step /= 2);
+    if (*Evaluate(set, set->range, 1) > 0) cleared = *front;
+  }
+  return cleared - step;
+}
 
 PetscErrorCode HjSetCreate(HjProblem problem, HjFormula level, HjSet *set) {
   PetscFunctionBeginUser;
@@ -45,6 +67,8 @@ PetscErrorCode HjSetCreate(HjProblem problem, HjFormula level, HjSet *set) {
   self->range = HjEvaluatorCreate(graph, 2 * dim, variables, 2, (HjFormula[]){range.low, range.high});
   for (int k = 0; k < 2 * dim; k++) self->inputs[k] = self->corners[k];
   for (int k = 0; k < 2; k++) self->outputs[k] = self->values[k];
+  for (int a = 0; a < dim; a++)
+    for (HjSide side = HJ_LOWER; side <= HJ_UPPER; side++) self->extent[side][a] = FindExtent(self, a, side);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -73,11 +97,6 @@ PetscErrorCode HjSetSplit(HjGraph graph, HjFormula level, int *count, HjFormula 
     (*parts)[(*count)++] = node.operands[1];
   }
   PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-static const double *Evaluate(HjSet set, HjEvaluator evaluator, int count) {
-  HjEvaluatorRun(evaluator, (size_t)count, set->inputs, set->outputs);
-  return set->values[0];
 }
 
 // The part of a chord from `start` on, as a share of its length.
@@ -168,16 +187,25 @@ static double GetLevel(HjSet set, const HjTuple point) {
   return *Evaluate(set, set->level, 1);
 }
 
-static bool MayTouch(HjSet set, int count, const HjChord chords[]) {
-  for (int a = 0; a < set->dim; a++) {
+// The diagonal of the box around some chords, from its lower corner.
+static HjChord Enclose(int dim, int count, const HjChord chords[]) {
+  HjChord box = {.is_cut = false};
+  for (int a = 0; a < dim; a++) {
     double low = INFINITY, high = -INFINITY;
     for (int i = 0; i < count; i++) {
       low = PetscMin(low, PetscMin(chords[i].ends[0][a], chords[i].ends[1][a]));
       high = PetscMax(high, PetscMax(chords[i].ends[0][a], chords[i].ends[1][a]));
     }
-    set->corners[a][0] = low;
-    set->corners[set->dim + a][0] = high;
+    box.ends[0][a] = low;
+    box.ends[1][a] = high;
   }
+  return box;
+}
+
+static bool MayTouch(HjSet set, int count, const HjChord chords[]) {
+  const HjChord box = Enclose(set->dim, count, chords);
+  for (int a = 0; a < set->dim; a++)
+    for (int end = 0; end < 2; end++) set->corners[end * set->dim + a][0] = box.ends[end][a];
   return !(*Evaluate(set, set->range, 1) > 0);
 }
 
@@ -205,7 +233,8 @@ bool HjSetFindPoint(HjSet set, const HjChord *box, HjTuple point) {
   parts[0] = *box;
   axes[0] = 0;
   const double tolerance = TOUCH * GetLevel(set, point);
-  for (int i = 0, count = 1; i < count; i++) {
+  const int widest = 16 << set->dim; // With more parts waiting, the bounds say nothing.
+  for (int i = 0, count = 1; i < count && count - i <= widest; i++) {
     if (!MayTouch(set, 1, &parts[i])) continue;
     HjTuple middle = {0};
     for (int a = 0; a < set->dim; a++) middle[a] = Interpolate(&parts[i], a, 0.5);
@@ -220,6 +249,35 @@ bool HjSetFindPoint(HjSet set, const HjChord *box, HjTuple point) {
     }
   }
   return false;
+}
+
+static bool IsClearOfExtent(HjSet set, const HjChord *chord) {
+  for (int a = 0; a < set->dim; a++) {
+    const double from = chord->ends[0][a], to = chord->ends[1][a];
+    if (PetscMax(from, to) < set->extent[HJ_LOWER][a] || PetscMin(from, to) > set->extent[HJ_UPPER][a]) return true;
+  }
+  return false;
+}
+
+static void CutNearChords(HjSet set, int count, HjChord chords[]) {
+  HjChord near[BATCH];
+  int places[BATCH], num_near = 0;
+  for (int i = 0; i < count; i++) {
+    if (chords[i].is_cut || IsClearOfExtent(set, &chords[i])) continue;
+    places[num_near] = i;
+    near[num_near++] = chords[i];
+  }
+  HjSetCut(set, num_near, near);
+  for (int n = 0; n < num_near; n++) chords[places[n]].is_cut = near[n].is_cut;
+}
+
+void HjSetsCut(int num_sets, const HjSet sets[], int count, HjChord chords[]) {
+  for (int first = 0; first < count && num_sets; first += BATCH) {
+    const int size = PetscMin(BATCH, count - first);
+    const HjChord box = Enclose(sets[0]->dim, size, chords + first);
+    for (int k = 0; k < num_sets; k++)
+      if (!IsClearOfExtent(sets[k], &box)) CutNearChords(sets[k], size, chords + first);
+  }
 }
 
 // The state of HjSetMark(). Its boxes count from the start of the window.

@@ -33,6 +33,9 @@ typedef struct {
 /// Set `is_cut` on those chords that the set touches.
 void HjSetCut(HjSet set, int count, HjChord chords[]);
 
+/// The same for many sets and chords within the ranges. A set costs little where the chords are far from it.
+void HjSetsCut(int num_sets, const HjSet sets[], int count, HjChord chords[]);
+
 /// Look for a point of the set in the box whose opposite corners are the ends of a chord. Its level may miss zero by
 /// round-off beside that at `point`, which the one found replaces.
 bool HjSetFindPoint(HjSet set, const HjChord *box, HjTuple point);

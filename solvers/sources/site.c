@@ -58,7 +58,7 @@ void HjSiteCut(const HjSite *site, int count, HjChord chords[]) {
   for (int end = 0; end < 2 && crosses && site->num_obstacles; end++) {
     crosses = false;
     for (int i = 0; i < count; i++) crosses |= WrapChord(site, &chords[i], end, &wrapped[i]);
-    for (int k = 0; k < site->num_obstacles; k++) HjSetCut(site->obstacles[k], count, wrapped);
+    HjSetsCut(site->num_obstacles, site->obstacles, count, wrapped);
     for (int i = 0; i < count; i++) chords[i].is_cut = wrapped[i].is_cut;
   }
 }
