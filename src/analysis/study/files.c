@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "figure/chart.h"
+#include "formula/latex.h"
 #include "io/file.h"
 
 typedef enum { MAIN_CSV, TRACED_CSV, LATEX, PNG, PDF, NUM_FILES } Kind;
@@ -40,11 +41,10 @@ static void WriteCsv(FILE *file, const HjStudyTable *table, HjSeries series) {
   }
 }
 
-// A name holds only letters, digits and underscores.
 static void WriteLatexName(FILE *file, const char *name) {
   const bool is_momentum = strncmp(name, "p_", 2) == 0;
   fputs(is_momentum ? "$p_{\\mathrm{" : name[1] ? "$\\mathrm{{" : "${{", file);
-  for (const char *c = name + (is_momentum ? 2 : 0); *c; c++) fprintf(file, *c == '_' ? "\\%c" : "%c", *c);
+  HjLatexWriteName(file, name + (is_momentum ? 2 : 0));
   fputs("}}$", file);
 }
 
