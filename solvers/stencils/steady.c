@@ -36,6 +36,10 @@ static __attribute__((noinline)) void FillRun(const HjBlock *block, const HjView
                                               Point *restrict point) {
   for (int next = first; next < end && next - first < RUN_LENGTH; next += HJ_LANES) {
     row->index[LAST] = VectorStart(next, end);
+    // The row that the next one's stencil will reach first.
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+      __builtin_prefetch(row->around[0][c][STENCIL - 1] + view->count[LAST] + next, 0, 2);
+    }
     GetDifferences(block, view, row, point++);
   }
 }
