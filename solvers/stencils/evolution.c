@@ -32,13 +32,12 @@ HJ_INLINE void BoundStill(const HjTables *tables, const int index[], const Lanes
 HJ_INLINE int Fewer(int a, int b) { return a < b ? a : b; }
 
 // A section is smooth, and needs no WENO weights.
-HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, int axis, Point *point) {
+HJ_INLINE void GetSlopes(const HjBlock *block, const HjView *view, const Row *row, int axis, Slopes slope) {
   Lanes weights[MAX_ORDER - 1];
   GetWeights(Broadcast(HJ_ORDER), weights);
-  if (HJ_IS_SCALAR) GetWenoDifferences(block, view, row, axis, point);
-  else HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) GetLinearDifferences(row, axis, c, weights, weights, point);
-  DivideAxisBySpacing(block, row, axis, point);
-  Lanes(*slope)[HJ_UNKNOWNS] = point->slope[axis];
+  if (HJ_IS_SCALAR) GetWenoDifferences(block, view, row, axis, slope);
+  else HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) GetLinearDifferences(row, axis, c, weights, weights, slope);
+  DivideAxisBySpacing(block, row, axis, slope);
   HJ_UNROLL for (int side = 0; side < 2; side++) {
     // No slope reaches beyond a face where nothing enters but data.
     if (!IsNearFace(block, view, row, axis, side, 1) || block->faces[axis][side].kind != HJ_FACE_FIXED) continue;
@@ -174,24 +173,24 @@ HJ_INLINE void FillStrip(const HjBlock *block, const HjView *view, Row *row, int
   strip->end = row->offset + (size_t)end;
   for (int next = start; next < end; next += HJ_LANES) {
     const int j = row->index[LAST] = VectorStart(next, end);
-    Point point;
-    GetSlopes(block, view, row, axis, &point);
+    Slopes slope;
+    GetSlopes(block, view, row, axis, slope);
     HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-      Store(&strip->slope[HJ_LOWER][c][j - start], point.slope[axis][HJ_LOWER][c]);
-      Store(&strip->slope[HJ_UPPER][c][j - start], point.slope[axis][HJ_UPPER][c]);
+      Store(&strip->slope[HJ_LOWER][c][j - start], slope[HJ_LOWER][c]);
+      Store(&strip->slope[HJ_UPPER][c][j - start], slope[HJ_UPPER][c]);
     }
   }
 }
 
-// Complete a point that has its values and its slopes along the last axis.
-HJ_INLINE void Gather(const Point *part, const Strip strips[], size_t node, Point *point) {
+HJ_INLINE void Gather(const Row *row, const Strip strips[], Slopes along_row, Point *point) {
+  const size_t node = row->offset + (size_t)row->index[LAST];
   HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-    point->value[c] = part->value[c];
+    point->value[c] = LoadValue(row, c);
     HJ_UNROLL for (int side = 0; side < 2; side++) {
       HJ_UNROLL for (int a = 0; a < LAST; a++) {
         point->slope[a][side][c] = Load(&strips[a].slope[side][c][node - strips[a].start]);
       }
-      point->slope[LAST][side][c] = part->slope[LAST][side][c];
+      point->slope[LAST][side][c] = along_row[side][c];
     }
   }
 }
@@ -208,15 +207,15 @@ HJ_INLINE void AdvanceRun(const HjBlock *block, const HjBlock *with_data, const 
     if (row->offset + (size_t)end > strips[a].end)
       FillStrip(block, state, row, a, VectorStart(first, length), end, &strips[a]);
   }
-  Point run[RUN_VECTORS];
+  Slopes run[RUN_VECTORS];
   for (int next = first, k = 0; next < end; next += HJ_LANES, k++) {
     row->index[LAST] = VectorStart(next, length);
-    GetSlopes(block, state, row, LAST, &run[k]);
+    GetSlopes(block, state, row, LAST, run[k]);
   }
   for (int next = first, k = 0; next < end; next += HJ_LANES, k++) {
     const int j = row->index[LAST] = VectorStart(next, length);
     Point point;
-    Gather(&run[k], strips, row->offset + (size_t)j, &point);
+    Gather(row, strips, run[k], &point);
     Rates rates;
     Motion(&block->tables, row->index, point.all, rates.all);
     if (TouchesFace(block, state, row)) MeetFaces(block, with_data, state, row, &rates, tally);

@@ -20,10 +20,14 @@ typedef struct {
   const double *around[HJ_DIM][HJ_UNKNOWNS][STENCIL];
 } Row;
 
+/// Along one axis, shape [side][unknown].
+typedef Lanes Slopes[2][HJ_UNKNOWNS];
+
 /// The unknowns and their differences toward each side, in the order of the generated functions' inputs.
 typedef union {
   struct {
-    Lanes value[HJ_UNKNOWNS], slope[HJ_DIM][2][HJ_UNKNOWNS];
+    Lanes value[HJ_UNKNOWNS];
+    Slopes slope[HJ_DIM];
   };
   Lanes all[HJ_UNKNOWNS * (1 + 2 * HJ_DIM)];
 } Point;
@@ -127,6 +131,10 @@ HJ_INLINE Lanes GetDepth(const HjView *view, const Row *row, int axis, int side)
 /// The lanes that lie on a face of the grid.
 HJ_INLINE Mask LanesOnFace(const HjBlock *block, const HjView *view, const Row *row, int axis, int side) {
   return GetDepth(view, row, axis, side) == Broadcast(block->faces[axis][side].kind ? 0 : -1);
+}
+
+HJ_INLINE Lanes LoadValue(const Row *row, int unknown) {
+  return Load(row->around[0][unknown][HJ_HALO_WIDTH] + row->index[LAST]);
 }
 
 /// The entries of a table along one axis, at each lane.

@@ -27,12 +27,11 @@ HJ_INLINE void GetWeights(Lanes order, Lanes weights[MAX_ORDER - 1]) {
   }
 }
 
-/// One unknown's value, and its slopes toward each side along one axis, times the distance to the neighbour there.
+/// One unknown's slopes toward each side along one axis, times the distance to the neighbour there.
 HJ_INLINE void GetLinearDifferences(const Row *row, int axis, int unknown, const Lanes lower[], const Lanes upper[],
-                                    Point *point) {
+                                    Slopes slope) {
   Table d;
   FillTable(row, axis, unknown, d);
-  point->value[unknown] = d[0][HJ_HALO_WIDTH];
   Lanes w[2][MAX_ORDER - 1];
   HJ_UNROLL for (int k = 0; k < MAX_ORDER - 1; k++) {
     w[HJ_LOWER][k] = lower[k] * GetStretch(row, axis, HJ_SPACING_SIDE(HJ_LOWER, HJ_SIDE_WEIGHTS + k));
@@ -41,17 +40,17 @@ HJ_INLINE void GetLinearDifferences(const Row *row, int axis, int unknown, const
   const Lanes slopes[] = {d[1][2] + w[0][0] * d[2][1] + w[0][1] * d[3][1] + w[0][2] * d[4][0] + w[0][3] * d[5][0],
                           d[1][3] - w[1][0] * d[2][3] + w[1][1] * d[3][2] - w[1][2] * d[4][2] + w[1][3] * d[5][1]};
   HJ_UNROLL for (int side = 0; side < 2; side++) {
-    point->slope[axis][side][unknown] = slopes[side] * GetStretch(row, axis, HJ_SPACING_SIDE(side, HJ_SIDE_GAP));
+    slope[side][unknown] = slopes[side] * GetStretch(row, axis, HJ_SPACING_SIDE(side, HJ_SIDE_GAP));
   }
 }
 
-HJ_INLINE void DivideAxisBySpacing(const HjBlock *block, const Row *row, int axis, Point *point) {
+HJ_INLINE void DivideAxisBySpacing(const HjBlock *block, const Row *row, int axis, Slopes slope) {
   HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
-    point->slope[axis][HJ_LOWER][c] *= GetInverseSpacing(block, row, axis, HJ_LOWER);
-    point->slope[axis][HJ_UPPER][c] *= GetInverseSpacing(block, row, axis, HJ_UPPER);
+    slope[HJ_LOWER][c] *= GetInverseSpacing(block, row, axis, HJ_LOWER);
+    slope[HJ_UPPER][c] *= GetInverseSpacing(block, row, axis, HJ_UPPER);
   }
 }
 
 HJ_INLINE void DivideBySpacing(const HjBlock *block, const Row *row, Point *point) {
-  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) DivideAxisBySpacing(block, row, a, point);
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) DivideAxisBySpacing(block, row, a, point->slope[a]);
 }

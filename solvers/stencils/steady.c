@@ -16,11 +16,12 @@ HJ_INLINE Lanes GetOrder(const HjBlock *block, const HjView *view, const Row *ro
 }
 
 HJ_INLINE void GetDifferences(const HjBlock *block, const HjView *view, const Row *row, Point *point) {
+  HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) point->value[c] = LoadValue(row, c);
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     Lanes lower[MAX_ORDER - 1], upper[MAX_ORDER - 1];
     GetWeights(GetOrder(block, view, row, a, HJ_LOWER), lower);
     GetWeights(GetOrder(block, view, row, a, HJ_UPPER), upper);
-    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) { GetLinearDifferences(row, a, c, lower, upper, point); }
+    HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) { GetLinearDifferences(row, a, c, lower, upper, point->slope[a]); }
     // On a face the outward difference is the mirror image of the inward one, which linear extrapolation negates.
     HJ_UNROLL for (int side = 0; side < 2; side++) {
       if (!HJ_IS_SCALAR || !IsNearFace(block, view, row, a, side, 1)) continue;

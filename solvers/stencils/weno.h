@@ -108,10 +108,9 @@ HJ_INLINE void YieldToFace(const HjBlock *block, const HjView *view, const Row *
 }
 
 /// The slopes of a scalar toward each side along one axis, times the distance to the neighbour there.
-HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, const Row *row, int axis, Point *point) {
+HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, const Row *row, int axis, Slopes slope) {
   Table d;
   FillTable(row, axis, 0, d);
-  point->value[0] = d[0][HJ_HALO_WIDTH];
   // A solution whose slope changes by its own size across the box is smooth, also at its inflections.
   const double scale = block->inverse_size * block->inverse_size, bend = block->inverse_nodes[axis];
   const Lanes floor = (d[1][2] * d[1][2] + d[1][3] * d[1][3]) * (2 * bend * bend * scale) + 1e-28;
@@ -134,6 +133,6 @@ HJ_INLINE void GetWenoDifferences(const HjBlock *block, const HjView *view, cons
       correction = minmod + smoothness * (correction - minmod);
     }
     const Lanes first = differences.first[side], share = differences.share[side];
-    point->slope[axis][side][0] = gap * (side == HJ_LOWER ? first + share * correction : first - share * correction);
+    slope[side][0] = gap * (side == HJ_LOWER ? first + share * correction : first - share * correction);
   }
 }
