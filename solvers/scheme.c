@@ -89,6 +89,10 @@ static HjScheme BeginScheme(HjProblem problem, int order) {
   return (HjScheme){problem, order, .has_inflection = bends.has_inflection, .is_convex = bends.is_convex};
 }
 
+static bool UsesValue(HjProblem problem) {
+  return HjDependsOn(problem->graph, problem->scalar.hamiltonian, 1, &problem->unknowns[0].formula);
+}
+
 static bool HasTerrain(HjProblem problem) {
   return problem->scalar.num_sources || problem->scalar.num_obstacles || problem->scalar.bounds[HJ_LOWER].values ||
          problem->scalar.bounds[HJ_UPPER].values;
@@ -101,8 +105,7 @@ static HjMarchKind ChooseMarch(const HjScheme *scheme, HjGrid grid, HjFormula we
   if (problem->equation != HJ_EQUATION_SCALAR || problem->has_time || problem->scalar.solves_energy)
     return HJ_MARCH_NONE;
   const HjFormula hamiltonian = problem->scalar.hamiltonian;
-  const bool uses_value = HjDependsOn(problem->graph, hamiltonian, 1, &problem->unknowns[0].formula);
-  if (uses_value) return HasTerrain(problem) ? HJ_MARCH_ITERATIVE : HJ_MARCH_NONE;
+  if (UsesValue(problem)) return HasTerrain(problem) ? HJ_MARCH_ITERATIVE : HJ_MARCH_NONE;
   if (!HasTerrain(problem) && !scheme->is_convex && HjHamiltonianRewardsRest(problem)) return HJ_MARCH_NONE;
   HjQuadric quadric;
   bool is_eikonal = scheme->is_convex &&
@@ -146,8 +149,8 @@ PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, H
   PetscCall(PetscSNPrintf(defines, sizeof defines,
                           "#define HJ_MARCHES %d\n#define HJ_IS_EIKONAL %d\n#define HJ_IS_CONVEX %d\n"
                           "#define HJ_DISSIPATIVE_AXES %u\n#define HJ_SEARCHED_AXES %u\n#define HJ_CONCAVE_AXES %u\n",
-                          scheme->march != HJ_MARCH_NONE, is_eikonal, scheme->is_convex, equation.rules.dissipative,
-                          equation.rules.searched, equation.rules.concave));
+                          scheme->march != HJ_MARCH_NONE, is_eikonal, scheme->is_convex && !UsesValue(problem),
+                          equation.rules.dissipative, equation.rules.searched, equation.rules.concave));
   const HjKernelFunction functions[] = {
       {"Residual", equation.num_inputs, m, equation.inputs, equation.outputs},
       {"Linearise", equation.num_inputs, (int)(next - equation.outputs), equation.inputs, equation.outputs},

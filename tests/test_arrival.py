@@ -176,6 +176,12 @@ def test_metric_with_a_cross_term_in_any_units(solve, ratio, speed, bound):
     assert speed * get_error(solved, lambda x, y: np.hypot(c * x + s * y, ratio * (c * y - s * x)) / speed) < bound
 
 
+def test_zero_speed_is_a_wall_in_a_metric_too(solve):
+    solved = solve(in_a_box("(abs(x - 0.5) > 0.1)*sqrt(p_x^2 + p_x*p_y + p_y^2)"), "-points", 65)
+    assert np.isposinf(solved.arrays["S"][solved.arrays["x"] > 0.4]).all()
+    assert get_error(solved, lambda x, y: np.sqrt((x**2 - x * y + y**2) * 4 / 3), lambda x, y: x < 0.2) < 1e-4
+
+
 @pytest.mark.parametrize(
     "hamiltonian, exact",
     [("p_x", lambda x, y: 1 + x), (f"2 - {FLAT}", lambda x, y: np.maximum(np.abs(x), np.abs(y)) - 1)],
@@ -185,9 +191,15 @@ def test_data_on_all_faces_binds_where_paths_enter(solve, hamiltonian, exact):
     assert get_error(solve(in_a_box(hamiltonian, "boundary: {all: {S: 0}}"), "-points", 65), exact) < 0.02
 
 
-def test_speed_that_depends_on_the_time(solve):
-    solved = solve(in_a_box(f"{FLAT} + S"), "-points", 65)
-    assert get_error(solved, lambda x, y: 1 - np.exp(-np.hypot(x, y))) < 1e-6
+@pytest.mark.parametrize(
+    "hamiltonian, exact",
+    [(f"{FLAT} + S", lambda r: 1 - np.exp(-r)), (f"2*exp(-S)*{FLAT}", lambda r: -np.log(1 - r / 2))],
+    ids=["discount", "rising speed"],
+)
+def test_hamiltonian_that_depends_on_the_time(solve, hamiltonian, exact):
+    solved = solve(in_a_box(hamiltonian, ORIGIN + '\nobstacles: ["abs(x - 0.9)"]'), "-points", 65)
+    assert get_error(solved, lambda x, y: exact(np.hypot(x, y)), lambda x, y: x < 0.6) < 2e-6
+    assert np.isposinf(solved.arrays["S"][solved.arrays["x"] > 0.9]).all()
 
 
 GAMES = {"pieces": "abs(p_x + p_y)/2", "smooth": "sqrt(((p_x + p_y)/2)^2 + (p_x^2 + p_y^2)/100)"}

@@ -171,6 +171,10 @@ PetscErrorCode HjMarchRun(HjMarch march, double tolerance, double state[], HjMar
   PetscFunctionBeginUser;
   enum { WAITING, SPARE_VISITS, NUM_TALLIES };
   HjTile visit = {.tolerance = tolerance, .undefined = -1, .forbidden = -1};
+  const HjScheme *scheme = march->level->scheme;
+  visit.needs_path = scheme->problem->scalar.num_sources > 0;
+  visit.stride =
+      scheme->scales.rise > 0 ? scheme->scales.rise / HjGridGetLongestAxis(march->level->grid) : 1024 * tolerance;
   double spare_visits = (double)MAX_MEAN_VISITS * march->num_tiles;
   Begin(march, state);
   double tallies[NUM_TALLIES];

@@ -51,15 +51,16 @@ HJ_INLINE Lanes Try(const HjBlock *block, const Row *row, Mask walls, Lanes arou
 
 /// For any H, by Newton's method within a bracket: the root in each of `lanes` if it is below `old`, and else `old`.
 static Lanes SolveByIteration(const HjBlock *block, const Row *row, Mask walls, Lanes around[][2], Lanes old,
-                              Mask lanes, double tolerance, Flaws *flaws) {
+                              Mask lanes, const HjTile *tile, Flaws *flaws) {
   enum { MAX_ITERATIONS = 40, GROWTH = 4 };
   const Mask is_reached = old < Broadcast(block->limits.ceiling);
-  Lanes first = old, stride = Broadcast(1024 * tolerance), low = Broadcast(-INFINITY), high = old;
+  Lanes first = old, stride = Broadcast(tile->stride), low = Broadcast(-INFINITY), high = old;
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     HJ_UNROLL for (int side = 0; side < 2; side++) {
       first = Select(IsClosed(walls, a, side), first, Min(first, around[a][side]));
     }
   }
+  if (tile->needs_path) lanes &= first < Broadcast(block->limits.ceiling);
   Lanes value = Select(is_reached, old, Min(old, first + stride));
   Mask has_high = {0};
   for (int k = 0; k < MAX_ITERATIONS && Any(lanes); k++) {
@@ -72,12 +73,15 @@ static Lanes SolveByIteration(const HjBlock *block, const Row *row, Mask walls, 
     low = Select(is_high, low, value);
     has_high |= is_high;
     const Lanes bold = Select(is_high, value - stride, Select(slope > Broadcast(0), high, value + stride));
-    const Lanes blind = Select(has_high & (low > Broadcast(-INFINITY)), (low + high) / 2, Min(bold, high));
+    const Mask is_bracketed = has_high & (low > Broadcast(-INFINITY));
+    const Lanes blind = Select(is_bracketed, (low + high) / 2, Min(bold, high));
     const Lanes next = Select(is_newton, newton, blind);
     stride = Select(is_newton, stride, GROWTH * stride);
-    // From above, a step on a convex H cannot pass the root, and the node will be updated again.
+    // From above, a step on an H that is convex, and free of S, cannot pass the root, and the node will be updated
+    // again.
     const Mask is_safe = HJ_IS_CONVEX ? is_reached & is_high & is_newton : (Mask){0};
-    const Mask is_done = is_safe | ~(Abs(next - value) > Broadcast(tolerance));
+    const Lanes enough = Select(is_newton | is_bracketed, Broadcast(tile->tolerance), Broadcast(0));
+    const Mask is_done = is_safe | ~(Abs(next - value) > enough);
     value = Select(lanes, next, value);
     lanes &= ~is_done;
   }

@@ -159,8 +159,7 @@ HJ_INLINE bool Update(const HjBlock *block, Copy *copy, int r, HjTile *tile) {
   Flaws flaws = {0};
   GetIndex(tile, r, row.index);
   const Lanes old = Load(copy->line[r]);
-  const Lanes root =
-      SolveByIteration(block, &row, copy->walls[r], around, old, copy->floor[r] < old, tile->tolerance, &flaws);
+  const Lanes root = SolveByIteration(block, &row, copy->walls[r], around, old, copy->floor[r] < old, tile, &flaws);
   NoteFlaws(copy, r, flaws, tile);
   return Lower(copy, r, root, tile->tolerance);
 }

@@ -36,6 +36,8 @@ typedef struct {
   uint64_t stale;         ///< The rows to update. On return, those that have not settled yet.
   bool is_new;            ///< Its upper limits have not been applied.
   double tolerance;       ///< A node is lowered only by more than this.
+  double stride;          ///< The usual change from node to node.
+  bool needs_path;        ///< A node stays at the ceiling while its neighbours do, though H may use S.
 
   // What a visit finds.
   double least;                    ///< Of the values that it lowered.
