@@ -89,3 +89,15 @@ def test_text_stays_text(solve, tmp_path, ranks):
     sources = [path.read_text() for path in cache.glob("*.c")]
     assert sources and not any(word in source for source in sources for word in ("peculiar", "marker", "größe"))
     assert not (tmp_path / "marker").exists()
+
+
+def test_any_letter_reaches_tables_as_text(hamjac, tmp_path):
+    name = "ξ_ö₁速"
+    problem = CLEAN.replace("x", name)
+    (tmp_path / "problem.yaml").write_text(problem)
+    process = hamjac("converge", "problem.yaml", "-levels", 2, "-o", "study", "-json", "study.json")
+    assert process.returncode == 0, process.stderr
+    assert f"\np_{name},17," in (tmp_path / "study" / "convergence.csv").read_text()
+    assert json.loads((tmp_path / "study.json").read_text())["status"] == "solved"
+    table = (tmp_path / "study" / "convergence.tex").read_text()
+    assert r"$p_{\mathrm{{\xi}\_\mbox{\scriptsize ö}{}_1{U{+}901F}}}$" in table and table.replace("ö", "").isascii()

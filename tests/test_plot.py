@@ -130,6 +130,13 @@ def test_paths_are_wrapped_and_not_joined(solve, plot, tmp_path):
     assert np.histogram(y, 30, (0, 2 * np.pi))[0].all()
 
 
+def test_output_named_path_does_not_divide_a_table(plot, tmp_path):
+    x = np.linspace(0, 1, 4)
+    write_table(tmp_path / "a.csv", x=x, y=x, path=np.sqrt(2) * x)
+    x, _ = plot((0, 1), (0, 1), "-paths", "a.csv", "-xrange", "0,1", "-yrange", "0,1").find(BLUE)
+    assert np.histogram(x, 20, (0, 1))[0].all()
+
+
 def test_traced_paths_need_no_options(hamjac, solve, plot, tmp_path):
     solve(STREAM)
     for name, p_y in ("up", 1), ("down", -1):
@@ -162,6 +169,9 @@ REFUSALS = {
     "-y t -field p_x,v_x": "one field",
     "-xrange 5,6": "lies outside",
     "-xlog": "above 0",
+    "-field -1-x^2 -ylog": "-ylog has no positive value",
+    "-field -1-x^2 -y t -clog": "-clog has no positive value",
+    "-field speed": "use one of H, ",
     "-streamlines": "two linear axes",
     "-crange 0,1": "no colour bar",
     "-paths result.yaml": "no column is named",

@@ -91,6 +91,11 @@ SAVED_FORMS = [
     b"x;y\n0,5;-1,25\n1;2\n",
     b"y\tx\tX\n-1.25\t0.5\t\n2\t1\t7\n",
     b'"Points in x and y\nsep=,\n\nx,y\n0.5,-1.25\n1,2\n',
+    b"# Values of x and y\n# second try\n# x y\n0.5 -1.25\n1 2\n",
+    b"# x y a b\n# both y and x\n0.5 -1.25 0 0\n1 2 0 0\n",
+    b"x,y\n# x and y in metres\n0.5,-1.25\n1,2\n",
+    b"Probe, x, y\n\ny;x\n-1,25;0,5\n2;1\n",
+    "x,y\n5E\u20131,\u20131.25\n1,2\n".encode(),
     b"# x y\n0.5   -1.25\n  1 2\n",
     "x,y\n0.5\u00a0,\u22121.25\n1,2\n".encode(),
 ]
@@ -107,6 +112,7 @@ def test_points_as_people_save_them(probe_bytes):
 BAD_FORMS = {
     b"": "points.csv:1: no column is named 'x'",
     b"Title\nx,z\n0,0\n": "points.csv:2: no column is named 'y'",
+    b"x (cm),z y\n1,5 0 1\n": "points.csv:1: no column is named 'x'",
     b"x,y,x\n0,0,0\n": "points.csv:1: more than one column is named 'x'",
     b"x,y\r\n0,0\r\n\r\n0.5\r\n": "points.csv:4: the row has no value for 'y'",
     b"x,y\n0,5,1,25\n": "points.csv:2: the row has more cells",

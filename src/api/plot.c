@@ -11,10 +11,10 @@ static PetscErrorCode ReadScale(MPI_Comm comm, char letter, const HjPlotScale *s
   const bool is_given = scale->lower != scale->upper;
   const double length = scale->upper - scale->lower;
   PetscCheck(!is_given || (isfinite(length) && length > 1e-12 * fabs(scale->upper)), comm, HJ_ERROR_INPUT,
-             "-%crange %g,%g is empty or endless; give two finite ends, the lower first", letter, scale->lower,
+             "-%crange %.12g,%.12g is empty or endless; give two finite ends, the lower first", letter, scale->lower,
              scale->upper);
   PetscCheck(!is_given || !scale->is_log || scale->lower > 0, comm, HJ_ERROR_INPUT,
-             "-%crange starts at %g, which -%clog cannot show; start above 0", letter, scale->lower, letter);
+             "-%crange starts at %.12g, which -%clog cannot show; start above 0", letter, scale->lower, letter);
   *axis = (HjChartAxis){.label = scale->label, .is_log = scale->is_log, .lower = scale->lower, .upper = scale->upper};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -41,6 +41,27 @@ static PetscErrorCode ReadAppearance(HjSketch *sketch, const char *figure_path) 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool HasPositive(size_t count, const double values[]) {
+  for (size_t i = 0; i < count; i++)
+    if (values[i] > 0 && isfinite(values[i])) return true;
+  return false;
+}
+
+// A logarithmic scale leaves out what is not positive, and must not leave out everything.
+static void RequirePositive(const HjChart *chart, char message[]) {
+  const HjSheet *field = &chart->field;
+  bool has_x = field->values, has_y = field->values;
+  for (int k = 0; k < chart->num_curves; k++) {
+    has_x |= HasPositive(chart->curves[k].count, chart->curves[k].x);
+    has_y |= HasPositive(chart->curves[k].count, chart->curves[k].y);
+  }
+  const bool has_colours = field->values && HasPositive((size_t)field->num_x * field->num_y, field->values);
+  const char *const format = "-%clog has no positive value to show; leave it out, or draw the abs() of the field";
+  if (chart->x.is_log && !has_x) HjFail(message, format, 'x');
+  if (chart->y.is_log && !has_y) HjFail(message, format, 'y');
+  if (chart->colours.is_log && !has_colours) HjFail(message, format, 'c');
+}
+
 static PetscErrorCode Draw(HjSketch *sketch, const char *figure_path, FILE *warnings) {
   PetscFunctionBeginUser;
   const HjPlotRequest *request = sketch->request;
@@ -56,6 +77,8 @@ static PetscErrorCode Draw(HjSketch *sketch, const char *figure_path, FILE *warn
   if (request->paths) PetscCall(HjSketchAddPaths(sketch));
 
   char message[HJ_MESSAGE_SIZE] = "";
+  if (sketch->rank == 0) RequirePositive(&sketch->chart, message);
+  PetscCall(HjErrorShare(sketch->comm, HJ_ERROR_INPUT, message));
   if (sketch->rank == 0) HjChartSave(&sketch->chart, figure_path, message);
   PetscCall(HjErrorShare(sketch->comm, HJ_ERROR_FILE, message));
   if (sketch->rank == 0 && request->result) HjStoredWarnIfPartial(&sketch->stored, warnings);

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "formula/scan.h"
 #include "io/decimal.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define MINUS_SIGN "\xe2\x88\x92"
 
 static bool IsLineEnd(char c) { return c == '\n' || c == '\r' || c == '\0'; }
 static bool IsBlank(char c) { return c == ' ' || c == '\t'; }
@@ -76,8 +76,8 @@ bool HjCellGetNumber(HjCell cell, double *value, char *mark) {
     if (c == '.' || c == ',') {
       *mark = c;
       c = '.';
-    } else if (c == MINUS_SIGN[0] && strncmp(&cell.start[i], MINUS_SIGN, 3) == 0) {
-      i += 2;
+    } else if (c & 0x80 && HjScanSymbol(&cell.start[i], "-")) {
+      i += HjScanSymbol(&cell.start[i], "-") - 1;
       c = '-';
     }
     digits[length++] = c;

@@ -10,6 +10,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_QUOTED_LENGTH 60 // Of a cell in a message.
+#define MAX_REMARKS 100      // That are looked past for the first row.
 
 typedef struct {
   const char *path;
@@ -27,6 +28,9 @@ typedef struct {
   int num_matches[HJ_MAX_COLUMNS]; // How many cells could be it.
   int num_missing, num_found;      // Of the required columns, and of all.
 } Header;
+
+static bool IsRemark(const HjCursor *cursor) { return strncmp(cursor->next, "# ", 2) == 0; }
+static void SkipLine(HjCursor *cursor) { cursor->next += strcspn(cursor->next, "\r\n"); }
 
 static bool IsNamed(HjCell cell, const char *name, int compare(const char *, const char *, size_t)) {
   return (int)strlen(name) == cell.length && compare(cell.start, name, cell.length) == 0;
@@ -61,18 +65,52 @@ static Header TryHeader(const Request *request, HjCursor cursor, char separator)
   return header;
 }
 
-// Keep the first row that lacks the fewest columns, and names at least one.
-static void SearchHeader(const Request *request, const char *text, const char *separators, Header *best) {
-  HjCursor cursor = {.next = text, .line = 1};
-  while ((best->num_missing > 0 || best->num_found == 0) && HjCursorNextRow(&cursor)) {
-    for (const char *separator = separators; *separator; separator++) {
+// The cells of a row that holds a number; 0 for any other, and for a remark.
+static int CountDataCells(HjCursor cursor, char separator) {
+  if (IsRemark(&cursor)) return 0;
+  cursor.separator = separator;
+  int count = 0;
+  bool has_number = false;
+  double value;
+  char mark;
+  for (HjCell cell; HjCursorNextCell(&cursor, &cell); count++) has_number |= HjCellGetNumber(cell, &value, &mark);
+  return has_number ? count : 0;
+}
+
+static bool FitsFirstRow(const Header *header) {
+  HjCursor cursor = header->rest;
+  for (int skipped = 0; skipped < MAX_REMARKS && HjCursorNextRow(&cursor) && IsRemark(&cursor); skipped++)
+    SkipLine(&cursor);
+  return CountDataCells(cursor, cursor.separator) == header->num_cells;
+}
+
+// A title may name every column too. The header below it is the one that fits the numbers.
+static bool IsBetter(const Header *header, const Header *best) {
+  if (header->num_missing != best->num_missing) return header->num_missing < best->num_missing;
+  if (header->num_missing > 0 || header->num_found == 0 || best->num_found == 0 || header->line == best->line)
+    return header->num_found > best->num_found;
+  return FitsFirstRow(header) && !FitsFirstRow(best);
+}
+
+// In "x (m),y", spaces would give the columns 'x' and '(m),y', and the row "1,5" the number 1.5.
+static bool MaySeparate(char separator, const char *line) {
+  return separator != ' ' || strcspn(line, ",;\r\n") == strcspn(line, "\r\n");
+}
+
+// The row that lacks the fewest columns, and names at least one.
+static Header SearchHeader(const Request *request, const char *text) {
+  Header best = {.line = 1, .num_missing = request->num_columns - request->num_optional};
+  for (HjCursor cursor = {.next = text, .line = 1}; HjCursorNextRow(&cursor);) {
+    if (best.num_missing == 0 && best.num_found > 0 && CountDataCells(cursor, best.rest.separator)) break;
+    // The semicolon comes first, so that a lone column may have decimal commas.
+    for (const char *separator = ";,\t| "; *separator; separator++) {
+      if (!MaySeparate(*separator, cursor.next)) continue;
       const Header header = TryHeader(request, cursor, *separator);
-      if (header.num_missing < best->num_missing ||
-          (header.num_missing == best->num_missing && header.num_found > best->num_found))
-        *best = header;
+      if (IsBetter(&header, &best)) best = header;
     }
-    cursor.next += strcspn(cursor.next, "\r\n"); // Quotes in a title need not pair up.
+    SkipLine(&cursor); // Quotes in a title need not pair up.
   }
+  return best;
 }
 
 static bool FailForMissingColumn(const Request *request, const Header *header, int column) {
@@ -86,11 +124,7 @@ static bool FailForMissingColumn(const Request *request, const Header *header, i
 }
 
 static bool FindHeader(const Request *request, const char *text, Header *header) {
-  *header = (Header){.line = 1, .num_missing = request->num_columns - request->num_optional};
-  // The semicolon comes first, so that a lone column may have decimal commas.
-  SearchHeader(request, text, ";,\t|", header);
-  // Spaces come last, because a title may well contain the names as words.
-  SearchHeader(request, text, " ", header);
+  *header = SearchHeader(request, text);
   for (int column = 0; column < request->num_columns; column++) {
     if (header->num_matches[column] == 0 && column >= request->num_optional)
       return FailForMissingColumn(request, header, column);
@@ -168,8 +202,8 @@ static bool ReadRows(const Request *request, const Header *header, HjTable *tabl
   char file_mark = 0;
   for (HjCursor cursor = header->rest; HjCursorNextRow(&cursor);) {
     if (file_mark != ',' && ReadPlainRow(request, header, &cursor, table, &file_mark)) continue;
-    if (strncmp(cursor.next, "# ", 2) == 0) {
-      cursor.next += strcspn(cursor.next, "\r\n");
+    if (IsRemark(&cursor)) {
+      SkipLine(&cursor);
       continue;
     }
     const int line = cursor.line;

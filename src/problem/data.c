@@ -121,8 +121,7 @@ PetscErrorCode HjReadData(HjReader *reader) {
   HjRequire(problem->initial.values || !problem->has_time || !reader->needs_grid, HjItemFind(reader->root, "time").key,
             "a problem with 'time' needs values at its start; add 'initial'");
   PetscCall(ReadBoundary(reader));
+  // `exact` need not be periodic: it changes no result, and a study may exclude the part where it fails.
   PetscCall(ReadValues(reader, exact, &problem->exact));
-  if (exact.key)
-    PetscCall(HjRequirePeriodic(reader, exact.key, "the exact solution", problem->num_unknowns, problem->exact.values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

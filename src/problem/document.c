@@ -157,6 +157,14 @@ PetscErrorCode HjEntryReadFlag(HjEntry entry, bool *flag) {
   HjRefuse(entry.value, "'%s' is a switch; write true or false", entry.key->text);
 }
 
+const char *HjListWords(HjArena *arena, int count, const char *const words[]) {
+  enum { MAX_LISTED = 24 };
+  const char *list = words[0];
+  for (int i = 1; i < count && i <= MAX_LISTED; i++)
+    list = HjArenaPrint(arena, "%s, %s", list, i < MAX_LISTED ? words[i] : "...");
+  return list;
+}
+
 PetscErrorCode HjItemChoose(const HjItem *item, const char *noun, int count, const char *const words[], int *index) {
   PetscFunctionBeginUser;
   for (int i = 0; i < count; i++) {
@@ -167,12 +175,7 @@ PetscErrorCode HjItemChoose(const HjItem *item, const char *noun, int count, con
   HjRequire(count > 0, item, "unknown %s '%s'; the problem has none, so remove it", noun, item->text);
   const int meant = HjFindNearMiss(item->text, count, words);
   HjRequire(meant < 0, item, "unknown %s '%s'; did you mean '%s'?", noun, item->text, words[meant]);
-
-  enum { MAX_LISTED = 24 };
-  const char *list = words[0];
-  for (int i = 1; i < count && i < MAX_LISTED; i++)
-    list = HjArenaPrint(&item->document->arena, "%s, %s", list, words[i]);
-  HjRefuse(item, "unknown %s '%s'; use one of %s%s", noun, item->text, list, count > MAX_LISTED ? ", ..." : "");
+  HjRefuse(item, "unknown %s '%s'; use one of %s", noun, item->text, HjListWords(&item->document->arena, count, words));
 }
 
 PetscErrorCode HjItemRequireKeys(const HjItem *mapping, int count, const char *const keys[]) {

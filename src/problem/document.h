@@ -89,3 +89,6 @@ PetscErrorCode HjItemRequireKeys(const HjItem *mapping, int count, const char *c
 PetscErrorCode HjItemRefuseMisplaced(const HjItem *mapping, int count, const char *const keys[], const char *remedy);
 
 #define HJ_COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+/// At least one word, with commas between them, for a message. A long list is cut short.
+const char *HjListWords(HjArena *arena, int count, const char *const words[]);

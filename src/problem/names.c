@@ -126,7 +126,7 @@ static int FindFactors(const HjNames *names, const char *text) {
   return 0;
 }
 
-static const char *ExplainUnknown(const HjNames *names, const char *text) {
+static const char *ExplainUnknown(const HjNames *names, const char *text, bool is_in_option) {
   HjArena *arena = &names->document->arena;
   const char **known = (const char **)HjArenaAllocate(arena, names->count + names->num_locals + 1, sizeof(char *));
   int count = 0;
@@ -139,6 +139,8 @@ static const char *ExplainUnknown(const HjNames *names, const char *text) {
   if (split) return HjArenaPrint(arena, "unknown name '%s'; did you mean '%.*s*%s'?", text, split, text, text + split);
   if (strcasecmp(text, "e") == 0)
     return HjArenaPrint(arena, "unknown name '%s'; define it, or write exp(x) for e^x", text);
+  if (is_in_option)
+    return HjArenaPrint(arena, "unknown name '%s'; use one of %s", text, HjListWords(arena, count, known));
   return HjArenaPrint(arena, "unknown name '%s'; add it under parameters or definitions", text);
 }
 
@@ -162,7 +164,7 @@ static bool Resolve(void *context, const char *text, HjFormula *formula, HjParse
   for (int i = 0; i < names->num_locals && agenda->current == agenda->first; i++)
     if (strcmp(names->locals[i].text, text) == 0) name = &names->locals[i];
   if (!name && strcmp(text, "π") == 0) return HjParse(names->graph, "pi", NULL, NULL, formula, error);
-  if (!name) return Object(error, ExplainUnknown(names, text));
+  if (!name) return Object(error, ExplainUnknown(names, text, agenda->current->value->option));
   if (name->objection) return Object(error, name->objection);
   if (name->is_being_read) return Object(error, ExplainCycle(agenda, name));
   if (name->value) Push(agenda, name);
@@ -274,7 +276,7 @@ PetscErrorCode HjNamesReadSet(HjNames *names, const HjItem *item, const char *wh
   *level = GetLevel(names->graph, formula);
   HjRequire(!GetFact(names, *level)->joins_comparisons, item,
             "%s is the set where its formula is <= 0, and joined comparisons are 0 where they fail; write "
-            "max(a - x, x - b) for a < x and x < b, and min(...) for 'or'",
+            "max(a - x, x - b) for a < x and x < b, and min(...) for 'or', or subtract 1/2 for the set where they fail",
             what);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -32,7 +32,8 @@ static PetscErrorCode RequireNoJump(const HjItem *item, const char *what, const 
   PetscFunctionBeginUser;
   HjRequire(jump == 0, item,
             "%s is not periodic in '%s': from %s = %g to %g it jumps by %g%% of its change along the axis; make the "
-            "ends agree, check the range, or remove 'periodic'",
+            "ends agree (an offset u wraps as atan2(sin(k*u), cos(k*u))/k, k = 2*pi/period), check the range, or "
+            "remove 'periodic'",
             what, axis->name, axis->name, axis->upper, axis->lower, round(1000 * jump) / 10);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -294,6 +294,16 @@ TEST(ReadsSourcesAndObstacles) {
   AssertRefusals(LENGTH(refusals), refusals);
 }
 
+TEST(JoinedComparisonsMustSayWhichSetTheyMean) {
+  Parse(EIKONAL "obstacles: [1 - (x > 0)*(x < 1/2), (x > 0)*(x < 1/2) - 1/2]\n");
+  for (int i = 0; i < 2; i++) {
+    const HjFormula level = problem->scalar.obstacles[i].level;
+    assert_true((Evaluate(level, &(Point){.q = {0.25}}) <= 0) == (i == 0));
+    assert_true((Evaluate(level, &(Point){.q = {0.75}}) <= 0) == (i == 1));
+  }
+  AssertRefused(TryParse(EIKONAL "obstacles: [(x > 0)*(x < 1/2)]\n", NULL), "4:13: an obstacle is the set where");
+}
+
 #define AXES(x, y) "coordinates:\n  x: {range: " x "}\n  y: {range: " y "}\n" FREE SECTION
 #define TURN "[0, 2*pi], periodic: true"
 
@@ -324,7 +334,8 @@ TEST(ReadsStretchesAndPoles) {
 #define WAVE(hamiltonian) PLANE "system: {hamiltonian: p_x^2 + " hamiltonian "}\ntime: {range: [0, 1]}\n"
 
 TEST(FormulasMustMeetOnAPeriodicAxis) {
-  Parse(WAVE("p_y^2") SCALAR "initial: {S: abs(y - pi) + exp(-9*(y - 2)^2) + t*y}\nexact: {S: sign(sin(y))}\n");
+  Parse(WAVE("p_y^2") SCALAR "initial: {S: abs(y - pi) + exp(-9*(y - 2)^2) + t*y}\nexact: {S: t*y}\n");
+  Parse(WAVE("p_y^2") SCALAR "initial: {S: sign(sin(y)) + hypot(x, atan2(sin(y - 2), cos(y - 2)))}\n");
   Parse(WAVE("p_y^2") SCALAR "initial: {S: 0}\nboundary: {x_min: {S: (x + 1)*y}}\n");
   Parse(WAVE("if(y < 1, 1, 2)*p_y^2") SCALAR "initial: {S: 0}\n");
   Parse(WAVE("p_y^2 + y") SECTION "initial: {p_x: 0, p_y: 0}\n");
@@ -332,7 +343,7 @@ TEST(FormulasMustMeetOnAPeriodicAxis) {
       {WAVE("p_y^2") SCALAR "initial: {S: 1e6*x + 1e-3*y}\n", "5:1: the data is not periodic in 'y'"},
       {WAVE("p_y^2") SECTION "initial: {v_x: 0, v_y: cos(y/2)}\n", "jumps by 100%"},
       {WAVE("p_y^2") SCALAR "initial: {S: 0}\nboundary: {all: {S: (x + 1)*y}}\n", "6:12: the data is not periodic"},
-      {WAVE("p_y^2") SCALAR "initial: {S: 0}\nexact: {S: t*y}\n", "6:1: the exact solution is not periodic"},
+      {WAVE("p_y^2") SCALAR "initial: {S: 'hypot(x, y - 2)'}\n", "wraps as atan2(sin(k*u), cos(k*u))/k"},
       {WAVE("p_y^2") SCALAR "initial: {S: 0}\nbounds: {upper: y}\n", "6:17: the bound is not periodic"},
       {WAVE("p_y^2 + y") SCALAR "initial: {S: 0}\n", "2:1: the system is not periodic in 'y'"},
       {WAVE("p_y^2 + y^2") SECTION "initial: {p_x: 0, p_y: 0}\n", "the system is not periodic"},
@@ -414,6 +425,7 @@ int main(void) {
       cmocka_unit_test(RefusesBadBoxesAndData),
       cmocka_unit_test(ReadsBoundsAndTubes),
       cmocka_unit_test(ReadsSourcesAndObstacles),
+      cmocka_unit_test(JoinedComparisonsMustSayWhichSetTheyMean),
       cmocka_unit_test(ReadsStretchesAndPoles),
       cmocka_unit_test(FormulasMustMeetOnAPeriodicAxis),
       cmocka_unit_test(ASystemNeedsNoGrid),

@@ -115,6 +115,14 @@ static void AddPath(HjSketch *sketch, size_t count, const double x[], const doub
   HjSketchAddCurve(sketch, curve);
 }
 
+// An output may be called `path` too.
+static bool NumbersPaths(const HjTable *table) {
+  const double *numbers = table->columns[PATH_COLUMN];
+  for (size_t row = 0; numbers && row < table->num_rows; row++)
+    if (numbers[row] != floor(numbers[row])) return false;
+  return numbers;
+}
+
 static size_t FindEndOfPath(const HjTable *table, size_t first) {
   const double *numbers = table->columns[PATH_COLUMN];
   size_t end = first + 1;
@@ -170,6 +178,7 @@ PetscErrorCode HjSketchAddPaths(HjSketch *sketch) {
     HjTable table;
     PetscErrorCode code = HjTableReadWithGaps(sketch->comm, plan.files.items[file], Y_COLUMN + plan.num_ys,
                                               plan.columns, X_COLUMN, &table);
+    if (!code && !NumbersPaths(&table)) PetscCall(PetscFree(table.columns[PATH_COLUMN]));
     for (int y = 0; y < plan.num_ys && !code; y++) AddColumn(&plan, &table, file, y, first_colour);
     PetscCall(HjTableDestroy(&table));
     PetscCall(code);

@@ -31,10 +31,10 @@ static PetscErrorCode GetWindow(const HjSketch *sketch, int direction, double wi
   }
   const double farthest = fmax(fabs(HjAxisLocate(axis, window[0])), fabs(HjAxisLocate(axis, window[1])));
   PetscCheck(window[0] < window[1] && farthest < INT_MAX / 2, sketch->comm, HJ_ERROR_INPUT,
-             "-%crange %g,%g lies outside %s, where %s runs from %.12g to %.12g", letter, shown->lower, shown->upper,
-             sketch->stored.path, name, axis->lower, axis->upper);
+             "-%crange %.12g,%.12g lies outside %s, where %s runs from %.12g to %.12g", letter, shown->lower,
+             shown->upper, sketch->stored.path, name, axis->lower, axis->upper);
   PetscCheck(!shown->is_log || window[0] > 0, sketch->comm, HJ_ERROR_INPUT,
-             "-%clog cannot show %s = %g; give a -%crange above 0", letter, name, window[0], letter);
+             "-%clog cannot show %s = %.12g; give a -%crange above 0", letter, name, window[0], letter);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
