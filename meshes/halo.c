@@ -167,27 +167,27 @@ PetscErrorCode HjHaloClear(HjHalo halo) {
 
 // `inward` is the distance from one plane to the next, away from the face. With a constant order this vectorises.
 static inline __attribute__((always_inline)) void Extrapolate(int order, const Weights *weights, size_t count,
-                                                              const double *restrict face, ptrdiff_t inward,
-                                                              double slope, double *restrict first,
-                                                              double *restrict second) {
-  for (size_t i = 0; i < count; i++) {
+                                                              const double *restrict face, size_t step,
+                                                              ptrdiff_t inward, double slope, double *restrict first,
+                                                              double *restrict second, size_t ghost_step) {
+  for (size_t i = 0; i < count; i++, face += step) {
     double sums[NUM_GHOSTS] = {(*weights)[0][0] * slope, (*weights)[1][0] * slope};
     for (int k = 1; k <= order; k++)
-      for (int g = 0; g < NUM_GHOSTS; g++) sums[g] += (*weights)[g][k] * ((face + k * inward)[i] - face[i]);
-    first[i] = face[i] + sums[0];
-    second[i] = face[i] + sums[1];
+      for (int g = 0; g < NUM_GHOSTS; g++) sums[g] += (*weights)[g][k] * (face[k * inward] - *face);
+    first[i * ghost_step] = *face + sums[0];
+    second[i * ghost_step] = *face + sums[1];
   }
 }
 
 static inline __attribute__((always_inline)) void ExtrapolateRun(int order, const Closure *closure, size_t count,
-                                                                 const double *face, ptrdiff_t inward,
+                                                                 const double *face, size_t step, ptrdiff_t inward,
                                                                  const double slopes[], double slope_factor,
-                                                                 double *ghosts) {
-  Extrapolate(order, &closure->plain, count, face, inward, 0, ghosts, ghosts - inward);
-  for (size_t i = 0; slopes && i < count; i++)
+                                                                 double *ghosts, size_t ghost_step) {
+  if (order == 5) Extrapolate(5, &closure->plain, count, face, step, inward, 0, ghosts, ghosts - inward, ghost_step);
+  else Extrapolate(3, &closure->plain, count, face, step, inward, 0, ghosts, ghosts - inward, ghost_step);
+  for (size_t i = 0; slopes && i < count; i++, face += step, ghosts += ghost_step)
     if (!isnan(slopes[i]))
-      Extrapolate(order, &closure->sloped, 1, face + i, inward, slope_factor * slopes[i], ghosts + i,
-                  ghosts + i - inward);
+      Extrapolate(order, &closure->sloped, 1, face, 0, inward, slope_factor * slopes[i], ghosts, ghosts - inward, 0);
 }
 
 void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, HjSide side, const double slopes[],
@@ -198,12 +198,13 @@ void HjHaloExtrapolate(HjHalo halo, int order, const double values[], int axis, 
   const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, axis), count = (size_t)grid->block.count[axis];
   const Closure closure = (order == 5 ? halo->quintic : halo->cubic)[axis][side]; // A copy, which no store changes.
   const ptrdiff_t inward = side == HJ_LOWER ? (ptrdiff_t)inner : -(ptrdiff_t)inner;
-  for (size_t o = 0; o < outer; o++) {
-    const double *face = values + (o * count + (side == HJ_LOWER ? 0 : count - 1)) * inner;
-    const size_t nearest = o * (size_t)halo->width + (side == HJ_LOWER ? (size_t)halo->width - 1 : 0);
-    double *ghosts = halo->planes[axis][side] + nearest * inner;
-    const double *run = slopes ? slopes + o * inner : NULL;
-    if (order == 5) ExtrapolateRun(5, &closure, inner, face, inward, run, slope_factor, ghosts);
-    else ExtrapolateRun(3, &closure, inner, face, inward, run, slope_factor, ghosts);
-  }
+  const size_t step = count * inner, ghost_step = (size_t)halo->width * inner;
+  const double *face = values + (side == HJ_LOWER ? 0 : step - inner);
+  double *ghosts = halo->planes[axis][side] + (side == HJ_LOWER ? ghost_step - inner : 0);
+  // The nodes of a face across the last axis are a row apart, and make one strided run.
+  if (inner == 1) ExtrapolateRun(order, &closure, outer, face, step, inward, slopes, slope_factor, ghosts, ghost_step);
+  else
+    for (size_t o = 0; o < outer; o++)
+      ExtrapolateRun(order, &closure, inner, face + o * step, 1, inward, slopes ? slopes + o * inner : NULL,
+                     slope_factor, ghosts + o * ghost_step, 1);
 }
