@@ -149,8 +149,8 @@ PetscErrorCode HjSolverGetCoordinates(HjSolver solver, int axis, double coordina
 
 PetscErrorCode HjSolverGetFigures(HjSolver solver, HjFigures *figures);
 
-/// Print to `table`, as CSV, the values of a result at the points of a CSV file. `warnings` hears of points outside
-/// it, and of a result that is partial.
+/// Print to `table`, as CSV, the values of a result at the points of a CSV file. `warnings`, which may be NULL, hears
+/// of points outside it, and of a result that is partial.
 PetscErrorCode HjProbeResult(MPI_Comm comm, const char *result_path, const char *points_path, FILE *table,
                              FILE *warnings);
 

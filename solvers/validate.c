@@ -62,8 +62,10 @@ static PetscErrorCode ValidateSystem(HjProblem problem, HjGrid grid, const HjBox
   PetscFunctionBeginUser;
   HjFormula test;
   PetscCall(FormFiniteTest(problem, &test));
-  PetscCall(RequireFinite(problem, grid, box, time, 1, &test, "a formula of the system, or its derivative,",
-                          problem->system_line));
+  const char *what = problem->mechanics.motion->is_lagrangian
+                         ? "the mass matrix is singular, or a formula of the system or its derivative"
+                         : "a formula of the system, or its derivative,";
+  PetscCall(RequireFinite(problem, grid, box, time, 1, &test, what, problem->system_line));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

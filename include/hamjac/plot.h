@@ -26,6 +26,6 @@ typedef struct {
   int pixels; ///< The width of a PNG.
 } HjPlotRequest;
 
-/// Draw a figure as PNG, SVG or PDF, by the ending of `figure_path`. The file appears whole or not at all. `warnings`
-/// hears of a result that is partial.
+/// Draw a figure as PNG, SVG or PDF, by the ending of `figure_path`. The file appears whole or not at all. `warnings`,
+/// which may be NULL, hears of a result that is partial.
 PetscErrorCode HjPlot(MPI_Comm comm, const HjPlotRequest *request, const char *figure_path, FILE *warnings);

@@ -160,7 +160,7 @@ static PetscErrorCode PrintTable(const Probe *probe, FILE *table, char message[]
 }
 
 static void WarnOfOutsidePoints(const Probe *probe, FILE *warnings) {
-  if (!probe->num_outside) return;
+  if (!warnings || !probe->num_outside) return;
   fprintf(warnings, "%s:%d: warning: this point is outside the result (", probe->points_path,
           probe->points.lines[probe->first_outside]);
   HjStoredPrintRanges(&probe->stored, warnings);

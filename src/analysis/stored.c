@@ -135,7 +135,7 @@ void HjStoredPrintRanges(const HjStored *stored, FILE *file) {
 }
 
 void HjStoredWarnIfPartial(const HjStored *stored, FILE *warnings) {
-  if (strcmp(HjReaderGetStatus(stored->reader), HJ_STATUS_CAUSTIC) != 0) return;
+  if (!warnings || strcmp(HjReaderGetStatus(stored->reader), HJ_STATUS_CAUSTIC) != 0) return;
   fprintf(warnings, "%s: warning: the result is partial, because its solve met a caustic; it holds ", stored->path);
   HjStoredPrintRanges(stored, warnings);
   fputc('\n', warnings);

@@ -96,6 +96,37 @@ static void SteppingShowsItsIntegrator(void **state) {
   assert_int_equal(HjSolverDestroy(&solver), 0);
 }
 
+// The first rank alone makes these calls, so any use of the world's communicator would hang.
+static void OtherCommandsKeepToTheirCommunicator(void **state) {
+  (void)state;
+  int rank;
+  HjSolver solver = SetUpSolver(DUST);
+  assert_int_equal(HjSolverDestroy(&solver), 0);
+  MPI_Comm_rank(PETSC_COMM_WORLD, &rank);
+  if (rank > 0) return;
+  MPI_Comm comm = PETSC_COMM_SELF;
+  assert_int_equal(HjSolverCreate(comm, &solver), 0);
+  assert_int_equal(HjSolverReadProblem(solver, "dust.yaml", NULL), 0);
+  assert_int_equal(HjSolverSetResult(solver, "dust.h5", NULL), 0);
+  assert_int_equal(HjSolverSetUp(solver), 0);
+  assert_int_equal(HjSolverSolve(solver), 0);
+  assert_int_equal(HjSolverFinish(solver), 0);
+  assert_int_equal(HjSolverDestroy(&solver), 0);
+
+  HjCheckVerdicts verdicts;
+  assert_int_equal(HjCheckProblem(comm, "dust.yaml", &(HjCheckRequest){0}, &verdicts), 0);
+  assert_int_equal(verdicts.is_lie, HJ_YES);
+  FILE *table = fopen("path.csv", "w");
+  const HjTraceOptions options = {.starts = "x=0,y=0,p_x=2,p_y=0", .until = "1"}; // It leaves the box.
+  assert_int_equal(HjTrace(comm, "dust.yaml", &options, table, NULL), 0);
+  assert_int_equal(fclose(table), 0);
+  assert_int_equal(HjPlot(comm, &(HjPlotRequest){.result = "dust.h5", .paths = "path.csv"}, "dust.svg", NULL), 0);
+  table = fopen("values.csv", "w");
+  assert_int_equal(HjProbeResult(comm, "dust.h5", "path.csv", table, NULL), 0);
+  assert_true(ftell(table) > 0);
+  assert_int_equal(fclose(table), 0);
+}
+
 static void CallsOutOfOrderReturnAnError(void **state) {
   (void)state;
   SNES snes;
@@ -111,9 +142,9 @@ static void CallsOutOfOrderReturnAnError(void **state) {
 
 int main(int argc, char **argv) {
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
-  const struct CMUnitTest tests[] = {cmocka_unit_test(SteadySolveShowsItsNewton),
-                                     cmocka_unit_test(SteppingShowsItsIntegrator),
-                                     cmocka_unit_test(CallsOutOfOrderReturnAnError)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(SteadySolveShowsItsNewton), cmocka_unit_test(SteppingShowsItsIntegrator),
+      cmocka_unit_test(OtherCommandsKeepToTheirCommunicator), cmocka_unit_test(CallsOutOfOrderReturnAnError)};
   const int num_failures = cmocka_run_group_tests(tests, EnterScratch, LeaveScratch);
   PetscCall(PetscFinalize());
   return num_failures;

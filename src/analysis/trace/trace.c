@@ -207,7 +207,7 @@ static PetscErrorCode Run(Trace *self, const char *path, const HjTraceOptions *o
     PetscCall(PrintPaths(self, rows));
   }
   if (is_spooled) PetscCall(PrintSpool(self, table));
-  if (self->recipe.guide && rank == 0 && report) HjStoredWarnIfPartial(&self->stored, report);
+  if (self->recipe.guide && rank == 0) HjStoredWarnIfPartial(&self->stored, report);
   PetscCall(HjReportConclude(self->comm, self->report, report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
