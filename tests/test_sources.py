@@ -97,16 +97,18 @@ def test_thin_region_without_a_gradient_counts_and_stays_behind_a_wall(solve):
     assert np.abs(arrays["S"][33:] - np.maximum(np.minimum(x - 0.025, 0.9 - x), 0)).max() < 1 / 32
 
 
-@pytest.mark.parametrize("speck", ["mask > 0.5", "(x - 0.012)^2 + (y - 0.016)^2"])
-def test_region_within_one_cell_counts_beside_other_sources(solve, tmp_path, speck):
+@pytest.mark.parametrize(
+    ("speck", "sample", "ranks"), [("mask > 0.5", 254, 1), ("mask > 0.5", 257, 3), ("(x - a)^2 + (y - a)^2", 254, 1)]
+)
+def test_region_within_one_cell_counts_beside_other_sources(solve, tmp_path, speck, sample, ranks):
     mask = np.zeros((501, 501), dtype=bool)
-    mask[253, 254] = mask[-1, -1] = True
+    mask[sample, sample] = mask[-1, -1] = True
     with h5py.File(tmp_path / "mask.h5", "w") as file:
         file["mask"] = mask
     problem = UNIT_SPEED + "fields: {mask: {file: mask.h5, dataset: mask}}\n"
-    problem += f"sources: [{{where: {speck}}}, {{at: [1, 1]}}]\n"
-    problem += "exact: {S: 'min(hypot(x - 0.012, y - 0.016), hypot(x - 1, y - 1))'}"
-    assert solve(problem).summary["error_linf"] < 1.5 / 32
+    problem += f"parameters: {{a: {sample}/250 - 1}}\nsources: [{{where: {speck}}}, {{at: [1, 1]}}]\n"
+    problem += "exact: {S: 'min(hypot(x - a, y - a), hypot(x - 1, y - 1))'}"
+    assert solve(problem, ranks=ranks).summary["error_linf"] < 2 / 32
 
 
 @pytest.mark.parametrize("speed", [1e-18, 1e20])

@@ -260,7 +260,8 @@ static void Approach(Edge *edge, size_t offset, HjChord approach) {
 
 // The last resort: a node counts as inside if it sees a part of the region that lies between the nodes.
 static void Annex(Edge *edge, size_t offset, size_t in_window, const HjTuple point) {
-  if (!IsAdjacent(edge, in_window) && !IsBesideInside(edge, in_window)) Approach(edge, offset, FindSpeck(edge, in_window, point));
+  if (!IsAdjacent(edge, in_window) && !IsBesideInside(edge, in_window))
+    Approach(edge, offset, FindSpeck(edge, in_window, point));
   for (int i = 0; i < 2 * edge->window.dim; i++)
     if (GetContact(edge, in_window, i / 2, i % 2) == THIN)
       Approach(edge, offset, FindApproach(edge, in_window, point, i / 2, i % 2));
@@ -275,8 +276,9 @@ static void Estimate(Edge *edge, int count, HjRay *const rays[]) {
   Launch(edge, count, rays);
   for (int i = 0; i < count; i++) {
     const size_t in_window = edge->in_window[rays[i] - edge->rays];
-    if (!HasFoot(rays[i])) Annex(edge, rays[i]->offset, in_window, rays[i]->target);
-    chords[i].is_cut = !(rays[i]->gain > -INFINITY && IsAdjacent(edge, in_window) && GetLength(site, rays[i]) < 1.001);
+    const bool is_adjacent = IsAdjacent(edge, in_window);
+    if (!HasFoot(rays[i]) || !is_adjacent) Annex(edge, rays[i]->offset, in_window, rays[i]->target);
+    chords[i].is_cut = !(rays[i]->gain > -INFINITY && is_adjacent && GetLength(site, rays[i]) < 1.001);
     memcpy(chords[i].ends[0], chords[i].is_cut ? rays[i]->target : rays[i]->start.q, sizeof(HjTuple));
     memcpy(chords[i].ends[1], rays[i]->target, sizeof(HjTuple));
     rays[i]->end = rays[i]->start;

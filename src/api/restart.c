@@ -43,13 +43,8 @@ static PetscErrorCode RecallResultPath(HjSolver solver, const char *recorded) {
   PetscFunctionBeginUser;
   char cause[HJ_MESSAGE_SIZE] = "", message[HJ_MESSAGE_SIZE] = "";
   PetscCall(RecallPath(solver->comm, recorded, &solver->result_path));
-  if (solver->result_path && solver->checkpoints->directory.rank == 0) {
-    HjDraft draft;
-    FILE *file = HjDraftOpen(solver->result_path, &draft, cause);
-    if (file) (void)fclose(file);
-    else HjFail(message, "%s with -o", cause);
-    HjDraftDiscard(&draft);
-  }
+  if (solver->result_path && solver->checkpoints->directory.rank == 0 && !HjFileTry(solver->result_path, cause))
+    HjFail(message, "%s with -o", cause);
   PetscCall(HjErrorShare(solver->comm, HJ_ERROR_FILE, message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
