@@ -79,6 +79,13 @@ def test_vtk_puts_each_value_at_its_node(solve):
     np.testing.assert_allclose(fields["θ_work"], x * stream_momentum(x, y) / 3, atol=1e-6)
 
 
+@pytest.mark.parametrize("name", ["Übung", "at 12:30"])
+def test_vtk_finds_names_that_end_in_greek(solve, name):
+    solved = solve(BACKWARD.replace("x", "θ").replace("eθact", "exact"), "-spacetime", name=name)
+    t, (x, _, _), fields = next(read_with_vtk(solved.path))
+    np.testing.assert_allclose(fields["p_θ"], -x / (1 - t), atol=1e-6)
+
+
 def test_vtk_sees_a_backward_series_in_increasing_time(solve):
     series = list(read_with_vtk(solve(BACKWARD, "-spacetime").path))
     np.testing.assert_allclose([t for t, _, _ in series], np.linspace(-0.5, 0, 33), atol=1e-15)

@@ -42,6 +42,17 @@ static void WriteEscaped(FILE *file, const char *text) {
   }
 }
 
+// VTK trims spaces and all that is not ASCII from both ends, and takes what precedes the first of two colons for the
+// kind of storage.
+static void WritePlace(FILE *file, const char *file_name, const char *dataset) {
+  if (strchr(file_name, ':')) fputs("FILE:", file);
+  else if ((signed char)*file_name <= ' ') fputs("./", file);
+  WriteEscaped(file, file_name);
+  fputs(":/", file);
+  WriteEscaped(file, dataset);
+  fputs((signed char)dataset[strlen(dataset) - 1] <= ' ' ? "/</DataItem>\n" : "</DataItem>\n", file);
+}
+
 // The sizes of the axes from `first` up to `end`, after as many 1s as make `rank` numbers.
 static void WriteShape(const Writer *writer, int first, int end, int rank) {
   for (int d = end - rank; d < end; d++)
@@ -58,18 +69,14 @@ static void WriteDataset(const Writer *writer, const char *name, int first, int 
   fputs("      <DataItem Format=\"HDF\" " DOUBLES " Dimensions=\"", file);
   WriteShape(writer, first, end, rank);
   fputs("\">", file);
-  WriteEscaped(file, writer->result_name);
-  fputs(":/", file);
-  WriteEscaped(file, name);
-  fputs("</DataItem>\n", file);
+  WritePlace(file, writer->result_name, name);
 }
 
 static void WriteNodes(const Writer *writer) {
   fputs("      <DataItem Format=\"HDF\" " DOUBLES " Dimensions=\"", writer->file);
   WriteMeshShape(writer);
   fputs(" 3\">", writer->file);
-  WriteEscaped(writer->file, writer->nodes_name);
-  fputs(":/" HJ_NODES_DATASET "</DataItem>\n", writer->file);
+  WritePlace(writer->file, writer->nodes_name, HJ_NODES_DATASET);
 }
 
 static void WriteLine(const Writer *writer) {
