@@ -234,7 +234,7 @@ static void RunStage(const HjBlock *shared, const HjView *state, const HjStage *
   const int length = state->count[LAST];
   Tally tally = {.greatest = Broadcast(-INFINITY), .least = Broadcast(INFINITY)};
   Strip strips[HJ_DIM];
-  for (int a = 0; a < LAST; a++) strips[a].end = 0;
+  for (int a = 0; a < LAST; a++) strips[a].start = strips[a].end = 0;
   Row row;
   for (size_t number = 0; OpenRow(shared, state, number, &row); number++)
     for (int first = 0; first < length; first += RUN_LENGTH)

@@ -9,7 +9,7 @@
 
 HJ_INLINE Lanes GetRingDamping(const HjBlock *block, const Row *row, int axis) {
   const int polar = GetPolarAxis(axis);
-  if (!HJ_IS_SCALAR || polar < 0 || block->order == 1) return Broadcast(0);
+  if (polar < 0 || !HJ_IS_SCALAR || block->order == 1) return Broadcast(0);
   return LoadAlong(block->spacings[polar].ring_damping, row, polar);
 }
 
