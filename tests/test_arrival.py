@@ -167,7 +167,7 @@ def test_double_integrator_converges(solve):
     assert np.isfinite(solutions[1].arrays["S"][(overshoot < -0.15) & (np.abs(x) < 0.9)]).all()
 
 
-@pytest.mark.parametrize("ratio, speed, bound", [(3, 1, 1e-5), (3, 3e8, 1e-5), (3, 1e-12, 1e-5), (10, 1, 1e-2)])
+@pytest.mark.parametrize("ratio, speed, bound", [(3, 1, 1e-5), (3, 3e8, 1e-5), (3, 1e-15, 1e-5), (10, 1, 1e-2)])
 def test_metric_with_a_cross_term_in_any_units(solve, ratio, speed, bound):
     c, s = np.cos(0.5), np.sin(0.5)
     hamiltonian = f"c^2*(({c}*p_x + {s}*p_y)^2 + ({c}*p_y - {s}*p_x)^2/k^2)"
