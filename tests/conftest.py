@@ -29,6 +29,8 @@ QUICK_MPI |= {"OMPI_MCA_btl": "self,vader", "OMPI_MCA_orte_execute_quiet": "1"}
 # Open MPI 5 has no way to keep this out of stderr.
 LAUNCHER_BANNER = re.compile(r"-{70,}\nprterun detected.*?-{70,}\n", re.DOTALL)
 
+without_sanitizers = pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="their own memory would count")
+
 
 @dataclass
 class Solved:

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 import pytest
 
-from conftest import COMMAND, ROOT
+from conftest import COMMAND, ROOT, without_sanitizers
 from failures import assert_failed, on_1_and_3_ranks, written_files
 from small_problems import BACKWARD, FRONT, STREAM, stream_momentum
 
@@ -62,6 +62,7 @@ def test_grid_beyond_any_index_is_refused(fail, options):
     assert_failed(fail(problem, *options), 2, "1e+20 unknowns", "indices", "fewer points")
 
 
+@without_sanitizers
 def test_grid_beyond_ulimit_is_refused_and_a_dry_run_says_so(tmp_path):
     (tmp_path / "front.yaml").write_text(FRONT)
     command = ["sh", "-c", 'ulimit -d 500000 && exec "$@"', "sh", COMMAND, "solve", "front.yaml", "-points", "4000"]

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from conftest import COMMAND, LAUNCHER, finish
+from conftest import COMMAND, LAUNCHER, finish, without_sanitizers
 from failures import assert_failed, on_1_and_3_ranks, written_files
 
 # A particle coasts against friction, so its momentum falls linearly with x.
@@ -264,6 +264,7 @@ def test_failed_run_keeps_the_earlier_result_but_not_its_summary(hamjac, solve, 
     assert json.loads((tmp_path / "result.json").read_text())["status"] == "failed"
 
 
+@without_sanitizers
 def test_rank_that_runs_out_of_memory_alone_ends_the_job(tmp_path, kernel_cache):
     solve = [COMMAND, "solve", "coasting.yaml", "-points", "3000"]
     starved = ["sh", "-c", 'ulimit -d 600000 && exec "$@"', "sh", *solve]

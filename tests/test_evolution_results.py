@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from accuracy import PROBLEMS, get_nodes
-from conftest import COMMAND
+from conftest import COMMAND, without_sanitizers
 from failures import assert_failed, on_1_and_3_ranks, written_files
 from small_problems import DRIFT
 
@@ -49,6 +49,7 @@ def test_start_and_end_are_stored_by_default_and_steps_are_counted(solve):
     assert solved.summary["steps"] == len(re.findall(r"^\d+ TS dt", solved.stdout, re.MULTILINE)) - 1 >= 256
 
 
+@without_sanitizers
 def test_memory_grows_with_neither_snapshots_nor_outputs(solve):
     options, field_bytes = ("-points", "1000,1000", "-set", "end=1e-3"), 8e6
     bare = solve(DRIFT.split("outputs:")[0], *options).summary["peak_bytes"]

@@ -2,10 +2,14 @@
 
 #define OPTION_WIDTH 22
 
-static void PrintCommand(const Command *command) {
+static void PrintUsage(const Command *command) {
   printf("hamjac %s", command->name);
   for (const char *const *file = command->file_names; *file; file++) printf(" %s", *file);
   printf("%s\n  %s\n", command->options[0].name ? " [options]" : "", command->help);
+}
+
+static void PrintCommand(const Command *command) {
+  PrintUsage(command);
   for (const Option *option = command->options; option->name; option++)
     printf("    %s %-*s %s\n", option->name, OPTION_WIDTH - (int)strlen(option->name), option->value_name,
            option->help);
@@ -18,11 +22,8 @@ void HelpPrint(const Command *command) {
     return;
   }
   printf("hamjac solves Hamilton-Jacobi equations, alone or under mpirun.\n\n");
-  for (const Command *const *each = commands; *each; each++) {
-    PrintCommand(*each);
-    printf("\n");
-  }
-  printf("hamjac [COMMAND] -help\nhamjac -version\n\n"
+  for (const Command *const *each = commands; *each; each++) PrintUsage(*each);
+  printf("hamjac COMMAND -help\n  List a command's options.\nhamjac -version\n\n"
          "Exit status: 0 done, 2 bad input, 3 no valid solution, 4 reading, writing or compiling failed,\n"
          "75 stopped with a checkpoint.\n");
 }

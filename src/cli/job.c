@@ -31,12 +31,17 @@ PetscErrorCode JobRefuseSummaryOnResult(const char *summary, const char *result)
   PetscFunctionReturn(0);
 }
 
+static HjSolver abandoned_solver;
+
+PetscErrorCode JobRelease(void) { return HjSolverDestroy(&abandoned_solver); }
+
 PetscErrorCode JobWithSolver(JobFn *work, const Invocation *invocation) {
   PetscFunctionBeginUser;
   HjSolver solver;
   PetscCall(HjSolverCreate(PETSC_COMM_WORLD, &solver));
   const PetscErrorCode code = work(solver, invocation);
   if (!code || HjErrorIsShared(code)) PetscCall(HjSolverDestroy(&solver));
+  abandoned_solver = solver;
   PetscFunctionReturn(code);
 }
 

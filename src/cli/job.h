@@ -8,6 +8,9 @@ typedef PetscErrorCode JobFn(HjSolver solver, const Invocation *invocation);
 /// Give `work` a new solver, and destroy that afterwards.
 PetscErrorCode JobWithSolver(JobFn *work, const Invocation *invocation);
 
+/// After an error that may have struck one rank alone, that has to wait until all ranks have met, and is done by this.
+PetscErrorCode JobRelease(void);
+
 /// Let `prepare` state the run, then set up, solve, and write the result and the summary of -json.
 PetscErrorCode JobRun(JobFn *prepare, HjSolver solver, const Invocation *invocation);
 

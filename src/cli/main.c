@@ -6,7 +6,7 @@
 #include "failure.h"
 #include "help.h"
 #include "interrupt.h"
-#include "invocation.h"
+#include "job.h"
 
 extern char **environ;
 
@@ -97,6 +97,7 @@ int main(int argc, char **argv) {
   Invocation invocation = {0};
   int status = FailureConclude(Run(argc, argv, &invocation));
   if (PetscInitializeCalled) {
+    (void)JobRelease(); // There is something to release only after a failure, which has been told.
     const PetscErrorCode code = PetscFinalize();
     if (status == EXIT_SUCCESS) status = FailureConclude(code);
   }
