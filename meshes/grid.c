@@ -198,3 +198,17 @@ size_t HjBoxGetOffset(int dim, const HjBox *box, const int index[]) {
   for (int d = 0; d < dim; d++) offset = offset * (size_t)box->count[d] + (size_t)(index[d] - box->start[d]);
   return offset;
 }
+
+HjBox HjBoxGetRun(int dim, const HjBox *box, size_t offset, size_t limit) {
+  HjBox run;
+  HjBoxGetIndex(dim, box, offset, run.start);
+  for (int d = 0; d < dim; d++) run.count[d] = 1;
+  size_t stride = 1;
+  for (int d = dim - 1; d >= 0 && stride <= limit; d--) {
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a box that holds `offset` has no empty axis.
+    run.count[d] = (int)PetscMin(limit / stride, (size_t)(box->start[d] + box->count[d] - run.start[d]));
+    if (run.count[d] < box->count[d]) break;
+    stride *= box->count[d];
+  }
+  return run;
+}

@@ -73,3 +73,6 @@ HjBox HjGridGetFace(HjGrid grid, int axis, HjSide side);
 
 /// Copy the plane at a global index of one axis, which must cross this rank's block, from `values[component][node]`.
 void HjGridCopyPlane(HjGrid grid, int num_components, const double values[], int axis, int index, double plane[]);
+
+/// The largest part of a box that holds its values from `offset` on without a gap, and at most `limit` of them.
+HjBox HjBoxGetRun(int dim, const HjBox *box, size_t offset, size_t limit);

@@ -46,7 +46,7 @@ HjFormula HjFaceGetInflow(HjProblem problem, HjGrid grid, int axis, HjSide side,
     const int coordinate = GetCoordinate(problem, grid, a);
     const HjFormula flow = coordinate < 0 ? HJ_ONE : HjAlongIntegration(problem, problem->section.flow[coordinate]);
     const HjFormula rate = HjDiv(graph, flow, HjNumber(graph, fabs(grid->axes[a].upper - grid->axes[a].lower)));
-    total = HjAdd(graph, total, HjUnary(graph, HJ_OP_ABS, rate));
+    total = HjAdd(graph, total, HjAbs(graph, rate));
     if (a == axis) normal = side == HJ_LOWER ? rate : HjNegate(graph, rate);
   }
   const HjFormula share = HjBinary(graph, HJ_OP_RATIO, normal, total);

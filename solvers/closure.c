@@ -23,7 +23,7 @@ typedef struct {
   HjFormula spacing; // From the face to the next node, with its sign.
 } Face;
 
-static HjFormula Abs(const Face *face, HjFormula a) { return HjUnary(face->graph, HJ_OP_ABS, a); }
+static HjFormula Abs(const Face *face, HjFormula a) { return HjAbs(face->graph, a); }
 static HjFormula Less(const Face *face, HjFormula a, HjFormula b) { return HjBinary(face->graph, HJ_OP_LESS, a, b); }
 
 static HjFormula At(const Face *face, HjFormula formula, int unknown, HjFormula slope) {
@@ -133,8 +133,7 @@ void HjFormClosure(HjProblem problem, HjGrid grid, int axis, HjSide side, const 
         HjAlongIntegration(problem, HjDerivative(graph, face.data->values[c], problem->time.variable));
     outputs[c] = HjIf(graph, is_sound, HjMul(graph, outputs[c], face.spacing), none);
     outputs[m + c] = face.data->values[c];
-    if (problem->scalar.is_tube)
-      outputs[m + c] = HjBinary(graph, HJ_OP_MIN, outputs[m + c], problem->unknowns[c].formula);
+    if (problem->scalar.is_tube) outputs[m + c] = HjMin(graph, outputs[m + c], problem->unknowns[c].formula);
     outputs[m + c] = HjKeepBetweenBounds(problem, outputs[m + c], true);
     outputs[2 * m + c] = HjIf(graph, binds, HjNegate(graph, rate), none);
   }

@@ -1,7 +1,7 @@
 // Richardson's estimate of a solution's error, from how it differs from those on two coarser grids.
 #pragma once
 
-#include "io/archive.h"
+#include "checkpoint/archive.h"
 
 /// What goes with an estimate of the largest error.
 typedef struct {

@@ -66,7 +66,7 @@ static Shape FindShape(HjProblem problem, HjFormula hamiltonian, int axis) {
 
   enum { SPEED, MIRRORED_SPEED, DISTANCE, FARTHER_SPEED, NUM_TESTS };
   const HjFormula distance = HjSub(graph, slope, shape.sonic);
-  const HjFormula farther = HjAdd(graph, slope, HjMul(graph, HjNumber(graph, 0.25), HjUnary(graph, HJ_OP_ABS, slope)));
+  const HjFormula farther = HjAdd(graph, slope, HjMul(graph, HjNumber(graph, 0.25), HjAbs(graph, slope)));
   const HjFormula tests[NUM_TESTS] = {shape.speed,
                                       Replace(graph, shape.speed, slope, HjSub(graph, shape.sonic, distance)), distance,
                                       Replace(graph, shape.speed, slope, farther)};
@@ -170,16 +170,13 @@ HjScales HjHamiltonianGetScales(HjProblem problem) {
   return count > 0 ? (HjScales){pow(10, rise / count), pow(10, cost / count)} : (HjScales){0};
 }
 
-static HjFormula Max(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MAX, a, b); }
-static HjFormula Min(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MIN, a, b); }
-
 // Godunov's choice where H is symmetric: of the slopes whose flow comes toward the node, the farthest from sonic.
 static HjFormula GodunovSlope(HjGraph graph, const Shape *shape, const HjFormula slopes[2]) {
   const HjFormula bend = HjNumber(graph, shape->bend);
   const HjFormula lower = HjMul(graph, bend, HjSub(graph, slopes[HJ_LOWER], shape->sonic));
   const HjFormula upper = HjMul(graph, bend, HjSub(graph, shape->sonic, slopes[HJ_UPPER]));
   const HjFormula upwind = HjIf(graph, HjBinary(graph, HJ_OP_LESS, lower, upper), slopes[HJ_UPPER], slopes[HJ_LOWER]);
-  return HjIf(graph, HjBinary(graph, HJ_OP_LESS, HJ_ZERO, Max(graph, lower, upper)), upwind, shape->sonic);
+  return HjIf(graph, HjBinary(graph, HJ_OP_LESS, HJ_ZERO, HjMax(graph, lower, upper)), upwind, shape->sonic);
 }
 
 // For a speed that intervals cannot bound: add up its variations along each axis, sampled from end to end.
@@ -198,8 +195,8 @@ static HjInterval SampleSpeed(HjProblem problem, const Shape shapes[], int axis,
           HjAdd(graph, ranges[b].centre, HjMul(graph, HjNumber(graph, 2.0 * k / num_steps - 1), ranges[b].radius));
       const HjFormula value = HjSubstitute(graph, shapes[axis].speed, n, problem->scalar.gradient, point);
       const HjFormula half_change = HjMul(graph, HjNumber(graph, 0.5), HjSub(graph, value, middle));
-      above = Max(graph, above, half_change);
-      below = Min(graph, below, half_change);
+      above = HjMax(graph, above, half_change);
+      below = HjMin(graph, below, half_change);
     }
     point[b] = ranges[b].centre;
     speed.centre = HjAdd(graph, speed.centre, HjAdd(graph, above, below));
@@ -215,8 +212,8 @@ static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const 
   HjInterval speed;
   if (!HjEnclose(graph, shapes[axis].speed, problem->num_coordinates, problem->scalar.gradient, ranges, &speed))
     speed = SampleSpeed(problem, shapes, axis, ranges);
-  fastest[HJ_LOWER] = Max(graph, HJ_ZERO, HjAdd(graph, speed.radius, speed.centre));
-  fastest[HJ_UPPER] = Max(graph, HJ_ZERO, HjSub(graph, speed.radius, speed.centre));
+  fastest[HJ_LOWER] = HjMax(graph, HJ_ZERO, HjAdd(graph, speed.radius, speed.centre));
+  fastest[HJ_UPPER] = HjMax(graph, HJ_ZERO, HjSub(graph, speed.radius, speed.centre));
 }
 
 // At an equilibrium whose H is exactly zero, any S below its neighbours' solves the steady equation, and acts as a
@@ -230,9 +227,9 @@ static HjFormula LiftEquilibria(HjProblem problem, const Shape shapes[], const H
   HjFormula rise = HjNumber(graph, -INFINITY);
   for (int a = 0; a < problem->num_coordinates; a++) {
     if (shapes[a].bend <= 0) return residual;
-    rise = Max(graph, rise,
-               Max(graph, HjSub(graph, slopes[a][HJ_LOWER], shapes[a].sonic),
-                   HjSub(graph, shapes[a].sonic, slopes[a][HJ_UPPER])));
+    rise = HjMax(graph, rise,
+                 HjMax(graph, HjSub(graph, slopes[a][HJ_LOWER], shapes[a].sonic),
+                       HjSub(graph, shapes[a].sonic, slopes[a][HJ_UPPER])));
   }
   const HjFormula is_idle =
       HjMul(graph, HjBinary(graph, HJ_OP_EQUAL, residual, HJ_ZERO), HjBinary(graph, HJ_OP_LESS_EQUAL, rise, HJ_ZERO));
@@ -297,8 +294,8 @@ static bool UpwindPieces(HjProblem problem, HjFormula hamiltonian, Choice choice
   for (int k = 0; k < 2; k++)
     if (!UpwindPieces(problem, branches[k], choice, num_corners - 1, &branches[k])) return false;
   factor = HjSubstitute(graph, factor, n, problem->scalar.gradient, choice.chosen);
-  *residual = HjIf(graph, HjBinary(graph, HJ_OP_LESS, HJ_ZERO, factor), Max(graph, branches[0], branches[1]),
-                   Min(graph, branches[0], branches[1]));
+  *residual = HjIf(graph, HjBinary(graph, HJ_OP_LESS, HJ_ZERO, factor), HjMax(graph, branches[0], branches[1]),
+                   HjMin(graph, branches[0], branches[1]));
   return true;
 }
 
@@ -334,7 +331,7 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, bool 
     const HjFormula half_jump =
         HjMul(graph, HjNumber(graph, 0.5), HjSub(graph, slopes[a][HJ_UPPER], slopes[a][HJ_LOWER]));
     if (shapes[a].bend) ranges[a] = (HjInterval){GodunovSlope(graph, &shapes[a], slopes[a]), HJ_ZERO};
-    else ranges[a] = (HjInterval){HjAdd(graph, slopes[a][HJ_LOWER], half_jump), HjUnary(graph, HJ_OP_ABS, half_jump)};
+    else ranges[a] = (HjInterval){HjAdd(graph, slopes[a][HJ_LOWER], half_jump), HjAbs(graph, half_jump)};
     chosen[a] = ranges[a].centre;
     rules->concave |= (unsigned)(shapes[a].bend < 0) << a;
     rules->dissipative |= (unsigned)(!shapes[a].bend && !shapes[a].is_linear) << a;

@@ -50,7 +50,7 @@ static HjFormula Square(HjGraph graph, HjFormula formula) { // NOLINT(misc-no-re
   return HjMul(graph, formula, formula);
 }
 
-static HjFormula SquareWithSign(HjGraph graph, HjFormula a) { return HjMul(graph, a, HjUnary(graph, HJ_OP_ABS, a)); }
+static HjFormula SquareWithSign(HjGraph graph, HjFormula a) { return HjMul(graph, a, HjAbs(graph, a)); }
 
 // Replace the node `pair[0]` by `pair[1]`, and the square of a root by what is under it.
 static HjFormula Unroot(HjGraph graph, HjFormula formula, const HjFormula operands[], const void *context) {
@@ -151,7 +151,7 @@ static HjFormula FormCandidate(HjGraph graph, HjQuadric quadric, const HjFormula
     square = HjAdd(graph, square, HjMul(graph, image[a], z[a]));
     linear = HjAdd(graph, linear, HjMul(graph, quadric.drift[a], z[a]));
   }
-  const HjFormula root = HjUnary(graph, HJ_OP_SQRT, HjIf(graph, AtMost(graph, square, HJ_ZERO), HJ_ZERO, square));
+  const HjFormula root = HjSqrt(graph, HjIf(graph, AtMost(graph, square, HJ_ZERO), HJ_ZERO, square));
   const HjFormula none = HjNumber(graph, -INFINITY);
   HjFormula value = HjIf(graph, is_valid, quadric.has_root ? HjAdd(graph, root, linear) : square, none);
   for (int a = 0; a < n; a++) {
@@ -170,7 +170,7 @@ HjFormula HjQuadricUpwind(HjGraph graph, const HjQuadric *quadric, const HjFormu
     int sides[HJ_MAX_COORDINATES] = {0};
     for (int a = 0, rest = pattern; a < quadric->dim; a++, rest /= 3) sides[a] = FREE + rest % 3;
     const HjFormula candidate = FormCandidate(graph, *quadric, slopes, sides);
-    greatest = pattern ? HjBinary(graph, HJ_OP_MAX, greatest, candidate) : candidate;
+    greatest = pattern ? HjMax(graph, greatest, candidate) : candidate;
   }
   return greatest;
 }

@@ -35,7 +35,7 @@ static void FillCoordinates(HjGrid grid, const HjBox *box, size_t offset, size_t
   }
 }
 
-PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const HjFields *fields, int count,
+PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const HjNodeVariables *fields, int count,
                         const HjFormula formulas[], double values[]) {
   PetscFunctionBeginUser;
   const int dim = grid->dim, num_fields = fields ? fields->count : 0;

@@ -18,10 +18,10 @@ typedef struct {
   int count;
   const HjFormula *variables;
   const double *values; ///< Shape [count][nodes of the box].
-} HjFields;
+} HjNodeVariables;
 
 /// Evaluate `formulas[count]` into `values[count][nodes of the box]`. `fields` may be NULL.
-PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const HjFields *fields, int count,
+PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const HjNodeVariables *fields, int count,
                         const HjFormula formulas[], double values[]);
 
 /// Write "x = 0.5, y = 1" for the node stored at `offset` in a box.

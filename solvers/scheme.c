@@ -176,9 +176,9 @@ static HjFormula FormFriction(HjProblem problem, const Equation *equation) {
       const HjFormula rate =
           HjDerivative(graph, is_scalar ? problem->scalar.hamiltonian : problem->section.force[r], equation->inputs[c]);
       if (r != c && HjDependsOn(graph, rate, m, equation->inputs)) continue;
-      sum = HjAdd(graph, sum, HjMul(graph, HjNumber(graph, r == c ? 1 : 3), HjUnary(graph, HJ_OP_ABS, rate)));
+      sum = HjAdd(graph, sum, HjMul(graph, HjNumber(graph, r == c ? 1 : 3), HjAbs(graph, rate)));
     }
-    friction = HjBinary(graph, HJ_OP_MAX, friction, sum);
+    friction = HjMax(graph, friction, sum);
   }
   for (int a = 0; a < equation->dim && is_scalar; a++)
     friction = HjSubstitute(graph, friction, 1, &problem->scalar.gradient[a], Slope(equation, a, HJ_LOWER, 0));

@@ -1,6 +1,6 @@
 #include "solvers/solution.h"
 
-#include "meshes/domain.h"
+#include "domain/domain.h"
 #include "solvers/sample.h"
 
 // The share of the way to a caustic that is solved. Slopes are then about ten times what they were at the start.
@@ -8,10 +8,6 @@
 
 // A caustic within this share of the time range is there from the start.
 #define AT_ONCE 1e-9
-
-static bool IsStepped(HjProblem problem, const HjSettings *settings) {
-  return problem->has_time && !settings->is_spacetime;
-}
 
 static int CountFewestNodes(int order) { return PetscMax(order + 1, HJ_HALO_WIDTH); }
 
@@ -25,7 +21,7 @@ static PetscErrorCode CheckSettings(MPI_Comm comm, HjProblem problem, const HjSe
              HJ_MAX_COORDINATES);
   PetscCheck(problem->has_time || !settings->is_spacetime, comm, HJ_ERROR_INPUT,
              "-spacetime does not apply to %s, which has no time; leave it out", problem->path);
-  PetscCheck(IsStepped(problem, settings) || !settings->snapshots, comm, HJ_ERROR_INPUT,
+  PetscCheck(HjSettingsAreStepped(problem, settings) || !settings->snapshots, comm, HJ_ERROR_INPUT,
              "-snapshots does not apply to %s, %s; leave it out", problem->path,
              problem->has_time ? "since -spacetime stores every time node" : "which has no time");
   PetscCheck(settings->snapshots >= 0 && settings->snapshots < INT_MAX, comm, HJ_ERROR_INPUT,
@@ -117,7 +113,7 @@ static PetscErrorCode AvoidCaustic(MPI_Comm comm, HjProblem problem, const HjSet
   solution->solve_seconds += MPI_Wtime() - began;
   if (!caustic->is_found) PetscFunctionReturn(PETSC_SUCCESS);
 
-  const int fewest = IsStepped(problem, settings) ? 2 : CountFewestNodes(settings->order);
+  const int fewest = HjSettingsAreStepped(problem, settings) ? 2 : CountFewestNodes(settings->order);
   if (problem->has_time) {
     HjAxis *times = settings->is_spacetime ? &axes[0] : &solution->times;
     solution->is_empty = (caustic->time - times->lower) / (times->upper - times->lower) < AT_ONCE;
@@ -138,7 +134,7 @@ PetscErrorCode HjSolutionCreate(MPI_Comm comm, HjProblem problem, const HjSettin
   int dim;
   PetscCall(HjSettingsGetAxes(comm, problem, settings, &dim, axes));
   PetscCall(WarnOfEulerAngles(problem, axes + settings->is_spacetime, settings->progress));
-  if (IsStepped(problem, settings))
+  if (HjSettingsAreStepped(problem, settings))
     solution->times = (HjAxis){
         .lower = problem->time.lower, .upper = problem->time.upper, .num_nodes = PetscMax(settings->snapshots, 1) + 1};
   // Of a grid, a kernel knows only whether its rows hold a whole vector.

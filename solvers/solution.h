@@ -1,8 +1,8 @@
 // What a solver is asked for, and what it gives back.
 #pragma once
 
+#include "checkpoint/watch.h"
 #include "flow/caustic.h"
-#include "io/watch.h"
 #include "meshes/grid.h"
 #include "problem/problem.h"
 #include "solvers/estimate.h"
@@ -35,6 +35,10 @@ typedef struct {
   bool is_rehearsal;           ///< Only build the kernels, on a tiny grid that needs the same ones.
   const HjStudyRequest *study; ///< NULL outside a convergence study.
 } HjSettings;
+
+static inline bool HjSettingsAreStepped(HjProblem problem, const HjSettings *settings) {
+  return problem->has_time && !settings->is_spacetime;
+}
 
 typedef struct {
   HjGrid grid; ///< Its axes are the coordinates, after t in a space-time solve.

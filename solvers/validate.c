@@ -48,8 +48,7 @@ static PetscErrorCode FormFiniteTest(HjProblem problem, HjFormula *test) {
     const HjNode node = HjGraphGetNode(graph, formula);
     if (!is_needed[formula]) continue;
     if (!varies[formula]) {
-      const HjFormula is_finite =
-          HjBinary(graph, HJ_OP_LESS, HjUnary(graph, HJ_OP_ABS, formula), HjNumber(graph, INFINITY));
+      const HjFormula is_finite = HjBinary(graph, HJ_OP_LESS, HjAbs(graph, formula), HjNumber(graph, INFINITY));
       *test = HjIf(graph, is_finite, *test, HjNumber(graph, NAN));
     } else if (node.op != HJ_OP_IF && node.op != HJ_OP_MIN && node.op != HJ_OP_MAX)
       for (int k = 0; k < HjOpGetArity(node.op); k++) is_needed[node.operands[k]] = true;
@@ -70,7 +69,7 @@ static PetscErrorCode ValidateSystem(HjProblem problem, HjGrid grid, const HjBox
 }
 
 // The greatest value of a formula on a box, over all ranks, and its place.
-static PetscErrorCode FindGreatest(HjProblem problem, HjGrid grid, const HjBox *box, const HjFields *fields,
+static PetscErrorCode FindGreatest(HjProblem problem, HjGrid grid, const HjBox *box, const HjNodeVariables *fields,
                                    HjFormula formula, double *greatest, char place[HJ_MESSAGE_SIZE / 2]) {
   PetscFunctionBeginUser;
   const size_t size = HjBoxGetSize(grid->dim, box);
@@ -195,7 +194,7 @@ static PetscErrorCode FindInflow(HjProblem problem, HjGrid grid, const double st
           HjBinary(problem->graph, HJ_OP_EQUAL, HjAxisGetMeaning(problem, grid, a)->variable, end);
       inflow = HjIf(problem->graph, HjMul(problem->graph, is_there, HjFaceBinds(problem, grid, a, s)), HJ_ZERO, inflow);
     }
-  PetscCall(FindGreatest(problem, grid, &face, &(HjFields){m, variables, values}, inflow, greatest, place));
+  PetscCall(FindGreatest(problem, grid, &face, &(HjNodeVariables){m, variables, values}, inflow, greatest, place));
   PetscCall(PetscFree2(variables, values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -1,7 +1,7 @@
 // Steps for a rate of change: by the fused integrator or any of PETSc's, each with a safe automatic step.
 #pragma once
 
-#include "io/archive.h"
+#include "checkpoint/archive.h"
 #include "solvers/evolution/fused.h"
 
 #define HJ_FACE_BIT(axis, side) (1 << (2 * (axis) + (side)))

@@ -1,7 +1,7 @@
 #include "solvers/evolution/polar.h"
 
+#include "domain/poles.h"
 #include "meshes/fourier.h"
-#include "meshes/poles.h"
 
 // The rings around the poles of one axis that need the filter, on this rank. Their values are laid out as
 // [node of the turned axes][line], where a line has one unknown on one ring at one node of the other axes. The filter

@@ -5,7 +5,7 @@
 // same steps again.
 #pragma once
 
-#include "io/archive.h"
+#include "checkpoint/archive.h"
 #include "solvers/evolution/choice.h"
 
 typedef struct HjTrail_ *HjTrail;

@@ -1,7 +1,7 @@
 #include "solvers/sources/chart.h"
 
+#include "domain/poles.h"
 #include "formula/calculus.h"
-#include "meshes/poles.h"
 
 // H is taken this far beside a pole, where it and its derivatives are finite and keep half of their digits.
 #define BESIDE 1e-8
@@ -10,12 +10,12 @@ static HjFormula Scale(HjGraph graph, double factor, HjFormula formula) {
   return HjMul(graph, HjNumber(graph, factor), formula);
 }
 
-static bool IsTwisted(const HjChartSphere *sphere, int coordinate) {
+static bool IsTwisted(const HjPoleChartSphere *sphere, int coordinate) {
   return coordinate != sphere->azimuth && sphere->twists[coordinate] != 0;
 }
 
 // The sine and cosine of the polar angle, by those of r. From the angle itself, they would lose r to round-off.
-static HjFormula ExpandSines(HjProblem problem, const HjChartSphere *sphere, HjFormula r, HjFormula formula) {
+static HjFormula ExpandSines(HjProblem problem, const HjPoleChartSphere *sphere, HjFormula r, HjFormula formula) {
   HjGraph graph = problem->graph;
   const double sine = round(sin(sphere->pole)), cosine = round(cos(sphere->pole));
   if (hypot(sine - sin(sphere->pole), cosine - cos(sphere->pole)) > 1e-9) return formula;
@@ -31,7 +31,7 @@ static HjFormula ExpandSines(HjProblem problem, const HjChartSphere *sphere, HjF
 }
 
 // The variables keep their places and change their meaning.
-static HjFormula Transform(HjProblem problem, const HjChartSphere *sphere, HjFormula hamiltonian) {
+static HjFormula Transform(HjProblem problem, const HjPoleChartSphere *sphere, HjFormula hamiltonian) {
   HjGraph graph = problem->graph;
   const int n = problem->num_coordinates;
   HjFormula variables[2 * HJ_MAX_COORDINATES] = {HJ_ZERO}, meanings[2 * HJ_MAX_COORDINATES] = {HJ_ZERO};
@@ -61,15 +61,15 @@ static HjFormula Transform(HjProblem problem, const HjChartSphere *sphere, HjFor
   return HjSubstitute(graph, hamiltonian, 1, &distance, &r);
 }
 
-static void AddSphere(HjChart *chart, int polar, double angle) {
+static void AddSphere(HjPoleChart *chart, int polar, double angle) {
   HjProblem problem = chart->original;
   const HjCoordinate *coordinate = &problem->coordinates[polar];
   const HjSide side = 2 * angle <= coordinate->lower + coordinate->upper ? HJ_LOWER : HJ_UPPER;
-  HjChartSphere *sphere = &chart->spheres[chart->num_spheres++];
-  *sphere = (HjChartSphere){.polar = polar,
-                            .azimuth = coordinate->azimuth,
-                            .pole = side == HJ_LOWER ? coordinate->lower : coordinate->upper,
-                            .inward = side == HJ_LOWER ? 1 : -1};
+  HjPoleChartSphere *sphere = &chart->spheres[chart->num_spheres++];
+  *sphere = (HjPoleChartSphere){.polar = polar,
+                                .azimuth = coordinate->azimuth,
+                                .pole = side == HJ_LOWER ? coordinate->lower : coordinate->upper,
+                                .inward = side == HJ_LOWER ? 1 : -1};
   HjPoleFindTwists(problem, polar, side, sphere->twists);
   for (int i = 0; i < problem->num_coordinates; i++) {
     sphere->twists[i] = round(sphere->twists[i]);
@@ -80,8 +80,8 @@ static void AddSphere(HjChart *chart, int polar, double angle) {
   chart->problem.scalar.hamiltonian = Transform(problem, sphere, chart->problem.scalar.hamiltonian);
 }
 
-bool HjChartOpen(HjProblem problem, const double point[], HjChart *chart) {
-  *chart = (HjChart){.original = problem, .problem = *problem};
+bool HjPoleChartOpen(HjProblem problem, const double point[], HjPoleChart *chart) {
+  *chart = (HjPoleChart){.original = problem, .problem = *problem};
   chart->problem.coordinates = chart->coordinates;
   for (int i = 0; i < problem->num_coordinates; i++) {
     chart->coordinates[i] = problem->coordinates[i];
@@ -89,14 +89,14 @@ bool HjChartOpen(HjProblem problem, const double point[], HjChart *chart) {
   }
   for (int i = 0; i < problem->num_coordinates; i++)
     if (problem->coordinates[i].has_poles) AddSphere(chart, i, point[i]);
-  HjChartEnter(chart, chart->centre);
+  HjPoleChartEnter(chart, chart->centre);
   return chart->num_spheres;
 }
 
 static double TurnToward(double goal, double angle) { return goal + remainder(angle - goal, 2 * M_PI); }
 
-void HjChartEnter(const HjChart *chart, double point[]) {
-  for (const HjChartSphere *sphere = chart->spheres; sphere < chart->spheres + chart->num_spheres; sphere++) {
+void HjPoleChartEnter(const HjPoleChart *chart, double point[]) {
+  for (const HjPoleChartSphere *sphere = chart->spheres; sphere < chart->spheres + chart->num_spheres; sphere++) {
     const double r = fabs(point[sphere->polar] - sphere->pole), angle = point[sphere->azimuth];
     point[sphere->polar] = r * cos(angle);
     point[sphere->azimuth] = r * sin(angle);
@@ -105,8 +105,8 @@ void HjChartEnter(const HjChart *chart, double point[]) {
   }
 }
 
-void HjChartLeave(const HjChart *chart, double first[], double second[]) {
-  for (const HjChartSphere *sphere = chart->spheres; sphere < chart->spheres + chart->num_spheres; sphere++)
+void HjPoleChartLeave(const HjPoleChart *chart, double first[], double second[]) {
+  for (const HjPoleChartSphere *sphere = chart->spheres; sphere < chart->spheres + chart->num_spheres; sphere++)
     for (int end = 0; end < 2; end++) {
       double *point = end ? second : first;
       const double x = point[sphere->polar], y = point[sphere->azimuth];
@@ -117,13 +117,14 @@ void HjChartLeave(const HjChart *chart, double first[], double second[]) {
     }
 }
 
-void HjChartAdjustSpacings(const HjChart *chart, double spacings[]) {
-  for (const HjChartSphere *sphere = chart->spheres; sphere < chart->spheres + chart->num_spheres; sphere++)
+void HjPoleChartAdjustSpacings(const HjPoleChart *chart, double spacings[]) {
+  for (const HjPoleChartSphere *sphere = chart->spheres; sphere < chart->spheres + chart->num_spheres; sphere++)
     spacings[sphere->polar] = spacings[sphere->azimuth] = sqrt(spacings[sphere->polar] * spacings[sphere->azimuth]);
 }
 
-void HjChartEnclose(const HjChart *chart, HjGrid grid, const double spacings[], double reach, double ends[][2]) {
-  for (const HjChartSphere *sphere = chart->spheres; sphere < chart->spheres + chart->num_spheres; sphere++) {
+void HjPoleChartEnclose(const HjPoleChart *chart, HjGrid grid, const double spacings[], double reach,
+                        double ends[][2]) {
+  for (const HjPoleChartSphere *sphere = chart->spheres; sphere < chart->spheres + chart->num_spheres; sphere++) {
     const double r = hypot(chart->centre[sphere->polar], chart->centre[sphere->azimuth]);
     for (int side = 0; side < 2; side++) {
       const double angle = sphere->pole + sphere->inward * r + (2 * side - 1) * reach * spacings[sphere->polar];

@@ -11,7 +11,7 @@ typedef struct {
   int polar, azimuth;
   double pole, inward; ///< The polar angle is `pole + inward * r`.
   double twists[HJ_MAX_RANK];
-} HjChartSphere;
+} HjPoleChartSphere;
 
 typedef struct {
   HjProblem original;
@@ -19,21 +19,21 @@ typedef struct {
   HjCoordinate coordinates[HJ_MAX_COORDINATES];
   double centre[HJ_MAX_COORDINATES];
   int num_spheres;
-  HjChartSphere spheres[HJ_MAX_COORDINATES / 2];
-} HjChart;
+  HjPoleChartSphere spheres[HJ_MAX_COORDINATES / 2];
+} HjPoleChart;
 
 /// Set up the chart around a point, or return false if the problem has no poles. The chart must stay where it is.
-bool HjChartOpen(HjProblem problem, const double point[], HjChart *chart);
+bool HjPoleChartOpen(HjProblem problem, const double point[], HjPoleChart *chart);
 
 /// Turn a point of the problem into one of the chart.
-void HjChartEnter(const HjChart *chart, double point[]);
+void HjPoleChartEnter(const HjPoleChart *chart, double point[]);
 
 /// Turn both ends of a chord of the chart into points of the problem, whose angles are at most half a turn apart.
-void HjChartLeave(const HjChart *chart, double first[], double second[]);
+void HjPoleChartLeave(const HjPoleChart *chart, double first[], double second[]);
 
 /// Turn the grid's mean `spacings` into the chart's.
-void HjChartAdjustSpacings(const HjChart *chart, double spacings[]);
+void HjPoleChartAdjustSpacings(const HjPoleChart *chart, double spacings[]);
 
 /// Mend the places `ends[axis][HjSide]`, as by HjAxisLocate(), so that they take in all nodes within a number of the
 /// chart's `spacings` from its centre, and none twice.
-void HjChartEnclose(const HjChart *chart, HjGrid grid, const double spacings[], double reach, double ends[][2]);
+void HjPoleChartEnclose(const HjPoleChart *chart, HjGrid grid, const double spacings[], double reach, double ends[][2]);

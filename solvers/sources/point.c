@@ -94,7 +94,7 @@ static PetscErrorCode ListNodes(Patch *patch, const double ends[][2], double inn
     }
     HjTuple target;
     memcpy(target, point, sizeof target);
-    if (patch->site->chart) HjChartEnter(patch->site->chart, target);
+    if (patch->site->chart) HjPoleChartEnter(patch->site->chart, target);
     const double distance = GetDistance(patch, target);
     if (distance > inner + SNAP && distance <= outer + SNAP) PetscCall(AddNode(patch, index, target));
   } while (HjIndexAdvance(grid->dim, count, step));
@@ -108,7 +108,7 @@ static PetscErrorCode ListShell(Patch *patch, double inner, double outer) {
     for (int side = 0; side < 2; side++)
       ends[a][side] =
           HjAxisLocate(&site->grid->axes[a], patch->cone.apex.q[a] + (2 * side - 1) * outer * site->spacing[a]);
-  if (site->chart) HjChartEnclose(site->chart, site->grid, site->spacing, outer, ends);
+  if (site->chart) HjPoleChartEnclose(site->chart, site->grid, site->spacing, outer, ends);
   return ListNodes(patch, (const double(*)[2])ends, inner, outer);
 }
 
@@ -300,12 +300,12 @@ static PetscErrorCode AddPatch(HjSite *site, const double point[], HjFront *apex
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode AddPatchInChart(HjSite *site, HjChart *chart, const double point[], HjFront *apex) {
+static PetscErrorCode AddPatchInChart(HjSite *site, HjPoleChart *chart, const double point[], HjFront *apex) {
   PetscFunctionBeginUser;
   HjSite charted = *site;
   charted.chart = chart;
   charted.problem = &chart->problem;
-  HjChartAdjustSpacings(chart, charted.spacing);
+  HjPoleChartAdjustSpacings(chart, charted.spacing);
   PetscCall(HjMediumCreate(charted.problem, &charted.medium));
   PetscCall(AddPatch(&charted, point, apex));
   PetscCall(HjMediumDestroy(&charted.medium));
@@ -324,8 +324,8 @@ PetscErrorCode HjSiteAddPoint(HjSite *site, const HjArrivalSource *source) {
   for (int k = 0; spot.is_cut && k < problem->scalar.num_obstacles; k++)
     PetscCall(RequireOutside(site, source, &problem->scalar.obstacles[k]));
   HjFront apex = {.action = EvaluateAt(problem, HjSiteGetStartValue(site, source), source->point)};
-  HjChart chart;
-  if (HjChartOpen(problem, source->point, &chart)) PetscCall(AddPatchInChart(site, &chart, source->point, &apex));
+  HjPoleChart chart;
+  if (HjPoleChartOpen(problem, source->point, &chart)) PetscCall(AddPatchInChart(site, &chart, source->point, &apex));
   else PetscCall(AddPatch(site, source->point, &apex));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -42,7 +42,7 @@ static void CutInChart(const HjSite *site, int count, HjChord chords[]) {
   HjChord copies[HJ_RAYS];
   for (int i = 0; i < count; i++) {
     copies[i] = chords[i];
-    HjChartLeave(site->chart, copies[i].ends[0], copies[i].ends[1]);
+    HjPoleChartLeave(site->chart, copies[i].ends[0], copies[i].ends[1]);
   }
   HjSiteCut(&plain, count, copies);
   for (int i = 0; i < count; i++) chords[i].is_cut = copies[i].is_cut;
@@ -65,5 +65,5 @@ void HjSiteCut(const HjSite *site, int count, HjChord chords[]) {
 
 HjFormula HjSiteGetStartValue(const HjSite *site, const HjArrivalSource *source) {
   const HjFormula *lower = site->problem->scalar.bounds[HJ_LOWER].values;
-  return lower ? HjBinary(site->problem->graph, HJ_OP_MAX, source->value, *lower) : source->value;
+  return lower ? HjMax(site->problem->graph, source->value, *lower) : source->value;
 }

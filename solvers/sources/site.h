@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
   HjProblem problem;
-  const HjChart
+  const HjPoleChart
       *chart; ///< NULL, or that in which points are given; `problem`, `spacing` and `medium` are then its own.
   HjGrid grid;
   int dim, order;

@@ -1,7 +1,7 @@
 // Ever finer grids, and the guess that each gets from the solution on the one before.
 #pragma once
 
-#include "io/archive.h"
+#include "checkpoint/archive.h"
 
 typedef enum {
   HJ_QUALITY_NONE,        ///< No solution was found.

@@ -5,7 +5,7 @@
 // which therefore converges where limiters that follow the solution would stall. All calls are collective.
 #pragma once
 
-#include "io/archive.h"
+#include "checkpoint/archive.h"
 #include "solvers/jacobian/level.h"
 
 typedef struct HjKinks_ *HjKinks;

@@ -7,7 +7,7 @@
 
 #include <petscsnes.h>
 
-#include "io/archive.h"
+#include "checkpoint/archive.h"
 #include "solvers/jacobian/level.h"
 
 typedef struct HjNewton_ *HjNewton;

@@ -1,4 +1,4 @@
-#include "analysis/probe.h"
+#include "analysis/probe/probe.h"
 #include "hamjac.h"
 
 PetscErrorCode HjProbeResult(MPI_Comm comm, const char *result_path, const char *points_path, FILE *table,

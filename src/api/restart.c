@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "analysis/description.h"
-#include "analysis/difference.h"
 #include "field/field.h"
 #include "io/file.h"
-#include "io/result.h"
+#include "result/result.h"
+#include "solve/description.h"
+#include "solve/difference.h"
 
 // With its final slash; empty if it has no name any more.
 static PetscErrorCode GetWorkingFolder(MPI_Comm comm, char folder[PATH_MAX]) {

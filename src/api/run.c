@@ -1,6 +1,6 @@
 // The run of a solver that is set up: solving, storing, and telling how it ended.
 #include "api/restart.h"
-#include "io/layout.h"
+#include "result/layout.h"
 #include "solvers/sample.h"
 
 #define PART_SIZE (HJ_MESSAGE_SIZE / 2)

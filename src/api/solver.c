@@ -1,11 +1,11 @@
 #include "api/solver.h"
 
-#include "analysis/guess.h"
-#include "analysis/plan.h"
 #include "api/restart.h"
 #include "base/options.h"
-#include "io/xdmf.h"
 #include "kernel/kernel.h"
+#include "result/xdmf.h"
+#include "solve/guess.h"
+#include "solve/plan.h"
 
 #define DEFAULT_ORDER 5
 #define MAX_SNAPSHOTS 1000000

@@ -1,9 +1,9 @@
 // What stands behind the public HjSolver.
 #pragma once
 
-#include "analysis/store.h"
 #include "api/method.h"
 #include "hamjac.h"
+#include "solve/store.h"
 
 struct HjSolver_ {
   MPI_Comm comm;

@@ -1,11 +1,11 @@
 // A convergence study: solving its levels in turn, and keeping its files up to date.
-#include "analysis/plan.h"
 #include "analysis/study/files.h"
-#include "analysis/study/gauge.h"
+#include "analysis/study/meter.h"
 #include "analysis/study/pacing.h"
 #include "analysis/study/report.h"
 #include "api/summary.h"
-#include "io/layout.h"
+#include "result/layout.h"
+#include "solve/plan.h"
 
 // Drawing takes longer than a small level, so the figure waits until the work since the last one has taken this long.
 #define FIGURE_SECONDS 0.25
@@ -15,7 +15,7 @@ struct HjStudy_ {
   HjFormula excluded;
   char *folder; // May be NULL.
   HjStudyTable table;
-  HjGauge gauge; // NULL until it is set up.
+  HjMeter meter; // NULL until it is set up.
   HjStudyRequest request;
   HjMethod ready; // From the set-up, for the first solve.
   HjPacing pacing;
@@ -26,7 +26,7 @@ struct HjStudy_ {
   double level_began, figure_drawn; // On the wall clock.
 };
 
-static bool IsStepped(HjStudy self) { return self->solver->problem->has_time && !self->solver->settings.is_spacetime; }
+static bool IsStepped(HjStudy self) { return HjSettingsAreStepped(self->solver->problem, &self->solver->settings); }
 
 PetscErrorCode HjStudyCreate(HjSolver solver, int num_levels, HjStudy *study) {
   PetscFunctionBeginUser;
@@ -52,7 +52,7 @@ PetscErrorCode HjStudyDestroy(HjStudy *study) {
   PetscFunctionBeginUser;
   if (!*study) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjMethodDestroy(&(*study)->ready));
-  PetscCall(HjGaugeDestroy(&(*study)->gauge));
+  PetscCall(HjMeterDestroy(&(*study)->meter));
   PetscCall(PetscFree((*study)->folder));
   PetscCall(PetscFree(*study));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -60,20 +60,20 @@ PetscErrorCode HjStudyDestroy(HjStudy *study) {
 
 PetscErrorCode HjStudyExclude(HjStudy study, const char *formula) {
   PetscFunctionBeginUser;
-  HjSolverRequire(study->solver, !study->gauge, "before HjStudySetUp()");
+  HjSolverRequire(study->solver, !study->meter, "before HjStudySetUp()");
   HjProblem problem = study->solver->problem;
   HjFormula level, value;
   PetscCall(HjProblemReadSet(problem, "-exclude", formula, HJ_FORMULA_POSITION, &level));
   PetscCall(HjProblemReadFormula(problem, "-exclude", formula, HJ_FORMULA_POSITION, &value));
   // They differ for a comparison, whose level would take in the nodes on the edge of a strict one.
   if (level != value) level = HjSub(problem->graph, HJ_ONE, value);
-  study->excluded = HjBinary(problem->graph, HJ_OP_MIN, study->excluded, level);
+  study->excluded = HjMin(problem->graph, study->excluded, level);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjStudySetFolder(HjStudy study, const char *folder) {
   PetscFunctionBeginUser;
-  HjSolverRequire(study->solver, !study->gauge, "before HjStudySetUp()");
+  HjSolverRequire(study->solver, !study->meter, "before HjStudySetUp()");
   PetscCall(PetscFree(study->folder));
   PetscCall(PetscStrallocpy(folder, &study->folder));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -159,7 +159,7 @@ static PetscErrorCode AddLevel(HjStudy self, const HjSolvedGrid *solved) {
   double *seconds = &self->table.levels[self->table.num_done].seconds;
   *seconds = MPI_Wtime() - self->level_began;
   PetscCallMPI(MPI_Bcast(seconds, 1, MPI_DOUBLE, 0, self->solver->comm));
-  PetscCall(HjGaugeAddLevel(self->gauge, solved));
+  PetscCall(HjMeterAddLevel(self->meter, solved));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -220,7 +220,7 @@ static PetscErrorCode HalveSteps(HjStudy self, HjMethod *method, HjNorms errors[
   HjMethod before = *method;
   *method = (HjMethod){0};
   const PetscErrorCode status = Step(self, 0, 2.0 * before.solution->steps + 1, method);
-  if (!status) PetscCall(HjGaugeCompare(self->gauge, before.solution->unknowns, method->solution->unknowns, errors));
+  if (!status) PetscCall(HjMeterCompare(self->meter, before.solution->unknowns, method->solution->unknowns, errors));
   PetscCall(HjMethodDestroy(&before));
   PetscFunctionReturn(status);
 }
@@ -275,7 +275,7 @@ static PetscErrorCode StepAllLevels(HjStudy self) {
 PetscErrorCode HjStudySetUp(HjStudy study) {
   PetscFunctionBeginUser;
   HjSolver solver = study->solver;
-  HjSolverRequire(solver, !study->gauge && !study->ready.solution, "once");
+  HjSolverRequire(solver, !study->meter && !study->ready.solution, "once");
   PetscCheck(!solver->settings.snapshots, solver->comm, HJ_ERROR_INPUT,
              "-snapshots does not apply to a study, which measures a run at the end of its time; leave it out");
   const int finest = study->table.num_levels - 1;
@@ -287,7 +287,7 @@ PetscErrorCode HjStudySetUp(HjStudy study) {
   PetscCall(CreateMethod(study, IsStepped(study) ? 0 : finest, &study->ready));
   if (study->folder) PetscCall(HjStudyFilesPrepare(solver->comm, study->folder));
   const double began = MPI_Wtime();
-  PetscCall(HjGaugeCreate(&study->table, study->excluded, &study->gauge));
+  PetscCall(HjMeterCreate(&study->table, study->excluded, &study->meter));
   study->solve_seconds += MPI_Wtime() - began;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -297,7 +297,7 @@ PetscErrorCode HjStudyRun(HjStudy study) {
   HjSolver solver = study->solver;
   HjStudyTable *table = &study->table;
   PetscViewer progress = solver->settings.progress;
-  HjSolverRequire(solver, study->gauge && study->ready.solution, "once, after HjStudySetUp()");
+  HjSolverRequire(solver, study->meter && study->ready.solution, "once, after HjStudySetUp()");
   if (progress)
     PetscCall(PetscViewerASCIIPrintf(progress, "Studying %s at order %d on %d levels\n", solver->problem->path,
                                      table->order, table->num_levels));

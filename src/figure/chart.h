@@ -27,7 +27,7 @@ typedef struct {
   const char *label; ///< Written beside it.
   double slope;
   int curve;
-} HjGuide;
+} HjSlopeLine;
 
 /// Values at the nodes of a rectangle's grid, whose coordinates increase.
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
   bool has_equal_scales; ///< A circle then looks like one, unless a field's frame would be too slender.
   int num_curves, num_guides;
   const HjCurve *curves;
-  const HjGuide *guides;
+  const HjSlopeLine *guides;
 
   HjSheet field;         ///< Drawn as filled contours. Where it is not finite, it is hatched.
   HjChartAxis colours;   ///< The field's colour bar.

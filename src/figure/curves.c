@@ -106,7 +106,7 @@ static void DrawCurve(const HjCanvas *canvas, const HjCurve *curve) {
   Paint(canvas, curve, false);
 }
 
-bool HjGuideGetEnds(const HjChart *chart, const HjGuide *guide, double x[2], double y[2]) {
+bool HjSlopeLineGetEnds(const HjChart *chart, const HjSlopeLine *guide, double x[2], double y[2]) {
   if (guide->curve >= chart->num_curves) return false;
   const HjCurve *curve = &chart->curves[guide->curve];
   double greatest = 0, factor = INFINITY;
@@ -126,10 +126,10 @@ bool HjGuideGetEnds(const HjChart *chart, const HjGuide *guide, double x[2], dou
   return true;
 }
 
-static void DrawGuide(const HjCanvas *canvas, const HjGuide *guide) {
+static void DrawGuide(const HjCanvas *canvas, const HjSlopeLine *guide) {
   cairo_t *cairo = canvas->cairo;
   double x[2], y[2];
-  if (!HjGuideGetEnds(canvas->chart, guide, x, y)) return;
+  if (!HjSlopeLineGetEnds(canvas->chart, guide, x, y)) return;
   const HjPlace from = HjCanvasGetPlace(canvas, x[0], y[0]), to = HjCanvasGetPlace(canvas, x[1], y[1]);
   cairo_save(cairo);
   HjColourUseGrey(cairo, 0.35);
@@ -164,7 +164,7 @@ static bool IsFree(const HjCanvas *canvas, const cairo_rectangle_t *box) {
         return false;
   for (int i = 0; i < chart->num_guides; i++) {
     double x[2], y[2];
-    if (HjGuideGetEnds(chart, &chart->guides[i], x, y) &&
+    if (HjSlopeLineGetEnds(chart, &chart->guides[i], x, y) &&
         Covers(box, HjCanvasGetPlace(canvas, x[0], y[0]), HjCanvasGetPlace(canvas, x[1], y[1])))
       return false;
   }

@@ -7,7 +7,7 @@
 void HjCurvesDraw(const HjCanvas *canvas);
 
 /// The ends of a guide line, in the chart's units. Returns false if its curve has too few points to put it by.
-bool HjGuideGetEnds(const HjChart *chart, const HjGuide *guide, double x[2], double y[2]);
+bool HjSlopeLineGetEnds(const HjChart *chart, const HjSlopeLine *guide, double x[2], double y[2]);
 
 /// Draw the legend at a corner or side that no curve reaches, or else outside the frame from `outside_x` on.
 void HjLegendDraw(const HjCanvas *canvas, double outside_x);

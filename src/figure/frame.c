@@ -35,7 +35,7 @@ static void IncludeCurves(HjCanvas *canvas) {
     IncludePoints(canvas, chart->curves[i].count, chart->curves[i].x, chart->curves[i].y);
   for (int i = 0; i < chart->num_guides; i++) {
     double x[2], y[2];
-    if (HjGuideGetEnds(chart, &chart->guides[i], x, y)) IncludePoints(canvas, 2, x, y);
+    if (HjSlopeLineGetEnds(chart, &chart->guides[i], x, y)) IncludePoints(canvas, 2, x, y);
   }
 }
 

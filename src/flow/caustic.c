@@ -25,12 +25,12 @@ typedef struct {
 
 // Move `point[dim]` to the most compressed of a window's candidates, and then of ever closer ones. The more axes there
 // are, the further apart the candidates lie, and the more rounds it takes.
-static void Climb(const Search *search, HjWindow window, int first, double point[]) {
+static void Climb(const Search *search, HjSourceWindow window, int first, double point[]) {
   const HjFlow *flow = &search->flow;
   double greatest = 0;
   for (int round = 0; round < window.num_free; round++) {
     HjLanes candidates[HJ_MAX_AXES];
-    HjWindowGetPoints(flow, &window, first, candidates);
+    HjSourceWindowGetPoints(flow, &window, first, candidates);
     const HjLanes *gauges = HjBatchMapApply(search->riccati.gauges, HjBatchMapApply(window.source->state, candidates));
     for (int i = 0; i < HJ_BATCH; i++) {
       const double squeeze = gauges[HJ_GAUGE_SQUEEZE][i];
@@ -44,7 +44,8 @@ static void Climb(const Search *search, HjWindow window, int first, double point
 }
 
 // Replace evenly spread points by more dangerous ones, and count in the jumps met on the way.
-static void ChooseSeeds(const Search *search, const HjWindow *window, int batch, HjLanes points[], HjFinding *finding) {
+static void ChooseSeeds(const Search *search, const HjSourceWindow *window, int batch, HjLanes points[],
+                        HjFinding *finding) {
   const HjFlow *flow = &search->flow;
   for (int i = NUM_EVEN; i < HJ_BATCH; i++) {
     HjFate seed = {0};
@@ -57,11 +58,11 @@ static void ChooseSeeds(const Search *search, const HjWindow *window, int batch,
 }
 
 // Count in one batch of seeds from a window. Different numbers give different seeds.
-static PetscErrorCode Survey(const Search *search, const HjWindow *window, int batch, HjFinding *finding) {
+static PetscErrorCode Survey(const Search *search, const HjSourceWindow *window, int batch, HjFinding *finding) {
   PetscFunctionBeginUser;
   const HjFlow *flow = &search->flow;
   HjLanes points[HJ_MAX_AXES];
-  HjWindowGetPoints(flow, window, batch * NUM_EVEN, points);
+  HjSourceWindowGetPoints(flow, window, batch * NUM_EVEN, points);
   for (int s = 0; s < search->sources.count; s++) {
     const HjSource *other = &search->sources.list[s];
     if (other->axis != window->source->axis) HjInspectEdge(flow, window->source, other, points, finding);
@@ -74,7 +75,7 @@ static PetscErrorCode Survey(const Search *search, const HjWindow *window, int b
 static PetscErrorCode SurveySource(const Search *search, int index, HjFinding *finding) {
   PetscFunctionBeginUser;
   *finding = HjFindingCreate(index % search->sources.count);
-  const HjWindow whole = HjSourceGetWhole(&search->flow, &search->sources.list[finding->source]);
+  const HjSourceWindow whole = HjSourceGetWhole(&search->flow, &search->sources.list[finding->source]);
   PetscCall(Survey(search, &whole, index / search->sources.count, finding));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -89,7 +90,7 @@ static PetscErrorCode Refine(const Search *search, int index, HjFinding *finding
   double radius = PetscClipInterval(1.5 * spacing, 2 * FINEST_RADIUS, 0.5), needed = NOTABLE_DANGER;
   for (int round = 0; radius > FINEST_RADIUS && (finding->worst.crosses || finding->worst.danger > needed); round++) {
     const HjSource *source = &search->sources.list[finding->source];
-    const HjWindow window = HjSourceGetWindow(&search->flow, source, finding->worst.start, radius);
+    const HjSourceWindow window = HjSourceGetWindow(&search->flow, source, finding->worst.start, radius);
     needed = NOTABLE_RISE * finding->worst.danger;
     radius *= shrinkage;
     PetscCall(Survey(search, &window, index + round, finding));

@@ -41,7 +41,7 @@ static bool Converges(const HjFlow *flow, const HjSource *source, int axis, HjLa
   return GetDistance(flow->dim, drifts, 2, 1) < jump / 2 && GetDistance(flow->dim, drifts, 3, 0) < jump / 2;
 }
 
-bool HjFindFront(const HjFlow *flow, const HjWindow *window, int axis, double point[]) {
+bool HjFindFront(const HjFlow *flow, const HjSourceWindow *window, int axis, double point[]) {
   HjLanes points[HJ_MAX_AXES], drifts[HJ_MAX_AXES];
   for (int a = 0; a < flow->dim; a++)
     for (int i = 0; i < HJ_BATCH; i++) points[a][i] = point[a];

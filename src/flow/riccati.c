@@ -1,7 +1,7 @@
 #include "flow/riccati.h"
 
+#include "domain/poles.h"
 #include "formula/calculus.h"
-#include "meshes/poles.h"
 
 enum { UNITS_PER_RANGE = 8 };
 
@@ -12,9 +12,6 @@ typedef struct {
   Matrix entries, partials;
   HjFormula trace, trace_of_square;
 } Gradient;
-
-static HjFormula Square(HjGraph graph, HjFormula a) { return HjMul(graph, a, a); }
-static HjFormula Root(HjGraph graph, HjFormula a) { return HjUnary(graph, HJ_OP_SQRT, a); }
 
 static HjFormula FormTraceOfProduct(const HjFlow *flow, Matrix a, Matrix b) {
   HjFormula sum = HJ_ZERO;
@@ -45,7 +42,7 @@ static Gradient FormGradient(const HjFlow *flow) {
 static HjFormula FormSpeedSquared(const HjFlow *flow) {
   HjFormula sum = HJ_ZERO;
   for (int a = flow->first_axis; a < flow->dim; a++)
-    sum = HjAdd(flow->graph, sum, Square(flow->graph, flow->motion[a]));
+    sum = HjAdd(flow->graph, sum, HjSquared(flow->graph, flow->motion[a]));
   return sum;
 }
 
@@ -54,8 +51,8 @@ static HjFormula FormPace(const HjFlow *flow, const Gradient *gradient) {
   HjGraph graph = flow->graph;
   const HjFormula travel = HjMul(graph, HjNumber(graph, UNITS_PER_RANGE * UNITS_PER_RANGE), FormSpeedSquared(flow));
   const HjFormula strain =
-      HjAdd(graph, Square(graph, Square(graph, gradient->trace)), Square(graph, gradient->trace_of_square));
-  return HjDiv(graph, HJ_ONE, Root(graph, Root(graph, HjAdd(graph, Square(graph, travel), strain))));
+      HjAdd(graph, HjSquared(graph, HjSquared(graph, gradient->trace)), HjSquared(graph, gradient->trace_of_square));
+  return HjDiv(graph, HJ_ONE, HjSqrt(graph, HjSqrt(graph, HjAdd(graph, HjSquared(graph, travel), strain))));
 }
 
 static void FormRates(const HjFlow *flow, const Gradient *gradient, HjFormula pace, HjFormula rates[]) {
@@ -79,9 +76,9 @@ static HjFormula FormJacobianRate(const HjFlow *flow, int first) {
     for (int j = first; j <= i; j++) {
       const HjFormula product = HjMul(graph, HjDerivative(graph, flow->motion[i], flow->state[j]),
                                       HjDerivative(graph, flow->motion[j], flow->state[i]));
-      sum = HjAdd(graph, sum, HjMul(graph, HjNumber(graph, i == j ? 1 : 2), HjUnary(graph, HJ_OP_ABS, product)));
+      sum = HjAdd(graph, sum, HjMul(graph, HjNumber(graph, i == j ? 1 : 2), HjAbs(graph, product)));
     }
-  return Root(graph, sum);
+  return HjSqrt(graph, sum);
 }
 
 // An estimate of the greatest eigenvalue of B = shift - A, if none is negative: tr B^4 / tr B^3.
@@ -103,11 +100,10 @@ static HjFormula FormDominantEigenvalue(const HjFlow *flow, const Gradient *grad
 static HjFormula FormSqueeze(const HjFlow *flow, const Gradient *gradient) {
   HjGraph graph = flow->graph;
   const HjFormula n = HjNumber(graph, flow->dim - 1), mean = HjDiv(graph, gradient->trace, n);
-  const HjFormula variance = HjSub(graph, HjDiv(graph, gradient->trace_of_square, n), Square(graph, mean));
-  const HjFormula spread =
-      Root(graph, HjMul(graph, HjSub(graph, n, HJ_ONE), HjBinary(graph, HJ_OP_MAX, variance, HJ_ZERO)));
+  const HjFormula variance = HjSub(graph, HjDiv(graph, gradient->trace_of_square, n), HjSquared(graph, mean));
+  const HjFormula spread = HjSqrt(graph, HjMul(graph, HjSub(graph, n, HJ_ONE), HjMax(graph, variance, HJ_ZERO)));
   const HjFormula below_mean = HjSub(graph, FormDominantEigenvalue(flow, gradient, HjAdd(graph, mean, spread)), spread);
-  return HjSub(graph, HjBinary(graph, HJ_OP_MIN, HjBinary(graph, HJ_OP_MAX, below_mean, HJ_ZERO), spread), mean);
+  return HjSub(graph, HjMin(graph, HjMax(graph, below_mean, HJ_ZERO), spread), mean);
 }
 
 // A momentum's scale is the change that would alter the velocity by its own size.
@@ -118,8 +114,8 @@ static void FormScales(const HjFlow *flow, HjFormula scales[]) {
     HjFormula response = HJ_ZERO;
     for (int a = 1; a < flow->dim; a++)
       response =
-          HjAdd(graph, response, Square(graph, HjDerivative(graph, flow->motion[a], flow->state[flow->dim + c])));
-    scales[flow->dim + c] = Root(graph, HjDiv(graph, FormSpeedSquared(flow), response));
+          HjAdd(graph, response, HjSquared(graph, HjDerivative(graph, flow->motion[a], flow->state[flow->dim + c])));
+    scales[flow->dim + c] = HjSqrt(graph, HjDiv(graph, FormSpeedSquared(flow), response));
     for (int a = 1; a < flow->dim; a++) scales[HjFlowGetSlopeIndex(flow, c, a)] = scales[flow->dim + c];
   }
 }

@@ -66,14 +66,14 @@ bool HjSourceEnters(const HjFlow *flow, const HjSource *source, const HjLanes ve
 }
 
 // Roberts's sequence: the strides are the powers of 1/x, where x^(d + 1) = x + 1 in d dimensions.
-static void SetStrides(HjWindow *window) {
+static void SetStrides(HjSourceWindow *window) {
   double root = 2;
   for (int k = 0; k < 30 && window->num_free; k++) root = pow(1 + root, 1.0 / (window->num_free + 1));
   for (int f = 0; f < window->num_free; f++) window->strides[f] = pow(root, -(f + 1));
 }
 
-HjWindow HjSourceGetWindow(const HjFlow *flow, const HjSource *source, const double centre[], double radius) {
-  HjWindow window = {.source = source, .radius = radius};
+HjSourceWindow HjSourceGetWindow(const HjFlow *flow, const HjSource *source, const double centre[], double radius) {
+  HjSourceWindow window = {.source = source, .radius = radius};
   window.lower[source->axis] = window.upper[source->axis] = HjDepth(source->side, 0);
   for (int a = flow->first_axis; a < flow->dim; a++) {
     if (a == source->axis) continue;
@@ -88,13 +88,13 @@ HjWindow HjSourceGetWindow(const HjFlow *flow, const HjSource *source, const dou
   return window;
 }
 
-HjWindow HjSourceGetWhole(const HjFlow *flow, const HjSource *source) {
+HjSourceWindow HjSourceGetWhole(const HjFlow *flow, const HjSource *source) {
   double centre[HJ_MAX_AXES];
   for (int a = 0; a < flow->dim; a++) centre[a] = 0.5;
   return HjSourceGetWindow(flow, source, centre, 0.5);
 }
 
-void HjWindowGetPoints(const HjFlow *flow, const HjWindow *window, int first, HjLanes points[]) {
+void HjSourceWindowGetPoints(const HjFlow *flow, const HjSourceWindow *window, int first, HjLanes points[]) {
   for (int a = 0; a < flow->dim; a++)
     for (int i = 0; i < HJ_BATCH; i++) points[a][i] = window->lower[a];
   for (int f = 0; f < window->num_free; f++) {

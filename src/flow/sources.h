@@ -30,11 +30,11 @@ typedef struct {
   double radius; ///< Half its width, before the box clips it.
   int num_free, free_axes[HJ_MAX_AXES];
   double strides[HJ_MAX_AXES]; ///< Of its sequence of points, per free axis.
-} HjWindow;
+} HjSourceWindow;
 
 /// The points of a source within `radius` of `centre[dim]` along every axis.
-HjWindow HjSourceGetWindow(const HjFlow *flow, const HjSource *source, const double centre[], double radius);
-HjWindow HjSourceGetWhole(const HjFlow *flow, const HjSource *source);
+HjSourceWindow HjSourceGetWindow(const HjFlow *flow, const HjSource *source, const double centre[], double radius);
+HjSourceWindow HjSourceGetWhole(const HjFlow *flow, const HjSource *source);
 
 /// Fill `points[dim]` from `first` on in a sequence of low discrepancy.
-void HjWindowGetPoints(const HjFlow *flow, const HjWindow *window, int first, HjLanes points[]);
+void HjSourceWindowGetPoints(const HjFlow *flow, const HjSourceWindow *window, int first, HjLanes points[]);

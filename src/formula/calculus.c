@@ -26,8 +26,6 @@ void HjRewrite(HjGraph graph, HjRewriteFn *rule, const void *context, int count,
   free(image);
 }
 
-static HjFormula Square(HjGraph graph, HjFormula a) { return HjMul(graph, a, a); }
-static HjFormula Root(HjGraph graph, HjFormula a) { return HjUnary(graph, HJ_OP_SQRT, a); }
 static HjFormula Ratio(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_RATIO, a, b); }
 
 /// 1 - a^2, in the form that keeps its digits near a = 1.
@@ -46,16 +44,16 @@ static HjFormula DifferentiateUnary(HjGraph graph, HjOp op, HjFormula f, HjFormu
   case HJ_OP_LOG: return HjDiv(graph, da, a);
   case HJ_OP_SIN: return HjMul(graph, da, HjUnary(graph, HJ_OP_COS, a));
   case HJ_OP_COS: return HjNegate(graph, HjMul(graph, da, HjUnary(graph, HJ_OP_SIN, a)));
-  case HJ_OP_TAN: return HjMul(graph, da, HjAdd(graph, HJ_ONE, Square(graph, f)));
-  case HJ_OP_ASIN: return Ratio(graph, da, Root(graph, OneMinusSquare(graph, a)));
-  case HJ_OP_ACOS: return HjNegate(graph, Ratio(graph, da, Root(graph, OneMinusSquare(graph, a))));
-  case HJ_OP_ATAN: return HjDiv(graph, da, HjAdd(graph, HJ_ONE, Square(graph, a)));
+  case HJ_OP_TAN: return HjMul(graph, da, HjAdd(graph, HJ_ONE, HjSquared(graph, f)));
+  case HJ_OP_ASIN: return Ratio(graph, da, HjSqrt(graph, OneMinusSquare(graph, a)));
+  case HJ_OP_ACOS: return HjNegate(graph, Ratio(graph, da, HjSqrt(graph, OneMinusSquare(graph, a))));
+  case HJ_OP_ATAN: return HjDiv(graph, da, HjAdd(graph, HJ_ONE, HjSquared(graph, a)));
   case HJ_OP_SINH: return HjMul(graph, da, HjUnary(graph, HJ_OP_COSH, a));
   case HJ_OP_COSH: return HjMul(graph, da, HjUnary(graph, HJ_OP_SINH, a));
   case HJ_OP_TANH: return HjMul(graph, da, OneMinusSquare(graph, f));
   case HJ_OP_ASINH: return HjDiv(graph, da, HjBinary(graph, HJ_OP_HYPOT, HJ_ONE, a));
   case HJ_OP_ACOSH:
-    return Ratio(graph, da, Root(graph, HjMul(graph, HjSub(graph, a, HJ_ONE), HjAdd(graph, a, HJ_ONE))));
+    return Ratio(graph, da, HjSqrt(graph, HjMul(graph, HjSub(graph, a, HJ_ONE), HjAdd(graph, a, HJ_ONE))));
   case HJ_OP_ATANH: return HjDiv(graph, da, OneMinusSquare(graph, a));
   case HJ_OP_LAMBERTW:
   case HJ_OP_LAMBERTW_LOWER:
@@ -102,7 +100,7 @@ static HjFormula DifferentiateBinary(HjGraph graph, HjOp op, HjFormula f, HjForm
   case HJ_OP_POWER: return DifferentiatePower(graph, f, a, b, da, db);
   case HJ_OP_ATAN2:
     return HjDiv(graph, HjSub(graph, HjMul(graph, b, da), HjMul(graph, a, db)),
-                 HjAdd(graph, Square(graph, a), Square(graph, b)));
+                 HjAdd(graph, HjSquared(graph, a), HjSquared(graph, b)));
   case HJ_OP_HYPOT: return HjAdd(graph, HjMul(graph, da, Ratio(graph, a, f)), HjMul(graph, db, Ratio(graph, b, f)));
   case HJ_OP_MIN: return HjIf(graph, HjBinary(graph, HJ_OP_LESS, b, a), db, da);
   case HJ_OP_MAX: return HjIf(graph, HjBinary(graph, HJ_OP_LESS, a, b), db, da);

@@ -98,3 +98,8 @@ static inline HjFormula HjAdd(HjGraph graph, HjFormula a, HjFormula b) { return 
 static inline HjFormula HjSub(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_SUBTRACT, a, b); }
 static inline HjFormula HjMul(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MULTIPLY, a, b); }
 static inline HjFormula HjDiv(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_DIVIDE, a, b); }
+static inline HjFormula HjMin(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MIN, a, b); }
+static inline HjFormula HjMax(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MAX, a, b); }
+static inline HjFormula HjAbs(HjGraph graph, HjFormula a) { return HjUnary(graph, HJ_OP_ABS, a); }
+static inline HjFormula HjSqrt(HjGraph graph, HjFormula a) { return HjUnary(graph, HJ_OP_SQRT, a); }
+static inline HjFormula HjSquared(HjGraph graph, HjFormula a) { return HjMul(graph, a, a); }

@@ -5,7 +5,6 @@
 #include "formula/calculus.h"
 #include "formula/memory.h"
 
-static HjFormula Abs(HjGraph graph, HjFormula a) { return HjUnary(graph, HJ_OP_ABS, a); }
 static HjFormula Low(HjGraph graph, HjInterval a) { return HjSub(graph, a.centre, a.radius); }
 static HjFormula High(HjGraph graph, HjInterval a) { return HjAdd(graph, a.centre, a.radius); }
 
@@ -14,9 +13,7 @@ static HjInterval Between(HjGraph graph, HjFormula low, HjFormula high) {
   return (HjInterval){HjMul(graph, half, HjAdd(graph, high, low)), HjMul(graph, half, HjSub(graph, high, low))};
 }
 
-static HjFormula Clip(HjGraph graph, HjFormula a) {
-  return HjBinary(graph, HJ_OP_MIN, HJ_ONE, HjBinary(graph, HJ_OP_MAX, HjNumber(graph, -1), a));
-}
+static HjFormula Clip(HjGraph graph, HjFormula a) { return HjMin(graph, HJ_ONE, HjMax(graph, HjNumber(graph, -1), a)); }
 
 // The part of an interval within [-1, 1].
 static HjInterval ClipToUnit(HjGraph graph, HjInterval a) {
@@ -24,9 +21,9 @@ static HjInterval ClipToUnit(HjGraph graph, HjInterval a) {
 }
 
 static HjInterval Multiply(HjGraph graph, HjInterval a, HjInterval b) {
-  const HjFormula from_a = HjMul(graph, a.radius, HjAdd(graph, Abs(graph, b.centre), b.radius));
+  const HjFormula from_a = HjMul(graph, a.radius, HjAdd(graph, HjAbs(graph, b.centre), b.radius));
   return (HjInterval){HjMul(graph, a.centre, b.centre),
-                      HjAdd(graph, from_a, HjMul(graph, Abs(graph, a.centre), b.radius))};
+                      HjAdd(graph, from_a, HjMul(graph, HjAbs(graph, a.centre), b.radius))};
 }
 
 // The sign of an interval. Its ends move continuously, reaching the sign itself one radius after the interval has left
@@ -43,7 +40,7 @@ static HjInterval Choose(HjGraph graph, HjInterval condition, HjInterval then, H
   const HjFormula own = HjAdd(graph, HjMul(graph, share, then.radius), HjMul(graph, rest, otherwise.radius));
   const HjInterval mixed = {
       HjAdd(graph, otherwise.centre, HjMul(graph, share, gap.centre)),
-      HjAdd(graph, own, HjMul(graph, condition.radius, HjAdd(graph, Abs(graph, gap.centre), gap.radius)))};
+      HjAdd(graph, own, HjMul(graph, condition.radius, HjAdd(graph, HjAbs(graph, gap.centre), gap.radius)))};
   return (HjInterval){HjIf(graph, condition.radius, mixed.centre, HjIf(graph, share, then.centre, otherwise.centre)),
                       HjIf(graph, condition.radius, mixed.radius, HjIf(graph, share, then.radius, otherwise.radius))};
 }
@@ -67,15 +64,14 @@ static bool EncloseOperation(HjGraph graph, HjNode node, HjFormula centre, const
   case HJ_OP_MULTIPLY: *result = Multiply(graph, a, b); return true;
   case HJ_OP_DIVIDE:
   case HJ_OP_RATIO:
-    if (b.radius == HJ_ZERO) *result = (HjInterval){centre, HjBinary(graph, node.op, a.radius, Abs(graph, b.centre))};
+    if (b.radius == HJ_ZERO) *result = (HjInterval){centre, HjBinary(graph, node.op, a.radius, HjAbs(graph, b.centre))};
     else if (IsCosine(graph, node)) // A unit vector moves by at most twice the relative change of its vector.
       *result = ClipToUnit(
           graph, (HjInterval){centre, HjBinary(graph, HJ_OP_RATIO, HjAdd(graph, b.radius, b.radius), b.centre)});
     else return false;
     return true;
   case HJ_OP_ABS:
-    *result = Between(graph, HjBinary(graph, HJ_OP_MAX, HjSub(graph, centre, a.radius), HJ_ZERO),
-                      HjAdd(graph, centre, a.radius));
+    *result = Between(graph, HjMax(graph, HjSub(graph, centre, a.radius), HJ_ZERO), HjAdd(graph, centre, a.radius));
     return true;
   case HJ_OP_SIN:
   case HJ_OP_COS: *result = ClipToUnit(graph, (HjInterval){centre, a.radius}); return true;

@@ -6,9 +6,6 @@
 #include "formula/lookup.h"
 #include "formula/memory.h"
 
-static HjFormula Min(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MIN, a, b); }
-static HjFormula Max(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_MAX, a, b); }
-
 static HjRange Between(HjGraph graph, double low, double high) {
   return (HjRange){HjNumber(graph, low), HjNumber(graph, high)};
 }
@@ -18,12 +15,12 @@ static HjRange Choose(HjGraph graph, HjFormula condition, HjRange then, HjRange 
 }
 
 static HjRange Join(HjGraph graph, HjRange a, HjRange b) {
-  return (HjRange){Min(graph, a.low, b.low), Max(graph, a.high, b.high)};
+  return (HjRange){HjMin(graph, a.low, b.low), HjMax(graph, a.high, b.high)};
 }
 
 static HjRange Abs(HjGraph graph, HjRange a) {
-  return (HjRange){Max(graph, HJ_ZERO, Max(graph, a.low, HjNegate(graph, a.high))),
-                   Max(graph, a.high, HjNegate(graph, a.low))};
+  return (HjRange){HjMax(graph, HJ_ZERO, HjMax(graph, a.low, HjNegate(graph, a.high))),
+                   HjMax(graph, a.high, HjNegate(graph, a.low))};
 }
 
 static HjRange Rise(HjGraph graph, HjOp op, HjRange a) {
@@ -47,8 +44,8 @@ static HjRange Wave(HjGraph graph, HjOp op, HjRange a) {
   const HjRange ends = Rise(graph, op, a), chord = Join(graph, ends, Reverse(ends));
   const HjFormula width = HjSub(graph, a.high, a.low);
   const HjFormula sag = HjMul(graph, HjNumber(graph, 0.125), HjMul(graph, width, width));
-  return (HjRange){Max(graph, HjNumber(graph, -1), HjSub(graph, chord.low, sag)),
-                   Min(graph, HJ_ONE, HjAdd(graph, chord.high, sag))};
+  return (HjRange){HjMax(graph, HjNumber(graph, -1), HjSub(graph, chord.low, sag)),
+                   HjMin(graph, HJ_ONE, HjAdd(graph, chord.high, sag))};
 }
 
 static HjRange Tangent(HjGraph graph, HjRange a) {
@@ -59,13 +56,13 @@ static HjRange Tangent(HjGraph graph, HjRange a) {
 }
 
 static HjRange Angle(HjGraph graph, HjRange y, HjRange x) {
-  const HjFormula avoids_cut = Max(graph, Abs(graph, y).low, Max(graph, x.low, HJ_ZERO));
+  const HjFormula avoids_cut = HjMax(graph, Abs(graph, y).low, HjMax(graph, x.low, HJ_ZERO));
   return Choose(graph, avoids_cut, TryCorners(graph, HJ_OP_ATAN2, y, x), Between(graph, -M_PI, M_PI));
 }
 
 // A power may be defined for a negative base, and then turns at zero.
 static HjRange Power(HjGraph graph, HjRange a, HjRange b) {
-  const HjFormula nearest_zero = Min(graph, Max(graph, a.low, HJ_ZERO), a.high);
+  const HjFormula nearest_zero = HjMin(graph, HjMax(graph, a.low, HJ_ZERO), a.high);
   return Join(graph, TryCorners(graph, HJ_OP_POWER, a, b),
               TryCorners(graph, HJ_OP_POWER, (HjRange){nearest_zero, nearest_zero}, b));
 }
@@ -99,7 +96,7 @@ static HjRange Propagate(HjGraph graph, HjNode node, const HjRange ranges[]) {
   case HJ_OP_ACOS:
   case HJ_OP_LAMBERTW_LOWER: return Reverse(Rise(graph, op, a));
   case HJ_OP_ABS: return Abs(graph, a);
-  case HJ_OP_SQRT: return Rise(graph, op, (HjRange){Max(graph, a.low, HJ_ZERO), a.high});
+  case HJ_OP_SQRT: return Rise(graph, op, (HjRange){HjMax(graph, a.low, HJ_ZERO), a.high});
   case HJ_OP_COSH: return Rise(graph, op, Abs(graph, a));
   case HJ_OP_SIN:
   case HJ_OP_COS: return Wave(graph, op, a);

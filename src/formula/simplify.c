@@ -120,7 +120,7 @@ static HjFormula Power(HjGraph graph, HjFormula base, HjFormula exponent) {
   const double value = IsNumber(graph, exponent) ? ValueOf(graph, exponent) : NAN;
   HjFormula power = HJ_ONE;
   if (fabs(value) == 0.5) {
-    power = HjUnary(graph, HJ_OP_SQRT, base);
+    power = HjSqrt(graph, base);
   } else if (value == round(value) && fabs(value) <= MAX_EXPANDED_POWER) {
     for (int rest = abs((int)value); rest > 0; rest /= 2) {
       if (rest % 2) power = Product(graph, power, base);

@@ -23,14 +23,14 @@ static void SkipBlanks(HjCursor *cursor) {
 // The number of bytes of space at the start of a text.
 static int MeasureSpace(const char *text) { return IsBlank(*text) ? 1 : strncmp(text, NO_BREAK_SPACE, 2) == 0 ? 2 : 0; }
 
-static HjCell Trim(const char *start, const char *end) {
+static HjCsvCell Trim(const char *start, const char *end) {
   while (start < end && MeasureSpace(start)) start += MeasureSpace(start);
   while (start < end) {
     if (MeasureSpace(end - 1) == 1) end--;
     else if (end - start >= 2 && MeasureSpace(end - 2) == 2) end -= 2;
     else break;
   }
-  return (HjCell){.start = start, .length = (int)(end - start)};
+  return (HjCsvCell){.start = start, .length = (int)(end - start)};
 }
 
 // Go from an opening quote to its closing one. A doubled quote closes nothing.
@@ -43,7 +43,7 @@ static void FindClosingQuote(HjCursor *cursor) {
   cursor->has_open_quote = !cursor->next[0];
 }
 
-bool HjCursorNextCell(HjCursor *cursor, HjCell *cell) {
+bool HjCursorNextCell(HjCursor *cursor, HjCsvCell *cell) {
   if (!cursor->is_in_row) return false;
   SkipBlanks(cursor);
   const char *start = cursor->next;
@@ -60,13 +60,13 @@ bool HjCursorNextCell(HjCursor *cursor, HjCell *cell) {
 }
 
 bool HjCursorNextRow(HjCursor *cursor) {
-  for (HjCell cell; HjCursorNextCell(cursor, &cell);) continue;
+  for (HjCsvCell cell; HjCursorNextCell(cursor, &cell);) continue;
   while (*cursor->next == '\n' || *cursor->next == '\r') Advance(cursor);
   cursor->is_in_row = *cursor->next != '\0';
   return cursor->is_in_row;
 }
 
-bool HjCellGetNumber(HjCell cell, double *value, char *mark) {
+bool HjCsvCellGetNumber(HjCsvCell cell, double *value, char *mark) {
   char digits[128];
   if (cell.length == 0 || cell.length >= (int)sizeof digits) return false;
   int length = 0;

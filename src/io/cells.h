@@ -8,7 +8,7 @@
 typedef struct {
   const char *start;
   int length;
-} HjCell;
+} HjCsvCell;
 
 typedef struct {
   const char *next;
@@ -22,7 +22,7 @@ typedef struct {
 bool HjCursorNextRow(HjCursor *cursor);
 
 /// Returns false at the end of the row.
-bool HjCursorNextCell(HjCursor *cursor, HjCell *cell);
+bool HjCursorNextCell(HjCursor *cursor, HjCsvCell *cell);
 
 /// Read a decimal number, or nan or inf. `mark` receives its decimal mark: '.', ',' or, if it has none, 0.
-bool HjCellGetNumber(HjCell cell, double *value, char *mark);
+bool HjCsvCellGetNumber(HjCsvCell cell, double *value, char *mark);

@@ -32,12 +32,12 @@ typedef struct {
 static bool IsRemark(const HjCursor *cursor) { return strncmp(cursor->next, "# ", 2) == 0; }
 static void SkipLine(HjCursor *cursor) { cursor->next += strcspn(cursor->next, "\r\n"); }
 
-static bool IsNamed(HjCell cell, const char *name, int compare(const char *, const char *, size_t)) {
+static bool IsNamed(HjCsvCell cell, const char *name, int compare(const char *, const char *, size_t)) {
   return (int)strlen(name) == cell.length && compare(cell.start, name, cell.length) == 0;
 }
 
 // How well a cell names a column: 2 exactly, 1 but for letter case, 0 not at all.
-static int RateMatch(const Request *request, HjCell cell, int column) {
+static int RateMatch(const Request *request, HjCsvCell cell, int column) {
   if (IsNamed(cell, request->names[column], strncmp)) return 2;
   for (int other = 0; other < request->num_columns; other++)
     if (IsNamed(cell, request->names[other], strncasecmp) != (other == column)) return 0;
@@ -49,7 +49,7 @@ static Header TryHeader(const Request *request, HjCursor cursor, char separator)
   if (*cursor.next == '#') cursor.next++; // As NumPy writes a header.
   Header header = {.line = cursor.line};
   int best_rating[HJ_MAX_COLUMNS] = {0};
-  for (HjCell cell; HjCursorNextCell(&cursor, &cell); header.num_cells++) {
+  for (HjCsvCell cell; HjCursorNextCell(&cursor, &cell); header.num_cells++) {
     for (int column = 0; column < request->num_columns; column++) {
       const int rating = RateMatch(request, cell, column);
       if (rating == 0 || rating < best_rating[column]) continue;
@@ -73,7 +73,7 @@ static int CountDataCells(HjCursor cursor, char separator) {
   bool has_number = false;
   double value;
   char mark;
-  for (HjCell cell; HjCursorNextCell(&cursor, &cell); count++) has_number |= HjCellGetNumber(cell, &value, &mark);
+  for (HjCsvCell cell; HjCursorNextCell(&cursor, &cell); count++) has_number |= HjCsvCellGetNumber(cell, &value, &mark);
   return has_number ? count : 0;
 }
 
@@ -136,10 +136,11 @@ static bool FindHeader(const Request *request, const char *text, Header *header)
 }
 
 // Pick the cells of the wanted columns from a row, and tell whether it holds anything at all.
-static bool SplitRow(const Request *request, const Header *header, HjCursor *cursor, HjCell cells[], bool *is_blank) {
+static bool SplitRow(const Request *request, const Header *header, HjCursor *cursor, HjCsvCell cells[],
+                     bool *is_blank) {
   const int line = cursor->line;
   *is_blank = true;
-  HjCell cell;
+  HjCsvCell cell;
   for (int position = 0; HjCursorNextCell(cursor, &cell); position++) {
     if (cursor->has_open_quote)
       return HjFail(request->message, "%s:%d: a quote is never closed; close or remove it", request->path, line);
@@ -157,14 +158,14 @@ static bool SplitRow(const Request *request, const Header *header, HjCursor *cur
 }
 
 // `file_mark` is the decimal mark of the numbers so far. Where both marks occur, one of them groups digits.
-static bool ReadNumber(const Request *request, int line, int column, HjCell cell, char *file_mark, double *value) {
+static bool ReadNumber(const Request *request, int line, int column, HjCsvCell cell, char *file_mark, double *value) {
   const char *path = request->path, *name = request->names[column];
   const int shown = PetscMin(cell.length, MAX_QUOTED_LENGTH);
   char mark;
   if (cell.length == 0)
     return HjFail(request->message, "%s:%d: the row has no value for '%s'; give one or remove the row", path, line,
                   name);
-  if (!HjCellGetNumber(cell, value, &mark) || !(isfinite(*value) || request->has_gaps))
+  if (!HjCsvCellGetNumber(cell, value, &mark) || !(isfinite(*value) || request->has_gaps))
     return HjFail(request->message, "%s:%d: '%.*s' in column '%s' is not a finite number; write it like -1.25e-3", path,
                   line, shown, cell.start, name);
   if (mark && *file_mark && mark != *file_mark)
@@ -207,7 +208,7 @@ static bool ReadRows(const Request *request, const Header *header, HjTable *tabl
       continue;
     }
     const int line = cursor.line;
-    HjCell cells[HJ_MAX_COLUMNS];
+    HjCsvCell cells[HJ_MAX_COLUMNS];
     memset(cells, 0, request->num_columns * sizeof *cells);
     bool is_blank;
     if (!SplitRow(request, header, &cursor, cells, &is_blank)) return false;

@@ -181,9 +181,9 @@ PetscErrorCode HjEmit(HjGraph graph, const HjKernelRecipe *recipe, char **source
   PetscCheck(file, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for the source of a kernel");
   (void)fprintf(file, "#define HJ_DIM %d\n#define HJ_MAX_LANES %d\n%s\n", recipe->dim, recipe->max_lanes,
                 recipe->defines ? recipe->defines : "");
-  const HjSource sources[] = {
+  const HjSourceFile sources[] = {
       {"kernel/tables.h", NULL}, {"kernel/functions.h", NULL}, {recipe->stencil_file, recipe->stencil_text}};
-  PetscCall(HjSourcesWrite(sizeof sources / sizeof *sources, sources, file));
+  PetscCall(HjSourceFilesWrite(sizeof sources / sizeof *sources, sources, file));
   (void)fputs("#line 1 \"generated functions\"\n", file);
   for (int i = 0; i < recipe->num_functions; i++) PetscCall(WriteFunction(hoisted, &recipe->functions[i], file));
   PetscCheck(fclose(file) == 0, PETSC_COMM_SELF, PETSC_ERR_MEM, "No memory for the source of a kernel");

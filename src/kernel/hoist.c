@@ -58,7 +58,7 @@ static HjFormula Cheapen(HjGraph graph, HjFormula formula, const HjFormula opera
   const double size = fabs(exponent.value);
   if (node.op == HJ_OP_POWER && exponent.op == HJ_OP_NUMBER && size < MAX_ROOT_POWER && size - floor(size) == 0.5) {
     const HjFormula whole = HjBinary(graph, HJ_OP_POWER, operands[0], HjNumber(graph, floor(size)));
-    const HjFormula power = HjMul(graph, whole, HjUnary(graph, HJ_OP_SQRT, operands[0]));
+    const HjFormula power = HjMul(graph, whole, HjSqrt(graph, operands[0]));
     return exponent.value > 0 ? power : HjDiv(graph, HJ_ONE, power);
   }
   return HjCompose(graph, node.op, operands);

@@ -10,7 +10,7 @@ static bool StartsWith(const char *text, const char *prefix) { return strncmp(te
 static PetscErrorCode WriteEmbedded(const char *name, bool is_written[], FILE *file);
 
 // The #line directives let a compiler's messages and a profiler name the original file.
-static PetscErrorCode WriteExpanded(HjSource source, bool is_written[], FILE *file) {
+static PetscErrorCode WriteExpanded(HjSourceFile source, bool is_written[], FILE *file) {
   PetscFunctionBeginUser;
   (void)fprintf(file, "#line 1 \"%s\"\n", source.name);
   const char *line = source.text;
@@ -41,7 +41,7 @@ static PetscErrorCode WriteEmbedded(const char *name, bool is_written[], FILE *f
 
 // NOLINTEND(misc-no-recursion)
 
-PetscErrorCode HjSourcesWrite(int count, const HjSource sources[], FILE *file) {
+PetscErrorCode HjSourceFilesWrite(int count, const HjSourceFile sources[], FILE *file) {
   PetscFunctionBeginUser;
   int num_embedded = 0;
   while (hj_embedded_sources[num_embedded].name) num_embedded++;

@@ -8,11 +8,11 @@
 typedef struct {
   const char *name; ///< As an #include spells it.
   const char *text;
-} HjSource;
+} HjSourceFile;
 
-extern const HjSource hj_embedded_sources[]; ///< The last has no name.
-extern const char hj_build_compiler[];       ///< The path of the C compiler that built the library.
+extern const HjSourceFile hj_embedded_sources[]; ///< The last has no name.
+extern const char hj_build_compiler[];           ///< The path of the C compiler that built the library.
 
 /// Write `sources[count]` in turn, with each `#include "..."` replaced by that embedded source the first time and by
 /// nothing after, whatever #if surrounds it. A source without a text is itself an embedded one.
-PetscErrorCode HjSourcesWrite(int count, const HjSource sources[], FILE *file);
+PetscErrorCode HjSourceFilesWrite(int count, const HjSourceFile sources[], FILE *file);

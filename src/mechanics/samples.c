@@ -77,9 +77,9 @@ double HjSamplesGetGreatest(const HjSamples *samples, HjFormula formula) {
 static HjFormula RoundingError(HjGraph graph, HjFormula formula, const HjFormula errors[], const void *context) {
   (void)context;
   const HjNode node = HjGraphGetNode(graph, formula);
-  const HjFormula size = HjUnary(graph, HJ_OP_ABS, formula);
+  const HjFormula size = HjAbs(graph, formula);
   const HjFormula a = node.operands[0], b = node.operands[1];
-  const HjFormula size_a = HjUnary(graph, HJ_OP_ABS, a), size_b = HjUnary(graph, HJ_OP_ABS, b);
+  const HjFormula size_a = HjAbs(graph, a), size_b = HjAbs(graph, b);
   switch (node.op) {
   case HJ_OP_NEGATE:
   case HJ_OP_ABS: return errors[0];

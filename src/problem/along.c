@@ -6,7 +6,7 @@ typedef enum { KIND_FORMULA, KIND_INTEGRAL, KIND_BODY_ROTATION, KIND_SPACE_ROTAT
 
 // The names that are known so far: all that are integrated, and the plain formulas above the current entry.
 typedef struct {
-  HjReader *reader;
+  HjProblemReader *reader;
   int num_names;
   HjName *names;
 } Scope;
@@ -46,7 +46,7 @@ static PetscErrorCode Declare(Scope *scope, HjEntry entry, Kind kind) {
   PetscCall(HjRequireName(entry.key));
   for (int i = 0; i < CountColumns(kind); i++) {
     const char *stem = entry.key->text;
-    char *name = CountColumns(kind) == 1 ? HjReaderKeep(scope->reader, stem)
+    char *name = CountColumns(kind) == 1 ? HjProblemReaderKeep(scope->reader, stem)
                                          : HjArenaPrint(&problem->arena, "%s%d%d", stem, i / 3 + 1, i % 3 + 1);
     HjRequire(!HjNamesFind(&scope->reader->names, name) && !IsAmong(name, problem->num_outputs, problem->outputs) &&
                   !IsAmong(name, problem->num_conserved, problem->conserved) &&
@@ -65,7 +65,7 @@ static PetscErrorCode ReadFormula(const Scope *scope, const HjItem *item, HjForm
   names->num_locals = scope->num_names;
   names->locals = scope->names;
   PetscCall(HjNamesReadFormula(names, item, "a formula under 'along'", HJ_ANY_VARIABLE, formula));
-  *formula = HjReaderInMomenta(scope->reader, *formula);
+  *formula = HjProblemReaderInMomenta(scope->reader, *formula);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -103,7 +103,7 @@ static void AddIntegral(HjProblem problem, HjFormula variable, HjFormula rate, H
 // space.
 static PetscErrorCode ReadRotation(const Scope *scope, const HjItem *item, Kind kind, const HjNamedFormula entries[9]) {
   PetscFunctionBeginUser;
-  HjReader *reader = scope->reader;
+  HjProblemReader *reader = scope->reader;
   HjFormula spin[3], starts[3][3] = {{HJ_ONE}, {[1] = HJ_ONE}, {[2] = HJ_ONE}};
   PetscCall(ReadVector(scope, HjItemFind(item, rate_keys[kind]).value, spin));
   const HjEntry start = HjItemFind(item, "start");
@@ -139,7 +139,7 @@ static PetscErrorCode ReadIntegral(const Scope *scope, const HjItem *item, HjFor
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjReadAlong(HjReader *reader) {
+PetscErrorCode HjReadAlong(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   enum { MAX_ENTRIES = 256 };
   HjProblem problem = reader->problem;
@@ -148,9 +148,9 @@ PetscErrorCode HjReadAlong(HjReader *reader) {
   const int count = along.value->count;
   HjRequire(count <= MAX_ENTRIES, along.key, "'along' may have at most %d entries", MAX_ENTRIES);
   const size_t most = (size_t)count * (size_t)CountColumns(KIND_BODY_ROTATION);
-  Scope scope = {.reader = reader, .names = HjReaderAllocate(reader, most, sizeof(HjName))};
-  problem->along.columns = HjReaderAllocate(reader, most, sizeof(HjNamedFormula));
-  problem->along.integrals = HjReaderAllocate(reader, most, sizeof(HjIntegral));
+  Scope scope = {.reader = reader, .names = HjProblemReaderAllocate(reader, most, sizeof(HjName))};
+  problem->along.columns = HjProblemReaderAllocate(reader, most, sizeof(HjNamedFormula));
+  problem->along.integrals = HjProblemReaderAllocate(reader, most, sizeof(HjIntegral));
   Kind kinds[MAX_ENTRIES];
   for (int i = 0; i < count; i++) {
     PetscCall(FindKind(along.value->entries[i], &kinds[i]));

@@ -4,7 +4,7 @@
 
 static const char *const sides[] = {[HJ_LOWER] = "lower", [HJ_UPPER] = "upper"};
 
-static PetscErrorCode ReadBounds(HjReader *reader, HjEntry bounds) {
+static PetscErrorCode ReadBounds(HjProblemReader *reader, HjEntry bounds) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   HjRequire(problem->equation == HJ_EQUATION_SCALAR, bounds.key,
@@ -15,7 +15,7 @@ static PetscErrorCode ReadBounds(HjReader *reader, HjEntry bounds) {
     const HjEntry entry = HjItemFind(bounds.value, sides[side]);
     if (!entry.key) continue;
     HjData *bound = &problem->scalar.bounds[side];
-    *bound = (HjData){.values = HjReaderAllocate(reader, 1, sizeof(HjFormula)), .line = entry.key->line};
+    *bound = (HjData){.values = HjProblemReaderAllocate(reader, 1, sizeof(HjFormula)), .line = entry.key->line};
     PetscCall(HjNamesReadFormula(&reader->names, entry.value, "a bound", HJ_POSITION, bound->values));
     PetscCall(HjRequirePeriodic(reader, entry.value, "the bound", 1, bound->values));
   }
@@ -39,7 +39,7 @@ static PetscErrorCode ReadTube(HjProblem problem, HjEntry tube) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjReadBounds(HjReader *reader) {
+PetscErrorCode HjReadBounds(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   const HjEntry bounds = HjItemFind(reader->root, "bounds"), tube = HjItemFind(reader->root, "tube");
   if (bounds.key) PetscCall(ReadBounds(reader, bounds));

@@ -11,7 +11,7 @@ static int ListKeys(HjProblem problem, const char *keys[]) {
   return count;
 }
 
-static PetscErrorCode RefuseDependent(const HjReader *reader, const HjItem *mapping) {
+static PetscErrorCode RefuseDependent(const HjProblemReader *reader, const HjItem *mapping) {
   PetscFunctionBeginUser;
   for (int a = 0; a < reader->system.algebroid.rank; a++) {
     if (!reader->system.is_dependent[a]) continue;
@@ -23,8 +23,8 @@ static PetscErrorCode RefuseDependent(const HjReader *reader, const HjItem *mapp
 }
 
 // Find whether the data is given as velocities, and refuse keys of the other kind or of neither.
-static PetscErrorCode ChooseKind(const HjReader *reader, const HjItem *mapping, int num_keys, const char *const keys[],
-                                 bool *is_velocity) {
+static PetscErrorCode ChooseKind(const HjProblemReader *reader, const HjItem *mapping, int num_keys,
+                                 const char *const keys[], bool *is_velocity) {
   PetscFunctionBeginUser;
   PetscCall(RefuseDependent(reader, mapping));
   for (int i = 0; i < mapping->count; i++) {
@@ -39,7 +39,7 @@ static PetscErrorCode ChooseKind(const HjReader *reader, const HjItem *mapping, 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadValues(HjReader *reader, HjEntry entry, HjData *data) {
+static PetscErrorCode ReadValues(HjProblemReader *reader, HjEntry entry, HjData *data) {
   PetscFunctionBeginUser;
   if (!entry.key) PetscFunctionReturn(PETSC_SUCCESS);
   const int num_unknowns = reader->problem->num_unknowns;
@@ -56,7 +56,7 @@ static PetscErrorCode ReadValues(HjReader *reader, HjEntry entry, HjData *data) 
     HjRequire(value.key, entry.key, "'%s' gives no '%s'; add it", entry.key->text, key);
     PetscCall(HjNamesReadFormula(&reader->names, value.value, "data", HJ_POSITION, &given[a]));
   }
-  *data = (HjData){.values = HjReaderAllocate(reader, num_unknowns, sizeof(HjFormula)), .line = entry.key->line};
+  *data = (HjData){.values = HjProblemReaderAllocate(reader, num_unknowns, sizeof(HjFormula)), .line = entry.key->line};
   if (!is_velocity) PetscCall(PetscArraycpy(data->values, given, num_unknowns));
   else
     HjRequire(HjMotionGetMomenta(&reader->motion, &reader->samples, given, data->values), entry.key,
@@ -66,8 +66,8 @@ static PetscErrorCode ReadValues(HjReader *reader, HjEntry entry, HjData *data) 
 }
 
 // The data of a face need be periodic only there, and those of `initial` only at the start.
-static PetscErrorCode RequirePeriodicAt(const HjReader *reader, HjEntry entry, const HjData *data, HjFormula variable,
-                                        double place) {
+static PetscErrorCode RequirePeriodicAt(const HjProblemReader *reader, HjEntry entry, const HjData *data,
+                                        HjFormula variable, double place) {
   PetscFunctionBeginUser;
   HjGraph graph = reader->problem->graph;
   for (int a = 0; data->values && a < reader->problem->num_unknowns; a++) {
@@ -77,7 +77,7 @@ static PetscErrorCode RequirePeriodicAt(const HjReader *reader, HjEntry entry, c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadBoundary(HjReader *reader) {
+static PetscErrorCode ReadBoundary(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   const HjEntry boundary = HjItemFind(reader->root, "boundary");
@@ -94,7 +94,7 @@ static PetscErrorCode ReadBoundary(HjReader *reader) {
   HjData all = {.values = NULL};
   PetscCall(ReadValues(reader, HjItemFind(boundary.value, "all"), &all));
   all.is_from_all = all.values != NULL;
-  problem->boundary = HjReaderAllocate(reader, problem->num_coordinates, sizeof *problem->boundary);
+  problem->boundary = HjProblemReaderAllocate(reader, problem->num_coordinates, sizeof *problem->boundary);
   for (int face = 0; face < num_faces; face++) {
     const HjCoordinate *coordinate = &problem->coordinates[face / 2];
     const HjEntry named = HjItemFind(boundary.value, faces[face]);
@@ -111,7 +111,7 @@ static PetscErrorCode ReadBoundary(HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjReadData(HjReader *reader) {
+PetscErrorCode HjReadData(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   const HjEntry initial = HjItemFind(reader->root, "initial"), exact = HjItemFind(reader->root, "exact");

@@ -3,7 +3,7 @@
 #include "formula/spelling.h"
 #include "problem/reader.h"
 
-static PetscErrorCode DeclareKeys(HjReader *reader, const char *key, const char *example, HjNameKind kind) {
+static PetscErrorCode DeclareKeys(HjProblemReader *reader, const char *key, const char *example, HjNameKind kind) {
   PetscFunctionBeginUser;
   const HjEntry entry = HjItemFind(reader->root, key);
   PetscCall(HjEntryRequireMapping(entry, example));
@@ -11,7 +11,7 @@ static PetscErrorCode DeclareKeys(HjReader *reader, const char *key, const char 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DeclareCoordinates(HjReader *reader) {
+static PetscErrorCode DeclareCoordinates(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   const HjEntry entry = HjItemFind(reader->root, "coordinates");
   reader->axes = entry.value;
@@ -33,7 +33,7 @@ static PetscErrorCode DeclareCoordinates(HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode DeclareDirections(HjReader *reader) {
+static PetscErrorCode DeclareDirections(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   const HjEntry frame = HjItemFind(reader->system_entry.value, "frame");
   PetscCall(HjEntryRequireMapping(frame, "{e1: {x: 1}, e2: {y: 1}}"));
@@ -57,7 +57,7 @@ static PetscErrorCode DeclareDirections(HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjReadDeclarations(HjReader *reader) {
+PetscErrorCode HjReadDeclarations(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjNames *names = &reader->names;
   HjNamesReserve(names, "t", HJ_NAME_TIME);

@@ -2,7 +2,7 @@
 #include "formula/evaluate.h"
 #include "problem/reader.h"
 
-static PetscErrorCode ReadRange(HjReader *reader, HjEntry entry, HjCoordinate *coordinate) {
+static PetscErrorCode ReadRange(HjProblemReader *reader, HjEntry entry, HjCoordinate *coordinate) {
   PetscFunctionBeginUser;
   const HjEntry range = HjItemFind(entry.value, "range");
   coordinate->has_range = range.key;
@@ -23,7 +23,7 @@ static PetscErrorCode ReadRange(HjReader *reader, HjEntry entry, HjCoordinate *c
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadPoints(HjReader *reader, const HjItem *item, int *num_points) {
+static PetscErrorCode ReadPoints(HjProblemReader *reader, const HjItem *item, int *num_points) {
   PetscFunctionBeginUser;
   double value;
   PetscCall(HjNamesReadNumber(&reader->names, item, "the number of points", &value));
@@ -34,7 +34,7 @@ static PetscErrorCode ReadPoints(HjReader *reader, const HjItem *item, int *num_
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadStretch(HjReader *reader, const HjItem *item, HjCoordinate *coordinate) {
+static PetscErrorCode ReadStretch(HjProblemReader *reader, const HjItem *item, HjCoordinate *coordinate) {
   PetscFunctionBeginUser;
   enum { NUM_INTERVALS = 4096 };
   HjGraph graph = reader->problem->graph;
@@ -65,7 +65,7 @@ static bool HasLength(const HjCoordinate *coordinate, double length) {
   return !coordinate->has_range || fabs(coordinate->upper - coordinate->lower - length) <= 1e-9 * length;
 }
 
-static PetscErrorCode ReadPoles(HjReader *reader, const HjItem *item, HjCoordinate *polar) {
+static PetscErrorCode ReadPoles(HjProblemReader *reader, const HjItem *item, HjCoordinate *polar) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   PetscCall(HjItemChoose(item, "azimuth", problem->num_coordinates, reader->coordinates, &polar->azimuth));
@@ -88,7 +88,7 @@ static PetscErrorCode ReadPoles(HjReader *reader, const HjItem *item, HjCoordina
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadAxis(HjReader *reader, HjEntry entry, HjCoordinate *coordinate) {
+static PetscErrorCode ReadAxis(HjProblemReader *reader, HjEntry entry, HjCoordinate *coordinate) {
   PetscFunctionBeginUser;
   static const char *const keys[] = {"range", "points", "periodic", "stretch", "poles"};
   const bool is_time = coordinate == &reader->problem->time;
@@ -110,18 +110,19 @@ static PetscErrorCode ReadAxis(HjReader *reader, HjEntry entry, HjCoordinate *co
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static HjCoordinate NameCoordinate(const HjReader *reader, const char *name) {
-  return (HjCoordinate){.name = HjReaderKeep(reader, name), .variable = HjNamesFind(&reader->names, name)->formula};
+static HjCoordinate NameCoordinate(const HjProblemReader *reader, const char *name) {
+  return (HjCoordinate){.name = HjProblemReaderKeep(reader, name),
+                        .variable = HjNamesFind(&reader->names, name)->formula};
 }
 
-PetscErrorCode HjReadDomain(HjReader *reader) {
+PetscErrorCode HjReadDomain(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   HjAlgebroid *algebroid = &reader->system.algebroid;
   const HjItem *mapping = reader->axes;
   HjRequire(mapping->count <= HJ_MAX_RANK, mapping, "more than %d coordinates; reduce the system", HJ_MAX_RANK);
   problem->num_coordinates = algebroid->dim = mapping->count;
-  problem->coordinates = HjReaderAllocate(reader, mapping->count, sizeof(HjCoordinate));
+  problem->coordinates = HjProblemReaderAllocate(reader, mapping->count, sizeof(HjCoordinate));
   for (int i = 0; i < mapping->count; i++) {
     reader->coordinates[i] = mapping->entries[i].key->text;
     problem->coordinates[i] = NameCoordinate(reader, reader->coordinates[i]);

@@ -2,7 +2,7 @@
 #include "mechanics/scalar.h"
 #include "problem/reader.h"
 
-static PetscErrorCode StateSection(HjReader *reader) {
+static PetscErrorCode StateSection(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   const HjItem *energy = HjItemFind(reader->root, "energy").key;
   HjRequire(!energy, energy, "a section has no 'energy'; remove it, or use equation: scalar");
@@ -10,18 +10,18 @@ static PetscErrorCode StateSection(HjReader *reader) {
   HjProblem problem = reader->problem;
   const HjMotion *motion = &reader->motion;
   problem->section.hamiltonian = motion->hamiltonian;
-  problem->section.flow = HjReaderAllocate(reader, problem->num_coordinates, sizeof(HjFormula));
+  problem->section.flow = HjProblemReaderAllocate(reader, problem->num_coordinates, sizeof(HjFormula));
   for (int i = 0; i < problem->num_coordinates; i++) problem->section.flow[i] = motion->flow[i];
 
   problem->num_unknowns = motion->num_free;
-  problem->unknowns = HjReaderAllocate(reader, motion->num_free, sizeof(HjNamedFormula));
-  problem->section.velocities = HjReaderAllocate(reader, reader->system.algebroid.rank, sizeof(HjNamedFormula));
-  problem->section.force = HjReaderAllocate(reader, motion->num_free, sizeof(HjFormula));
+  problem->unknowns = HjProblemReaderAllocate(reader, motion->num_free, sizeof(HjNamedFormula));
+  problem->section.velocities = HjProblemReaderAllocate(reader, reader->system.algebroid.rank, sizeof(HjNamedFormula));
+  problem->section.force = HjProblemReaderAllocate(reader, motion->num_free, sizeof(HjFormula));
   for (int a = 0; a < motion->num_free; a++) {
     const int direction = motion->directions[a];
-    problem->unknowns[a].name = HjReaderKeep(reader, reader->momenta[direction]);
+    problem->unknowns[a].name = HjProblemReaderKeep(reader, reader->momenta[direction]);
     problem->unknowns[a].formula = motion->momenta[a];
-    problem->section.velocities[a].name = HjReaderKeep(reader, reader->velocities[direction]);
+    problem->section.velocities[a].name = HjProblemReaderKeep(reader, reader->velocities[direction]);
     problem->section.velocities[a].formula = motion->velocity.components[direction];
     problem->section.force[a] = motion->force[a];
   }
@@ -29,11 +29,11 @@ static PetscErrorCode StateSection(HjReader *reader) {
   for (int a = 0; a < reader->system.algebroid.rank; a++)
     if (reader->system.is_dependent[a])
       problem->section.velocities[problem->section.num_velocities++] =
-          (HjNamedFormula){HjReaderKeep(reader, reader->velocities[a]), motion->velocity.components[a], 0};
+          (HjNamedFormula){HjProblemReaderKeep(reader, reader->velocities[a]), motion->velocity.components[a], 0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadEnergy(HjReader *reader, HjFormula *energy) {
+static PetscErrorCode ReadEnergy(HjProblemReader *reader, HjFormula *energy) {
   PetscFunctionBeginUser;
   const HjEntry entry = HjItemFind(reader->root, "energy");
   *energy = HJ_ZERO;
@@ -47,7 +47,7 @@ static PetscErrorCode ReadEnergy(HjReader *reader, HjFormula *energy) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode StateScalar(HjReader *reader) {
+static PetscErrorCode StateScalar(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   const HjMotion *motion = &reader->motion;
   const HjItem *system = reader->system_entry.value;
@@ -68,9 +68,10 @@ static PetscErrorCode StateScalar(HjReader *reader) {
   problem->scalar.friction = friction;
   problem->scalar.energy = energy;
   problem->num_unknowns = 1;
-  problem->unknowns = HjReaderAllocate(reader, 1, sizeof(HjNamedFormula));
-  problem->unknowns[0] = (HjNamedFormula){.name = HjReaderKeep(reader, "S"), .formula = action};
-  HjFormula *gradient = problem->scalar.gradient = HjReaderAllocate(reader, problem->num_coordinates, sizeof *gradient);
+  problem->unknowns = HjProblemReaderAllocate(reader, 1, sizeof(HjNamedFormula));
+  problem->unknowns[0] = (HjNamedFormula){.name = HjProblemReaderKeep(reader, "S"), .formula = action};
+  HjFormula *gradient = problem->scalar.gradient =
+      HjProblemReaderAllocate(reader, problem->num_coordinates, sizeof *gradient);
   for (int i = 0; i < problem->num_coordinates; i++) gradient[i] = HjVariable(graph);
 
   const HjAlgebroid *algebroid = &reader->system.algebroid;
@@ -81,7 +82,7 @@ static PetscErrorCode StateScalar(HjReader *reader) {
 }
 
 // Hamilton's equations become C, which takes far longer to compile than to derive.
-static PetscErrorCode RequireCompilable(const HjReader *reader) {
+static PetscErrorCode RequireCompilable(const HjProblemReader *reader) {
   PetscFunctionBeginUser;
   enum { MAX_OPERATIONS = 200000 };
   const HjMotion *motion = &reader->motion;
@@ -96,7 +97,7 @@ static PetscErrorCode RequireCompilable(const HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjReadEquation(HjReader *reader) {
+PetscErrorCode HjReadEquation(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   PetscCall(RequireCompilable(reader));
   HjProblem problem = reader->problem;

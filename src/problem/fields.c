@@ -2,13 +2,13 @@
 #include "field/field.h"
 #include "problem/reader.h"
 
-static char *JoinToProblemFolder(const HjReader *reader, const char *path) {
+static char *JoinToProblemFolder(const HjProblemReader *reader, const char *path) {
   const char *problem_path = reader->problem->path, *slash = strrchr(problem_path, '/');
   const int length = slash && path[0] != '/' ? (int)(slash + 1 - problem_path) : 0;
   return HjArenaPrint(&reader->problem->arena, "%.*s%s", length, problem_path, path);
 }
 
-static PetscErrorCode ReadField(HjReader *reader, HjEntry entry, HjNamedField *field) {
+static PetscErrorCode ReadField(HjProblemReader *reader, HjEntry entry, HjNamedField *field) {
   PetscFunctionBeginUser;
   static const char *const keys[] = {"file", "dataset"};
   PetscCall(HjEntryRequireMapping(entry, "{file: speed.h5, dataset: c}"));
@@ -19,14 +19,14 @@ static PetscErrorCode ReadField(HjReader *reader, HjEntry entry, HjNamedField *f
   for (int i = 0; i < reader->problem->num_coordinates; i++)
     HjRequire(reader->problem->coordinates[i].has_range, entry.key,
               "the samples of a field span the box; give '%s' a range", reader->coordinates[i]);
-  *field = (HjNamedField){.name = HjReaderKeep(reader, entry.key->text),
-                          .dataset = HjReaderKeep(reader, dataset->text),
+  *field = (HjNamedField){.name = HjProblemReaderKeep(reader, entry.key->text),
+                          .dataset = HjProblemReaderKeep(reader, dataset->text),
                           .path = JoinToProblemFolder(reader, file->text),
                           .line = entry.key->line};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode OpenField(HjReader *reader, const HjItem *key, HjNamedField *field, HjField *data) {
+static PetscErrorCode OpenField(HjProblemReader *reader, const HjItem *key, HjNamedField *field, HjField *data) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   const int dim = problem->num_coordinates;
@@ -51,12 +51,12 @@ static PetscErrorCode OpenField(HjReader *reader, const HjItem *key, HjNamedFiel
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjReadFields(HjReader *reader) {
+PetscErrorCode HjReadFields(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   const HjItem *fields = HjItemFind(reader->root, "fields").value;
-  problem->fields = HjReaderAllocate(reader, fields->count, sizeof(HjNamedField));
-  problem->field_data = HjReaderAllocate(reader, fields->count, sizeof(HjField));
+  problem->fields = HjProblemReaderAllocate(reader, fields->count, sizeof(HjNamedField));
+  problem->field_data = HjProblemReaderAllocate(reader, fields->count, sizeof(HjField));
   problem->num_fields = fields->count;
   for (int i = 0; i < fields->count; i++) {
     PetscCall(ReadField(reader, fields->entries[i], &problem->fields[i]));

@@ -264,7 +264,7 @@ static HjFormula GetLevel(HjGraph graph, HjFormula formula) {
   const double strictness = 1e-150; // Leaves out equality, and is lost in the rounding of any other difference.
   if (node.op == HJ_OP_LESS) return HjAdd(graph, HjSub(graph, a, b), HjNumber(graph, strictness));
   if (node.op == HJ_OP_LESS_EQUAL) return HjSub(graph, a, b);
-  if (node.op == HJ_OP_EQUAL) return HjUnary(graph, HJ_OP_ABS, HjSub(graph, a, b));
+  if (node.op == HJ_OP_EQUAL) return HjAbs(graph, HjSub(graph, a, b));
   const bool is_unequal = node.op == HJ_OP_SUBTRACT && a == HJ_ONE && HjGraphGetNode(graph, b).op == HJ_OP_EQUAL;
   return is_unequal ? HjIf(graph, b, HJ_ONE, HjNumber(graph, -1)) : formula;
 }

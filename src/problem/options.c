@@ -2,7 +2,7 @@
 #include "problem/reader.h"
 
 // Let the next formula use the outputs and conserved quantities by name, where the file gives the name no other use.
-static void OfferQuantities(HjReader *reader) {
+static void OfferQuantities(HjProblemReader *reader) {
   HjProblem problem = reader->problem;
   HjNames *names = &reader->names;
   const int num_outputs = problem->num_outputs, count = num_outputs + problem->num_conserved;
@@ -18,15 +18,15 @@ static void OfferQuantities(HjReader *reader) {
 
 typedef PetscErrorCode ReadFn(HjNames *names, const HjItem *item, const char *what, int allowed, HjFormula *formula);
 
-static PetscErrorCode ReadInScope(HjReader *reader, ReadFn *read, const char *option, const char *text,
+static PetscErrorCode ReadInScope(HjProblemReader *reader, ReadFn *read, const char *option, const char *text,
                                   HjFormulaScope scope, HjFormula *formula) {
   PetscFunctionBeginUser;
   const bool uses_solution = scope == HJ_FORMULA_SOLUTION || scope == HJ_FORMULA_PHASE;
   const int allowed = uses_solution ? HJ_ANY_VARIABLE : scope == HJ_FORMULA_POSITION ? HJ_POSITION : HJ_CONSTANT;
   if (uses_solution) OfferQuantities(reader);
   PetscCall(read(&reader->names, HjItemFromOption(&reader->document, option, text), "the value", allowed, formula));
-  if (uses_solution) *formula = HjReaderInMomenta(reader, *formula);
-  if (scope == HJ_FORMULA_SOLUTION) *formula = HjReaderInUnknowns(reader, *formula);
+  if (uses_solution) *formula = HjProblemReaderInMomenta(reader, *formula);
+  if (scope == HJ_FORMULA_SOLUTION) *formula = HjProblemReaderInUnknowns(reader, *formula);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -43,7 +43,7 @@ PetscErrorCode HjProblemReadSet(HjProblem problem, const char *option, const cha
 PetscErrorCode HjProblemReadValues(HjProblem problem, const char *option, const char *text, int count,
                                    const char *const names[], double values[]) {
   PetscFunctionBeginUser;
-  HjReader *reader = problem->reader;
+  HjProblemReader *reader = problem->reader;
   const HjItem *settings;
   PetscCall(HjItemSplitSettings(HjItemFromOption(&reader->document, option, text), &settings));
   for (int i = 0; i < count; i++) values[i] = NAN;

@@ -15,7 +15,7 @@ static bool IsAlreadyColumn(HjProblem problem, const HjName *name) {
 }
 
 // The key becomes a dataset and a column. It may be a reserved name only to store that very quantity, as in H: H.
-static PetscErrorCode ReadQuantity(HjReader *reader, HjEntry entry, HjFormula *formula) {
+static PetscErrorCode ReadQuantity(HjProblemReader *reader, HjEntry entry, HjFormula *formula) {
   PetscFunctionBeginUser;
   PetscCall(HjRequireName(entry.key));
   PetscCall(HjNamesReadFormula(&reader->names, entry.value, "an output", HJ_ANY_VARIABLE, formula));
@@ -29,37 +29,37 @@ static PetscErrorCode ReadQuantity(HjReader *reader, HjEntry entry, HjFormula *f
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-HjFormula HjReaderInMomenta(const HjReader *reader, HjFormula formula) {
+HjFormula HjProblemReaderInMomenta(const HjProblemReader *reader, HjFormula formula) {
   return HjMotionEliminateVelocities(&reader->system, &reader->motion, formula);
 }
 
-HjFormula HjReaderInUnknowns(const HjReader *reader, HjFormula formula) {
+HjFormula HjProblemReaderInUnknowns(const HjProblemReader *reader, HjFormula formula) {
   if (reader->problem->equation == HJ_EQUATION_SECTION) return formula;
   return HjScalarEliminateMomenta(&reader->system.algebroid, &reader->motion, reader->problem->scalar.gradient,
                                   formula);
 }
 
-static PetscErrorCode ReadQuantities(HjReader *reader, const char *key, const char *example, int *count,
+static PetscErrorCode ReadQuantities(HjProblemReader *reader, const char *key, const char *example, int *count,
                                      HjNamedFormula **quantities, HjFormula **in_momenta) {
   PetscFunctionBeginUser;
   const HjEntry mapping = HjItemFind(reader->root, key);
   PetscCall(HjEntryRequireMapping(mapping, example));
   *count = mapping.value->count;
   HjRequire(*count <= MAX_QUANTITIES, mapping.key, "'%s' has more than %d entries; keep fewer", key, MAX_QUANTITIES);
-  *quantities = HjReaderAllocate(reader, *count, sizeof(HjNamedFormula));
-  *in_momenta = HjReaderAllocate(reader, *count, sizeof(HjFormula));
+  *quantities = HjProblemReaderAllocate(reader, *count, sizeof(HjNamedFormula));
+  *in_momenta = HjProblemReaderAllocate(reader, *count, sizeof(HjFormula));
   for (int i = 0; i < *count; i++) {
     const HjEntry entry = mapping.value->entries[i];
     HjFormula formula;
     PetscCall(ReadQuantity(reader, entry, &formula));
-    formula = (*in_momenta)[i] = HjReaderInMomenta(reader, formula);
-    (*quantities)[i] =
-        (HjNamedFormula){HjReaderKeep(reader, entry.key->text), HjReaderInUnknowns(reader, formula), entry.key->line};
+    formula = (*in_momenta)[i] = HjProblemReaderInMomenta(reader, formula);
+    (*quantities)[i] = (HjNamedFormula){HjProblemReaderKeep(reader, entry.key->text),
+                                        HjProblemReaderInUnknowns(reader, formula), entry.key->line};
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjReadOutputs(HjReader *reader) {
+PetscErrorCode HjReadOutputs(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjName *hamiltonian = HjNamesFind(&reader->names, "H");
   hamiltonian->formula = reader->motion.hamiltonian;

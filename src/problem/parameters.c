@@ -1,7 +1,7 @@
 // The parameters of a problem, and the settings that override them.
 #include "problem/reader.h"
 
-PetscErrorCode HjReadParameters(HjReader *reader, const char *settings) {
+PetscErrorCode HjReadParameters(HjProblemReader *reader, const char *settings) {
   PetscFunctionBeginUser;
   HjDocument *document = reader->names.document;
   const HjItem *mapping = HjItemFind(reader->root, "parameters").value;
@@ -19,11 +19,11 @@ PetscErrorCode HjReadParameters(HjReader *reader, const char *settings) {
 
   HjProblem problem = reader->problem;
   problem->num_parameters = mapping->count;
-  problem->parameters = HjReaderAllocate(reader, mapping->count, sizeof(HjNamedFormula));
+  problem->parameters = HjProblemReaderAllocate(reader, mapping->count, sizeof(HjNamedFormula));
   for (int i = 0; i < mapping->count; i++) {
     HjName *name = HjNamesFind(&reader->names, parameters[i]);
     PetscCall(HjNamesDefine(&reader->names, name));
-    problem->parameters[i] = (HjNamedFormula){HjReaderKeep(reader, name->text), name->formula, name->key->line};
+    problem->parameters[i] = (HjNamedFormula){HjProblemReaderKeep(reader, name->text), name->formula, name->key->line};
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -10,7 +10,7 @@ static HjFormula Move(HjGraph graph, HjFormula formula, const HjCoordinate *axis
 }
 
 // The share of its change along the axis by which a formula jumps between the ends; 0 if it is periodic.
-static double MeasureJump(const HjReader *reader, const HjCoordinate *axis, HjFormula formula) {
+static double MeasureJump(const HjProblemReader *reader, const HjCoordinate *axis, HjFormula formula) {
   HjGraph graph = reader->problem->graph;
   const HjFormula period = HjNumber(graph, axis->upper - axis->lower);
   const HjFormula shifted = Move(graph, formula, axis, HjAdd(graph, axis->variable, period));
@@ -38,7 +38,7 @@ static PetscErrorCode RequireNoJump(const HjItem *item, const char *what, const 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjRequirePeriodic(const HjReader *reader, const HjItem *item, const char *what, int count,
+PetscErrorCode HjRequirePeriodic(const HjProblemReader *reader, const HjItem *item, const char *what, int count,
                                  const HjFormula formulas[]) {
   PetscFunctionBeginUser;
   for (int i = 0; reader->needs_grid && i < reader->problem->num_coordinates; i++) {
@@ -59,7 +59,7 @@ static HjFormula FindSwitch(HjGraph graph, HjFormula formula, const HjFormula op
 }
 
 // The greatest jump of `formulas[count]`. Layered media are meant to jump, and one interface may lie at the ends.
-static double MeasureSmoothJump(const HjReader *reader, const HjCoordinate *axis, int count,
+static double MeasureSmoothJump(const HjProblemReader *reader, const HjCoordinate *axis, int count,
                                 const HjFormula formulas[]) {
   double jump = 0;
   for (int k = 0; k < count; k++) {
@@ -70,7 +70,7 @@ static double MeasureSmoothJump(const HjReader *reader, const HjCoordinate *axis
   return jump;
 }
 
-PetscErrorCode HjRequirePeriodicMotion(const HjReader *reader) {
+PetscErrorCode HjRequirePeriodicMotion(const HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   const HjMotion *motion = &reader->motion;

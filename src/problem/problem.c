@@ -27,7 +27,7 @@ static PetscErrorCode RequireKnownKeys(const HjItem *root) {
 }
 
 // The top level, as far as it decides how the rest is read.
-static PetscErrorCode ReadOutline(HjReader *reader) {
+static PetscErrorCode ReadOutline(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   static const char *const equations[] = {[HJ_EQUATION_SECTION] = "section", [HJ_EQUATION_SCALAR] = "scalar"};
   const HjItem *root = reader->root;
@@ -38,7 +38,7 @@ static PetscErrorCode ReadOutline(HjReader *reader) {
   HjProblem problem = reader->problem;
   const HjItem *description = HjItemFind(root, "description").value;
   HjRequire(description->count == 0, description, "the description must be text; put it in quotes");
-  problem->description = HjReaderKeep(reader, description->text);
+  problem->description = HjProblemReaderKeep(reader, description->text);
   problem->has_time = HjItemFind(root, "time").key;
 
   reader->system_entry = HjItemFind(root, "system");
@@ -55,7 +55,7 @@ static PetscErrorCode ReadOutline(HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadDocument(HjReader *reader, const char *settings) {
+static PetscErrorCode ReadDocument(HjProblemReader *reader, const char *settings) {
   PetscFunctionBeginUser;
   reader->names.document = &reader->document;
   reader->names.graph = reader->samples.graph = reader->system.algebroid.graph = reader->problem->graph;
@@ -86,7 +86,7 @@ static PetscErrorCode Parse(MPI_Comm comm, const char *path, const char *text, c
   self->text = HjArenaPrint(&self->arena, "%s", text);
   self->graph = HjGraphCreate();
 
-  HjReader *reader = self->reader = HjArenaAllocate(&self->arena, 1, sizeof *reader);
+  HjProblemReader *reader = self->reader = HjArenaAllocate(&self->arena, 1, sizeof *reader);
   reader->problem = self;
   reader->needs_grid = needs_grid;
   reader->container = container;

@@ -133,8 +133,8 @@ typedef struct HjProblem_ {
     HjNamedFormula *columns; ///< In the variables of the rates.
   } along;
 
-  struct HjReader *reader; ///< The file's items and names, for formulas that are read later.
-  struct HjArena_ *arena;  ///< Holds every string and array above.
+  struct HjProblemReader *reader; ///< The file's items and names, for formulas that are read later.
+  struct HjArena_ *arena;         ///< Holds every string and array above.
 } * HjProblem;
 
 /// Read the file on one rank and parse it on all. `settings` is NULL or "a=1,b=2*pi", which overrides parameters; the

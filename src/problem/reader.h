@@ -5,7 +5,7 @@
 #include "problem/names.h"
 #include "problem/problem.h"
 
-typedef struct HjReader {
+typedef struct HjProblemReader {
   HjProblem problem;
   bool needs_grid;       ///< Whether the equation, the ranges and the initial values are required.
   const char *container; ///< The file with copies of the fields, or NULL to read those that the problem names.
@@ -19,56 +19,56 @@ typedef struct HjReader {
   const char *momenta[HJ_MAX_RANK], *velocities[HJ_MAX_RANK]; ///< "p_a" and "v_a" of every direction.
   HjSystem system;
   HjMotion motion;
-} HjReader;
+} HjProblemReader;
 
 /// Memory, and a copy of a text, that last as long as the problem.
-static inline void *HjReaderAllocate(const HjReader *reader, size_t count, size_t size) {
+static inline void *HjProblemReaderAllocate(const HjProblemReader *reader, size_t count, size_t size) {
   return HjArenaAllocate(&reader->problem->arena, count, size);
 }
-static inline char *HjReaderKeep(const HjReader *reader, const char *text) {
+static inline char *HjProblemReaderKeep(const HjProblemReader *reader, const char *text) {
   return HjArenaPrint(&reader->problem->arena, "%s", text);
 }
 
 /// Every name, so that the order of the file does not matter. (declarations.c)
-PetscErrorCode HjReadDeclarations(HjReader *reader);
+PetscErrorCode HjReadDeclarations(HjProblemReader *reader);
 
 /// `parameters`, with the settings of HjProblemRead(). (parameters.c)
-PetscErrorCode HjReadParameters(HjReader *reader, const char *settings);
+PetscErrorCode HjReadParameters(HjProblemReader *reader, const char *settings);
 
 /// `coordinates` and `time`. (domain.c)
-PetscErrorCode HjReadDomain(HjReader *reader);
+PetscErrorCode HjReadDomain(HjProblemReader *reader);
 
 /// `fields`. (fields.c)
-PetscErrorCode HjReadFields(HjReader *reader);
+PetscErrorCode HjReadFields(HjProblemReader *reader);
 
 /// `system`, up to Hamilton's equations. (system.c)
-PetscErrorCode HjReadSystem(HjReader *reader);
+PetscErrorCode HjReadSystem(HjProblemReader *reader);
 
 /// The unknowns and the equation for them, with `energy`. (equation.c)
-PetscErrorCode HjReadEquation(HjReader *reader);
+PetscErrorCode HjReadEquation(HjProblemReader *reader);
 
 /// `initial`, `boundary` and `exact`. (data.c)
-PetscErrorCode HjReadData(HjReader *reader);
+PetscErrorCode HjReadData(HjProblemReader *reader);
 
 /// `bounds` and `tube`. (bounds.c)
-PetscErrorCode HjReadBounds(HjReader *reader);
+PetscErrorCode HjReadBounds(HjProblemReader *reader);
 
 /// `sources` and `obstacles`, and the keys that `energy: solve` excludes. (sources.c)
-PetscErrorCode HjReadSources(HjReader *reader);
+PetscErrorCode HjReadSources(HjProblemReader *reader);
 
 /// `outputs`, `conserved` and the definitions that nothing has used. (outputs.c)
-PetscErrorCode HjReadOutputs(HjReader *reader);
+PetscErrorCode HjReadOutputs(HjProblemReader *reader);
 
 /// Refuse `formulas[count]`, which `item` states, if they differ at the two ends of a periodic axis. (periodic.c)
-PetscErrorCode HjRequirePeriodic(const HjReader *reader, const HjItem *item, const char *what, int count,
+PetscErrorCode HjRequirePeriodic(const HjProblemReader *reader, const HjItem *item, const char *what, int count,
                                  const HjFormula formulas[]);
 
 /// The same for Hamilton's equations. (periodic.c)
-PetscErrorCode HjRequirePeriodicMotion(const HjReader *reader);
+PetscErrorCode HjRequirePeriodicMotion(const HjProblemReader *reader);
 
 /// `along`. (along.c)
-PetscErrorCode HjReadAlong(HjReader *reader);
+PetscErrorCode HjReadAlong(HjProblemReader *reader);
 
 /// A formula of the solution in the variables of `mechanics.outputs`, and such a one in those of `outputs`. (outputs.c)
-HjFormula HjReaderInMomenta(const HjReader *reader, HjFormula formula);
-HjFormula HjReaderInUnknowns(const HjReader *reader, HjFormula formula);
+HjFormula HjProblemReaderInMomenta(const HjProblemReader *reader, HjFormula formula);
+HjFormula HjProblemReaderInUnknowns(const HjProblemReader *reader, HjFormula formula);

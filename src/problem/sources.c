@@ -6,7 +6,7 @@
 enum { MAX_ENTRIES = 10000 };
 
 // A point is a list, a number where there is one coordinate, or a mapping from the coordinates' names.
-static PetscErrorCode ReadPoint(HjReader *reader, const HjItem *item, double point[]) {
+static PetscErrorCode ReadPoint(HjProblemReader *reader, const HjItem *item, double point[]) {
   PetscFunctionBeginUser;
   const int dim = reader->problem->num_coordinates;
   const bool is_named = item->kind == HJ_ITEM_MAPPING;
@@ -29,7 +29,7 @@ static PetscErrorCode ReadPoint(HjReader *reader, const HjItem *item, double poi
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadSource(HjReader *reader, const HjItem *item, HjArrivalSource *source) {
+static PetscErrorCode ReadSource(HjProblemReader *reader, const HjItem *item, HjArrivalSource *source) {
   PetscFunctionBeginUser;
   static const char *const keys[] = {"at", "where", "S"};
   HjRequire(item->kind == HJ_ITEM_MAPPING, item, "a source is {at: [0, 0], S: 0} or {where: FORMULA, S: 0}");
@@ -46,7 +46,7 @@ static PetscErrorCode ReadSource(HjReader *reader, const HjItem *item, HjArrival
 
   HjGraph graph = reader->problem->graph;
   const int dim = reader->problem->num_coordinates;
-  source->point = HjReaderAllocate(reader, dim, sizeof(double));
+  source->point = HjProblemReaderAllocate(reader, dim, sizeof(double));
   PetscCall(ReadPoint(reader, at.value, source->point));
   HjFormula numbers[HJ_MAX_RANK];
   for (int i = 0; i < dim; i++) numbers[i] = HjNumber(graph, source->point[i]);
@@ -56,7 +56,8 @@ static PetscErrorCode ReadSource(HjReader *reader, const HjItem *item, HjArrival
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode FindList(const HjReader *reader, const char *key, const char *in_time, const HjItem **list) {
+static PetscErrorCode FindList(const HjProblemReader *reader, const char *key, const char *in_time,
+                               const HjItem **list) {
   PetscFunctionBeginUser;
   const HjEntry entry = HjItemFind(reader->root, key);
   *list = HjItemAsList(entry.value);
@@ -72,7 +73,7 @@ static PetscErrorCode FindList(const HjReader *reader, const char *key, const ch
 }
 
 // The cell problem needs an equation that a constant added to S leaves alone, and no data that would fix that constant.
-static PetscErrorCode RequireCellProblem(const HjReader *reader) {
+static PetscErrorCode RequireCellProblem(const HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   const HjItem *energy = HjItemFind(reader->root, "energy").value;
@@ -91,19 +92,19 @@ static PetscErrorCode RequireCellProblem(const HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjReadSources(HjReader *reader) {
+PetscErrorCode HjReadSources(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   const HjItem *sources, *obstacles;
   PetscCall(FindList(reader, "sources", "state them in 'initial'", &sources));
   problem->scalar.num_sources = sources->count;
-  problem->scalar.sources = HjReaderAllocate(reader, sources->count, sizeof(HjArrivalSource));
+  problem->scalar.sources = HjProblemReaderAllocate(reader, sources->count, sizeof(HjArrivalSource));
   for (int i = 0; i < sources->count; i++)
     PetscCall(ReadSource(reader, sources->entries[i].value, &problem->scalar.sources[i]));
 
   PetscCall(FindList(reader, "obstacles", "write bounds: {lower: -FORMULA}", &obstacles));
   problem->scalar.num_obstacles = obstacles->count;
-  problem->scalar.obstacles = HjReaderAllocate(reader, obstacles->count, sizeof(HjRegion));
+  problem->scalar.obstacles = HjProblemReaderAllocate(reader, obstacles->count, sizeof(HjRegion));
   for (int i = 0; i < obstacles->count; i++) {
     const HjItem *item = obstacles->entries[i].value;
     HjRegion *obstacle = &problem->scalar.obstacles[i];

@@ -2,10 +2,12 @@
 #include "formula/calculus.h"
 #include "problem/reader.h"
 
-static HjEntry Find(const HjReader *reader, const char *key) { return HjItemFind(reader->system_entry.value, key); }
+static HjEntry Find(const HjProblemReader *reader, const char *key) {
+  return HjItemFind(reader->system_entry.value, key);
+}
 
 // Identities are decided at sample points, so a formula that is finite at none of them must not get that far.
-static PetscErrorCode ReadSampled(HjReader *reader, const HjItem *item, const char *what, int allowed,
+static PetscErrorCode ReadSampled(HjProblemReader *reader, const HjItem *item, const char *what, int allowed,
                                   HjFormula *formula) {
   PetscFunctionBeginUser;
   PetscCall(HjNamesReadFormula(&reader->names, item, what, allowed, formula));
@@ -22,7 +24,8 @@ typedef struct {
   int allowed;
 } Components;
 
-static PetscErrorCode ReadComponents(HjReader *reader, HjEntry entry, const Components *form, HjFormula formulas[]) {
+static PetscErrorCode ReadComponents(HjProblemReader *reader, HjEntry entry, const Components *form,
+                                     HjFormula formulas[]) {
   PetscFunctionBeginUser;
   PetscCall(HjEntryRequireMapping(entry, form->example));
   for (int i = 0; i < entry.value->count; i++) {
@@ -34,7 +37,7 @@ static PetscErrorCode ReadComponents(HjReader *reader, HjEntry entry, const Comp
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadAnchors(HjReader *reader) {
+static PetscErrorCode ReadAnchors(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjAlgebroid *algebroid = &reader->system.algebroid;
   Components form = {"an anchor", "{x: 1, y: -x}", "coordinate", algebroid->dim, reader->coordinates, HJ_POSITION};
@@ -48,12 +51,12 @@ static PetscErrorCode ReadAnchors(HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static const char *NameDirection(const HjReader *reader, int a) {
+static const char *NameDirection(const HjProblemReader *reader, int a) {
   return a == HJ_DRIFT ? "drift" : reader->directions[a];
 }
 
 // Read the key "a, b".
-static PetscErrorCode ReadPair(const HjReader *reader, const HjItem *key, int pair[2]) {
+static PetscErrorCode ReadPair(const HjProblemReader *reader, const HjItem *key, int pair[2]) {
   PetscFunctionBeginUser;
   const char *comma = strchr(key->text, ',');
   HjRequire(comma && !strchr(comma + 1, ','), key, "'%s' is not a pair of directions; write it as in e1, e2: {e3: 1}",
@@ -72,7 +75,7 @@ typedef const HjItem *KeyTable[HJ_MAX_RANK + 1][HJ_MAX_RANK + 1];
 
 // Under a Lagrangian every bracket must fit the anchors. Under a Hamiltonian a misfit is the skew-symmetric algebroid's
 // freedom, but one with the drift is a force, and the scalar equation would drop it.
-static PetscErrorCode RequireFit(const HjReader *reader, HjEntry brackets, KeyTable keys) {
+static PetscErrorCode RequireFit(const HjProblemReader *reader, HjEntry brackets, KeyTable keys) {
   PetscFunctionBeginUser;
   const HjAlgebroid *algebroid = &reader->system.algebroid;
   const bool is_lagrangian = Find(reader, "lagrangian").key,
@@ -92,7 +95,7 @@ static PetscErrorCode RequireFit(const HjReader *reader, HjEntry brackets, KeyTa
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadBrackets(HjReader *reader) {
+static PetscErrorCode ReadBrackets(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjAlgebroid *algebroid = &reader->system.algebroid;
   const HjEntry brackets = Find(reader, "brackets");
@@ -123,7 +126,7 @@ static PetscErrorCode ReadBrackets(HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadConstraints(HjReader *reader) {
+static PetscErrorCode ReadConstraints(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjSystem *system = &reader->system;
   const int rank = system->algebroid.rank;
@@ -149,7 +152,7 @@ static PetscErrorCode ReadConstraints(HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadLagrangian(HjReader *reader, const HjItem *item) {
+static PetscErrorCode ReadLagrangian(HjProblemReader *reader, const HjItem *item) {
   PetscFunctionBeginUser;
   PetscCall(ReadSampled(reader, item, "the Lagrangian", HJ_POSITION | HJ_NAME_VELOCITY, &reader->system.function));
   const HjFlaw flaw = HjMotionFromLagrangian(&reader->system, &reader->samples, &reader->motion);
@@ -167,7 +170,7 @@ static PetscErrorCode ReadLagrangian(HjReader *reader, const HjItem *item) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode ReadHamiltonian(HjReader *reader, const HjItem *item) {
+static PetscErrorCode ReadHamiltonian(HjProblemReader *reader, const HjItem *item) {
   PetscFunctionBeginUser;
   const int allowed = HJ_POSITION | HJ_NAME_MOMENTUM | HJ_NAME_ACTION;
   PetscCall(ReadSampled(reader, item, "the Hamiltonian", allowed, &reader->system.function));
@@ -175,7 +178,7 @@ static PetscErrorCode ReadHamiltonian(HjReader *reader, const HjItem *item) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode RequireOneForm(const HjReader *reader) {
+static PetscErrorCode RequireOneForm(const HjProblemReader *reader) {
   PetscFunctionBeginUser;
   const HjItem *hamiltonian = Find(reader, "hamiltonian").key, *lagrangian = Find(reader, "lagrangian").key;
   const HjItem *constraints = Find(reader, "constraints").key, *drift = Find(reader, "drift").key;
@@ -188,7 +191,7 @@ static PetscErrorCode RequireOneForm(const HjReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjReadSystem(HjReader *reader) {
+PetscErrorCode HjReadSystem(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   PetscCall(RequireOneForm(reader));
   HjSystem *system = &reader->system;

@@ -12,7 +12,7 @@
 #define PATH "fuzz.yaml"
 
 // In place of problem/fields.c, so that no input opens a file.
-PetscErrorCode HjReadFields(HjReader *reader) {
+PetscErrorCode HjReadFields(HjProblemReader *reader) {
   (void)reader;
   return PETSC_SUCCESS;
 }

@@ -7,8 +7,8 @@
 #include <cmocka.h>
 #include <sys/stat.h>
 
-#include "analysis/capacity.h"
 #include "scratch.h"
+#include "solve/capacity.h"
 
 static void Write(const char *path, const char *text) {
   char folder[PATH_MAX];

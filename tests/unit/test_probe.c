@@ -7,14 +7,14 @@
 
 #include <cmocka.h>
 
-#include "analysis/probe.h"
-#include "analysis/store.h"
-#include "analysis/stored.h"
+#include "analysis/probe/probe.h"
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
-#include "io/pages.h"
-#include "io/reader.h"
+#include "readout/stored.h"
+#include "result/pages.h"
+#include "result/reader.h"
 #include "scratch.h"
+#include "solve/store.h"
 #include "solvers/sample.h"
 
 #define RESULT "result.h5"

@@ -8,9 +8,9 @@
 
 #include <cmocka.h>
 
-#include "io/pages.h"
-#include "io/reader.h"
-#include "io/result.h"
+#include "result/pages.h"
+#include "result/reader.h"
+#include "result/result.h"
 #include "scratch.h"
 
 #define PATH "result.h5"

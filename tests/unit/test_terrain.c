@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "meshes/domain.h"
+#include "domain/domain.h"
 #include "solvers/sample.h"
 #include "solvers/sources/terrain.h"
 

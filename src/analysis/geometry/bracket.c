@@ -83,7 +83,7 @@ static void DeriveMetric(HjGeometry *geometry) {
   HjFactors *factors = HjAllocateOrAbort(1, sizeof *factors);
   geometry->has_metric = geometry->is_quadratic && HjFactorDefinite(samples, &geometry->cometric, factors) < 0;
   for (int k = 0; k < rank && geometry->has_metric; k++) {
-    const HjFormula *equation = factors->steps[k].equation, root = HjUnary(graph, HJ_OP_SQRT, equation[k]);
+    const HjFormula *equation = factors->steps[k].equation, root = HjSqrt(graph, equation[k]);
     for (int a = 0; a < rank; a++) geometry->orthonormal.entries[k][a] = HjDiv(graph, equation[a], root);
   }
   free(factors);

@@ -20,7 +20,7 @@ static HjFormula GetSwitch(HjGraph graph, HjNode node) {
 // The same for where a smooth peak or step stands out from its tails.
 static HjFormula GetPeak(HjGraph graph, HjNode node) {
   if (node.op != HJ_OP_EXP && node.op != HJ_OP_TANH && node.op != HJ_OP_COSH) return HJ_ZERO;
-  return HjSub(graph, HjUnary(graph, HJ_OP_ABS, node.operands[0]), HjNumber(graph, TAIL));
+  return HjSub(graph, HjAbs(graph, node.operands[0]), HjNumber(graph, TAIL));
 }
 
 bool HjHasBranches(HjGraph graph, int count, const HjFormula formulas[], int num_variables,

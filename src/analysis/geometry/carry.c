@@ -2,11 +2,11 @@
 
 #include <math.h>
 
-#include "analysis/description.h"
-#include "analysis/store.h"
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
 #include "io/text.h"
+#include "solve/description.h"
+#include "solve/store.h"
 
 // How much a solution may vary along the fibres, as a share of its size, and still be one of the reduced system.
 #define FIBRE_TOLERANCE 1e-3

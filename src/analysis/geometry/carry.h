@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/geometry/morphism.h"
-#include "analysis/stored.h"
+#include "readout/stored.h"
 
 /// The problem of `source` is one of the two of the morphism. A solution of the reduced one is lifted. One of the full
 /// problem must be the same all along each fibre of the map, which must keep some coordinates and drop the rest.

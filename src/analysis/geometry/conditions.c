@@ -154,7 +154,7 @@ bool HjAddMeasureConditions(HjGeometry *geometry, const HjCondition divergences[
 
 // What gives a lower index the units of the others.
 static HjFormula GetDirectionWeight(const HjGeometry *geometry, int a) {
-  return geometry->has_metric ? HjUnary(geometry->graph, HJ_OP_SQRT, geometry->cometric.entries[a][a]) : HJ_ONE;
+  return geometry->has_metric ? HjSqrt(geometry->graph, geometry->cometric.entries[a][a]) : HJ_ONE;
 }
 
 // The same for the index of a coordinate: a sphere has radius 1, and any other range length 1.

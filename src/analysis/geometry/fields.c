@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-#include "analysis/description.h"
-#include "io/result.h"
 #include "meshes/transfer.h"
+#include "result/result.h"
+#include "solve/description.h"
 
 typedef enum { SIGMA, DENSITY, OBSTRUCTION, UNIT_OBSTRUCTION, FACTOR, GAUGE, NUM_KINDS } Kind;
 

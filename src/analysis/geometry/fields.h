@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/geometry/findings.h"
-#include "analysis/stored.h"
+#include "readout/stored.h"
 
 /// The result records `options`. `report` hears which fields it has, and may be NULL. Collective.
 PetscErrorCode HjStoreFindings(const HjFindings *findings, const char *path, const char *options, PetscViewer report);

@@ -22,12 +22,12 @@ static PetscErrorCode ReadTriple(const HjGeometry *geometry, const HjItem *key, 
 
 PetscErrorCode HjReadGauge(const HjGeometry *geometry, HjBivector *truncated, bool *is_stated) {
   PetscFunctionBeginUser;
-  HjReader *reader = geometry->problem->reader;
+  HjProblemReader *reader = geometry->problem->reader;
   const HjEntry gauge = HjItemFind(reader->root, "gauge");
   *is_stated = gauge.key;
   *truncated = geometry->given;
   PetscCall(HjEntryRequireMapping(gauge, "{\"e1, e2, e3\": -m*R^2}"));
-  uint64_t *sets = HjReaderAllocate(reader, gauge.value->count, sizeof *sets);
+  uint64_t *sets = HjProblemReaderAllocate(reader, gauge.value->count, sizeof *sets);
   for (int i = 0; i < gauge.value->count; i++) {
     const HjEntry entry = gauge.value->entries[i];
     int triple[3];

@@ -50,7 +50,7 @@ static void PullBack(const HjMorphism *morphism, int count, const HjFormula form
 
 static PetscErrorCode ReadImage(const HjMorphism *morphism, HjEntry map, const char *name, HjFormula *image) {
   PetscFunctionBeginUser;
-  HjReader *reader = morphism->full->problem->reader;
+  HjProblemReader *reader = morphism->full->problem->reader;
   const HjEntry entry = HjItemFind(map.value, name);
   const HjName *namesake = HjNamesFind(&reader->names, name);
   if (entry.key) {
@@ -63,7 +63,7 @@ static PetscErrorCode ReadImage(const HjMorphism *morphism, HjEntry map, const c
               morphism->reduced.problem->path);
     *image = namesake->formula;
   }
-  *image = HjReaderInMomenta(reader, *image);
+  *image = HjProblemReaderInMomenta(reader, *image);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -86,7 +86,7 @@ PetscErrorCode HjMorphismCreate(HjGeometry *full, HjProblem reduced, HjMorphism 
   self->full = full;
   HjGeometrySetUp(reduced, &self->reduced);
   const HjTrial *trial = &self->reduced.trial;
-  HjReader *reader = full->problem->reader;
+  HjProblemReader *reader = full->problem->reader;
   PetscCheck(!reduced->num_fields, reader->document.comm, HJ_ERROR_INPUT,
              "%s: a reduced problem cannot have 'fields'; write them as formulas", reduced->path);
   const HjEntry map = HjItemFind(reader->root, "reduction");

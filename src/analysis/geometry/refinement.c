@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "analysis/capacity.h"
+#include "domain/domain.h"
 #include "formula/calculus.h"
 #include "formula/memory.h"
-#include "meshes/domain.h"
+#include "solve/capacity.h"
 
 enum {
   FEWEST_CELLS = 8,

@@ -115,13 +115,13 @@ static HjFormula BoundNode(HjGraph graph, HjFormula formula, const HjFormula bou
   if (node.op == HJ_OP_ADD || node.op == HJ_OP_SUBTRACT) return HjAdd(graph, bounds[0], bounds[1]);
   if (node.op == HJ_OP_IF) return HjIf(graph, node.operands[0], bounds[1], bounds[2]);
   if (node.op == HJ_OP_LIST) return HjChainRule(graph, formula, bounds);
-  HjFormula bound = HjUnary(graph, HJ_OP_ABS, formula);
+  HjFormula bound = HjAbs(graph, formula);
   if (node.op == HJ_OP_LOOKUP) return bound;
   // An exponent counts as exact, since the logarithm of a negative base would spoil the bound.
   for (int i = 0; i < (node.op == HJ_OP_POWER ? 1 : HjOpGetArity(node.op)); i++) {
     HjFormula slopes[3] = {HJ_ZERO};
     slopes[i] = bounds[i];
-    bound = HjAdd(graph, bound, HjUnary(graph, HJ_OP_ABS, HjChainRule(graph, formula, slopes)));
+    bound = HjAdd(graph, bound, HjAbs(graph, HjChainRule(graph, formula, slopes)));
   }
   return bound;
 }

@@ -1,10 +1,10 @@
 // A chart while it is put together from what the user asked for. Every rank reads the request; rank 0 reads the values.
 #pragma once
 
-#include "analysis/stored.h"
 #include "figure/chart.h"
 #include "hamjac.h"
 #include "problem/arena.h"
+#include "readout/stored.h"
 
 typedef struct {
   int count;

@@ -1,8 +1,8 @@
 #include "analysis/plot/slice.h"
 
 #include "analysis/plot/choice.h"
-#include "analysis/readout.h"
 #include "formula/calculus.h"
+#include "readout/readout.h"
 
 #define MAX_TIMES 6 // In a line plot.
 

@@ -142,7 +142,7 @@ static double AddCurve(const HjStudyTable *table, int field, int style, Curves *
 static bool SaveFigure(const char *path, const HjStudyTable *table, char message[]) {
   Curves curves = {0};
   char title[96], slope[16];
-  HjGuide guide = {.label = slope, .slope = table->order};
+  HjSlopeLine guide = {.label = slope, .slope = table->order};
   double lowest = INFINITY;
   for (int f = 0; f < table->num_fields; f++) {
     // A field that the scheme holds exactly would squeeze the others.

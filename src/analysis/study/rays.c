@@ -63,9 +63,9 @@ static void Review(void *context, int path, double state[], HjStepLimits *limits
 }
 
 // Returns whether any path enters.
-static bool Launch(Tracer *self, const HjWindow *window, int first) {
+static bool Launch(Tracer *self, const HjSourceWindow *window, int first) {
   const HjFlow *flow = &self->flow;
-  HjWindowGetPoints(flow, window, first, self->starts);
+  HjSourceWindowGetPoints(flow, window, first, self->starts);
   const HjLanes *velocity = HjBatchMapApply(window->source->velocity, (const HjLanes *)self->starts);
   const HjLanes *state = HjBatchMapApply(window->source->state, (const HjLanes *)self->starts);
   bool enters = false;
@@ -86,7 +86,7 @@ static bool Launch(Tracer *self, const HjWindow *window, int first) {
 }
 
 // Keep the points where the paths stand, while there are fewer than `limit`. Returns whether any path goes on.
-static bool Collect(Tracer *self, int limit, HjRays *rays) {
+static bool Collect(Tracer *self, int limit, HjRayPoints *rays) {
   const HjFlow *flow = &self->flow;
   bool goes_on = false;
   for (int i = 0; i < HJ_BATCH && rays->count < limit; i++) {
@@ -100,7 +100,7 @@ static bool Collect(Tracer *self, int limit, HjRays *rays) {
   return goes_on;
 }
 
-static PetscErrorCode Follow(Tracer *self, int limit, HjRays *rays) {
+static PetscErrorCode Follow(Tracer *self, int limit, HjRayPoints *rays) {
   PetscFunctionBeginUser;
   double *state[MAX_SIZE];
   const double *scales[MAX_SIZE];
@@ -114,7 +114,7 @@ static PetscErrorCode Follow(Tracer *self, int limit, HjRays *rays) {
 }
 
 // Flow that spreads loses most paths through the faces, so the next ones start around those that arrived.
-static void Narrow(const Tracer *self, HjWindow *window) {
+static void Narrow(const Tracer *self, HjSourceWindow *window) {
   for (int f = 0; f < window->num_free; f++) {
     const int a = window->free_axes[f];
     double lower = INFINITY, upper = -INFINITY;
@@ -127,9 +127,9 @@ static void Narrow(const Tracer *self, HjWindow *window) {
   }
 }
 
-static PetscErrorCode TraceSource(Tracer *self, const HjSource *source, int limit, HjRays *rays) {
+static PetscErrorCode TraceSource(Tracer *self, const HjSource *source, int limit, HjRayPoints *rays) {
   PetscFunctionBeginUser;
-  HjWindow window = HjSourceGetWhole(&self->flow, source);
+  HjSourceWindow window = HjSourceGetWhole(&self->flow, source);
   const int enough = PetscMin(limit, rays->count + ENOUGH_POINTS);
   for (int n = 0; n < (window.num_free ? MAX_BUNDLES : 1) && rays->count < enough; n++) {
     if (!Launch(self, &window, n * HJ_BATCH)) break;
@@ -139,7 +139,7 @@ static PetscErrorCode TraceSource(Tracer *self, const HjSource *source, int limi
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjRaysTrace(HjProblem problem, bool is_final, HjRays *rays) {
+PetscErrorCode HjRayPointsTrace(HjProblem problem, bool is_final, HjRayPoints *rays) {
   PetscFunctionBeginUser;
   Tracer *self;
   PetscCall(PetscNew(&self));

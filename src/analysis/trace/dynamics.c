@@ -61,7 +61,7 @@ static void GetAngles(const HjDynamics *self, const HjSphere *sphere, Angle *pol
   HjGraph graph = self->problem->graph;
   const HjFormula gap = HjNumber(graph, POLE_GAP), y = self->state[sphere->azimuth], z = self->state[sphere->height];
   const HjFormula x = HjAdd(graph, self->state[sphere->polar], HjNumber(graph, 1e-100));
-  const HjFormula radius = HjBinary(graph, HJ_OP_HYPOT, x, y), off_axis = HjBinary(graph, HJ_OP_MAX, radius, gap);
+  const HjFormula radius = HjBinary(graph, HJ_OP_HYPOT, x, y), off_axis = HjMax(graph, radius, gap);
   const HjFormula length = HjBinary(graph, HJ_OP_HYPOT, off_axis, z);
   *polar = (Angle){HjBinary(graph, HJ_OP_ATAN2, off_axis, z), HjDiv(graph, off_axis, length), HjDiv(graph, z, length)};
   *azimuth = (Angle){HjBinary(graph, HJ_OP_ATAN2, y, x), HjDiv(graph, y, radius), HjDiv(graph, x, radius)};

@@ -5,8 +5,8 @@
 // poles.
 #pragma once
 
-#include "analysis/stored.h"
 #include "formula/evaluate.h"
+#include "readout/stored.h"
 
 enum { HJ_ROW_TIME, HJ_ROW_COORDINATES };
 

@@ -27,7 +27,7 @@ static HjFormula GetShellCorrection(const HjDynamics *dynamics) {
     const HjFormula slope = problem->scalar.gradient[i];
     const HjFormula term = HjMul(graph, slope, HjDerivative(graph, problem->scalar.hamiltonian, slope));
     sum = HjAdd(graph, sum, term);
-    size = HjAdd(graph, size, HjUnary(graph, HJ_OP_ABS, term));
+    size = HjAdd(graph, size, HjAbs(graph, term));
   }
   const HjFormula residual =
       HjAdd(graph, problem->scalar.hamiltonian, HjSub(graph, problem->scalar.energy, dynamics->energy));

@@ -5,7 +5,7 @@
 // Largest magnitudes over the rows of all paths. Each conserved quantity adds its change.
 enum { BALANCE, WORK, DRIFT, UNKNOWNS, CONSERVED };
 
-struct HjReport_ {
+struct HjTraceReport_ {
   HjTracerRecipe recipe;
   const HjDynamics *dynamics;
   double counts[HJ_NUM_EVENT_KINDS], firsts[HJ_NUM_EVENT_KINDS]; // Of paths, and the first one's index.
@@ -36,10 +36,10 @@ static const struct {
     [HJ_EVENT_KINK] = {"meets a kink of S", "; where other paths meet it, it is optimal no longer"},
 };
 
-PetscErrorCode HjReportCreate(const HjTracerRecipe *recipe, HjReport *report) {
+PetscErrorCode HjTraceReportCreate(const HjTracerRecipe *recipe, HjTraceReport *report) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(report));
-  HjReport self = *report;
+  HjTraceReport self = *report;
   self->recipe = *recipe;
   self->dynamics = recipe->starts->dynamics;
   self->num_gauges = CONSERVED + self->dynamics->problem->num_conserved;
@@ -49,7 +49,7 @@ PetscErrorCode HjReportCreate(const HjTracerRecipe *recipe, HjReport *report) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjReportDestroy(HjReport *report) {
+PetscErrorCode HjTraceReportDestroy(HjTraceReport *report) {
   PetscFunctionBeginUser;
   if (*report) PetscCall(PetscFree3((*report)->gauges, (*report)->first_row, (*report)->last_row));
   PetscCall(PetscFree(*report));
@@ -64,7 +64,8 @@ PETSC_ATTRIBUTE_FORMAT(2, 3) static void Append(char text[], const char *format,
   va_end(arguments);
 }
 
-static void DescribeEvent(HjReport self, const HjPath *path, const HjEvent *event, const double last[], char text[]) {
+static void DescribeEvent(HjTraceReport self, const HjPath *path, const HjEvent *event, const double last[],
+                          char text[]) {
   const HjEventKind kind = event->kind;
   const char *name = HjDynamicsGetName(self->dynamics, event->row);
   if (self->recipe.starts->has_table) Append(text, "path %zu", path->index + 1);
@@ -90,7 +91,7 @@ static void Raise(double *gauge, double value) {
   if (fabs(value) > *gauge) *gauge = fabs(value);
 }
 
-static void Measure(HjReport self, const double first[], const double row[]) {
+static void Measure(HjTraceReport self, const double first[], const double row[]) {
   const HjColumns *columns = self->recipe.columns;
   Raise(&self->gauges[BALANCE], row[columns->hamiltonian] - first[columns->hamiltonian] - row[columns->work]);
   Raise(&self->gauges[WORK], row[columns->work]);
@@ -100,7 +101,7 @@ static void Measure(HjReport self, const double first[], const double row[]) {
     Raise(&self->gauges[n], row[c] - first[c]);
 }
 
-void HjReportAdd(HjReport report, const HjPath *path) {
+void HjTraceReportAdd(HjTraceReport report, const HjPath *path) {
   const size_t width = (size_t)report->recipe.columns->count;
   const double *last = path->rows + (size_t)(path->num_rows - 1) * width;
   const HjEvent *events[] = {&path->fortune.end, &path->fortune.pole, &path->fortune.kink};
@@ -117,14 +118,14 @@ void HjReportAdd(HjReport report, const HjPath *path) {
   memcpy(report->last_row, last_sound, width * sizeof *last);
 }
 
-PetscErrorCode HjReportRefuseStart(HjReport report, char message[]) {
+PetscErrorCode HjTraceReportRefuseStart(HjTraceReport report, char message[]) {
   const bool is_outside = report->counts[HJ_EVENT_OUTSIDE] > 0;
   Append(message, "%s", report->texts[is_outside ? HJ_EVENT_OUTSIDE : HJ_EVENT_UNREACHED]);
   return is_outside ? HJ_ERROR_INPUT : HJ_ERROR_NO_SOLUTION;
 }
 
 // Afterwards all ranks have the totals, and the text of the first path of each kind.
-static PetscErrorCode Merge(MPI_Comm comm, HjReport self) {
+static PetscErrorCode Merge(MPI_Comm comm, HjTraceReport self) {
   PetscFunctionBeginUser;
   double firsts[HJ_NUM_EVENT_KINDS];
   PetscCallMPI(MPI_Allreduce(self->firsts, firsts, HJ_NUM_EVENT_KINDS, MPI_DOUBLE, MPI_MIN, comm));
@@ -139,7 +140,7 @@ static PetscErrorCode Merge(MPI_Comm comm, HjReport self) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void PrintGauges(HjReport self, FILE *file) {
+static void PrintGauges(HjTraceReport self, FILE *file) {
   const HjColumns *columns = self->recipe.columns;
   const double *gauges = self->gauges, *first = self->first_row, *last = self->last_row;
   const bool is_lone = self->recipe.starts->count == 1;
@@ -162,7 +163,7 @@ static void PrintGauges(HjReport self, FILE *file) {
   }
 }
 
-PetscErrorCode HjReportConclude(MPI_Comm comm, HjReport report, FILE *file) {
+PetscErrorCode HjTraceReportConclude(MPI_Comm comm, HjTraceReport report, FILE *file) {
   PetscFunctionBeginUser;
   int rank;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));

@@ -22,7 +22,7 @@ typedef struct {
   HjColumns columns;
   HjTracerRecipe recipe;
   HjPathTracer tracer;
-  HjReport report;
+  HjTraceReport report;
 
   size_t width, round_bundles; // Paths per bundle, and bundles per rank and round.
   size_t num_paths;            // Of this rank, in this round.
@@ -82,7 +82,7 @@ static PetscErrorCode Prepare(Trace *self, const char *path, const HjTraceOption
   self->recipe.columns = &self->columns;
   self->recipe.samples = options->samples ? options->samples : DEFAULT_SAMPLES;
   PetscCall(HjPathTracerCreate(self->comm, &self->recipe, &self->tracer));
-  PetscCall(HjReportCreate(&self->recipe, &self->report));
+  PetscCall(HjTraceReportCreate(&self->recipe, &self->report));
   PetscCall(Allocate(self));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -108,7 +108,7 @@ static PetscErrorCode TraceBundles(Trace *self, size_t first_bundle, size_t end_
     PetscCall(HjPathTracerRun(self->tracer, (int)PetscMin(self->width, self->num_paths - n), &self->paths[n]));
   for (size_t n = 0; n < self->num_paths; n++) {
     if (self->starts.is_open && self->starts.is_reversed) CountFromSource(self, &self->paths[n]);
-    HjReportAdd(self->report, &self->paths[n]);
+    HjTraceReportAdd(self->report, &self->paths[n]);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -118,7 +118,7 @@ static PetscErrorCode RequireSoundResult(Trace *self) {
   char message[HJ_MESSAGE_SIZE] = "";
   PetscCall(HjErrorShare(self->comm, HJ_ERROR_FILE, HjGuideGetMessage(self->recipe.guide)));
   if (!self->starts.has_table) {
-    int code = (int)HjReportRefuseStart(self->report, message);
+    int code = (int)HjTraceReportRefuseStart(self->report, message);
     PetscCallMPI(MPI_Bcast(&code, 1, MPI_INT, 0, self->comm));
     PetscCall(HjErrorShare(self->comm, (PetscErrorCode)code, message));
   }
@@ -208,7 +208,7 @@ static PetscErrorCode Run(Trace *self, const char *path, const HjTraceOptions *o
   }
   if (is_spooled) PetscCall(PrintSpool(self, table));
   if (self->recipe.guide && rank == 0) HjStoredWarnIfPartial(&self->stored, report);
-  PetscCall(HjReportConclude(self->comm, self->report, report));
+  PetscCall(HjTraceReportConclude(self->comm, self->report, report));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -218,7 +218,7 @@ PetscErrorCode HjTraceRun(MPI_Comm comm, const char *path, const HjTraceOptions 
   const PetscErrorCode outcome = Run(&self, path, options, table, report);
   if (self.spool) (void)fclose(self.spool);
   PetscCall(PetscFree3(self.paths, self.rows, self.text));
-  PetscCall(HjReportDestroy(&self.report));
+  PetscCall(HjTraceReportDestroy(&self.report));
   PetscCall(HjPathTracerDestroy(&self.tracer));
   PetscCall(HjColumnsDestroy(&self.columns));
   PetscCall(HjStartsDestroy(&self.starts));
