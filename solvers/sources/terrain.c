@@ -9,6 +9,9 @@
 static void FillWalls(const HjWindow *window, const int index[], const unsigned char *restrict marks, int length,
                       unsigned short *restrict walls) {
   const int last = window->dim - 1;
+  // A fresh page that is read before it is written faults twice.
+  const unsigned short solid = (unsigned short)(HJ_SOLID | ((1U << 2 * window->dim) - 1));
+  for (int j = 0; j < length; j++) walls[j] = marks[j] & HJ_MARK_INSIDE ? solid : 0;
   for (int a = 0; a < window->dim; a++) {
     const ptrdiff_t stride = (ptrdiff_t)window->strides[a];
     const int has_lower = index[a] > 0, has_upper = index[a] + (a == last ? length : 1) < window->box.count[a];
@@ -19,8 +22,6 @@ static void FillWalls(const HjWindow *window, const int index[], const unsigned 
     for (int j = first; j < length; j++) walls[j] |= marks[j - stride] & (way | HJ_MARK_INSIDE) ? lower : 0;
     for (int j = 0; j < end; j++) walls[j] |= (marks[j] & way) | (marks[j + stride] & HJ_MARK_INSIDE) ? upper : 0;
   }
-  const unsigned short solid = (unsigned short)(HJ_SOLID | ((1U << 2 * window->dim) - 1));
-  for (int j = 0; j < length; j++) walls[j] |= marks[j] & HJ_MARK_INSIDE ? solid : 0;
 }
 
 static PetscErrorCode MarkObstacle(HjSite *site, const HjRegion *obstacle, const HjWindow *window,

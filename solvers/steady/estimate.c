@@ -61,8 +61,8 @@ PetscErrorCode HjTrackAdd(HjTrack *track, const HjSolvedGrid *solved) {
   const double began = MPI_Wtime();
   PetscCall(MeasureGap(track, solved));
   track->grid = solved->grid;
-  PetscCall(VecDuplicate(solved->unknowns, &track->unknowns));
-  PetscCall(VecCopy(solved->unknowns, track->unknowns));
+  PetscCall(PetscObjectReference((PetscObject)solved->unknowns));
+  track->unknowns = solved->unknowns;
   track->seconds += MPI_Wtime() - began;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

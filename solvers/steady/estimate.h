@@ -16,7 +16,7 @@ typedef struct {
 PetscErrorCode HjTrackClear(HjTrack *track);
 
 /// Add the next finer grid, which must outlive the track. Pass NULL for one that was not solved at the order asked for.
-/// Collective.
+/// The track keeps a reference to the unknowns, and overwrites them when it gets the next grid. Collective.
 PetscErrorCode HjTrackAdd(HjTrack *track, const HjSolvedGrid *solved);
 
 /// In place of adding the finest grid: do that, and fill in the solution's estimate. Collective.

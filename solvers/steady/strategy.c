@@ -60,6 +60,7 @@ struct HjStrategy_ {
   Vec settled;        // While the order is raised: the last state that converged, from which each round starts.
   Vec defect;         // While the first-order scheme is corrected.
   double last_change; // By the latest correction.
+  double precision;   // What the solve from a smooth guess reached, if faint kinks are all that is left; or 0.
 };
 
 PetscErrorCode HjStrategyCreate(HjLevel level, HjNewton newton, const HjGuess *guess, Vec state, HjStrategy *strategy) {
@@ -101,6 +102,7 @@ PetscErrorCode HjStrategyArchive(HjStrategy strategy, HjArchive archive) {
     PetscCall(HjArchiveVector(archive, "settled", strategy->level->grid, strategy->settled));
   }
   if (strategy->phase == CORRECTED) PetscCall(HjArchiveNumbers(archive, "last_change", 1, &strategy->last_change));
+  if (strategy->phase >= RAISED_ORDER) PetscCall(HjArchiveNumbers(archive, "precision", 1, &strategy->precision));
   if (strategy->kinks) PetscCall(HjKinksArchive(strategy->kinks, archive));
   PetscCall(HjNewtonArchive(strategy->newton, archive));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -153,7 +155,7 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
       goal.trust = fmin(goal.trust, 4 * KINK_TRUST / num_nodes);
     else goal.trust /= pow(8, PetscMax(strategy->round - 1, 0));
   } else {
-    goal.precision = GetPrecision(strategy);
+    goal.precision = fmax(GetPrecision(strategy), strategy->precision);
     // An H with corners of its own makes Newton's method hop among states that differ by much less than a kink's error.
     goal.fair_precision = HasKinks(strategy) ? FAIR_KINKED * pow(num_nodes, -2) : FAIR_SMOOTH;
 
@@ -211,6 +213,16 @@ static PetscErrorCode BeginRaising(HjStrategy strategy, int round) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The guess has measured the level's error, and a few marks are no reason to aim far below that.
+static PetscErrorCode BeginMending(HjStrategy strategy) {
+  PetscFunctionBeginUser;
+  double size;
+  PetscCall(VecNorm(strategy->state, NORM_2, &size));
+  strategy->precision = HjNewtonGetError(strategy->newton) * sqrt((double)strategy->level->grid->num_global) / size;
+  PetscCall(BeginRaising(strategy, 1));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // What looked like kinks on the coarser grid may have been waves that it did not resolve. Real ones are for the
 // first-order scheme to place, unless they are so faint that the coarser grid saw none.
 static PetscErrorCode AfterGuess(HjStrategy strategy, bool is_solved) {
@@ -219,7 +231,7 @@ static PetscErrorCode AfterGuess(HjStrategy strategy, bool is_solved) {
   if (is_solved && strategy->kinks) PetscCall(HjKinksFind(strategy->kinks, strategy->state, false, &has_kinks));
   const bool are_faint = has_kinks && strategy->guess->quality == HJ_QUALITY_SMOOTH &&
                          strategy->level->scheme->is_convex && HjKinksGetShare(strategy->kinks) < FAINT_SHARE;
-  if (are_faint) PetscCall(BeginRaising(strategy, 1));
+  if (are_faint) PetscCall(BeginMending(strategy));
   else if (!is_solved || has_kinks) strategy->phase = FIRST_ORDER;
   else Finish(strategy, HJ_QUALITY_SMOOTH);
   PetscFunctionReturn(PETSC_SUCCESS);
