@@ -5,6 +5,16 @@
 // Setting number i goes into sweep-i.h5. One that fails is reported, and the sweep goes on.
 #include <hamjac.h>
 
+enum { MESSAGE_SIZE = 1024 };
+
+// In place of PETSc's traceback.
+static PetscErrorCode KeepMessage(MPI_Comm comm, int line, const char *function, const char *file, PetscErrorCode code,
+                                  PetscErrorType type, const char *message, void *kept) {
+  (void)comm, (void)line, (void)function, (void)file;
+  if (type == PETSC_ERROR_INITIAL && message) (void)snprintf(kept, MESSAGE_SIZE, "%s", message);
+  return code;
+}
+
 static PetscErrorCode Solve(HjSolver solver, const char *problem, const char *setting, const char *result) {
   PetscFunctionBeginUser;
   PetscCall(HjSolverReadProblem(solver, problem, setting));
@@ -31,20 +41,18 @@ static PetscErrorCode Report(MPI_Comm group, HjSolver solver, const char *settin
 
 static PetscErrorCode TrySetting(MPI_Comm group, const char *problem, const char *setting, int number) {
   PetscFunctionBeginUser;
-  char result[32];
+  char result[32], message[MESSAGE_SIZE] = "";
   HjSolver solver;
   PetscCall(PetscSNPrintf(result, sizeof result, "sweep-%d.h5", number));
   PetscCall(HjSolverCreate(group, &solver));
 
-  PetscCall(PetscPushErrorHandler(PetscReturnErrorHandler, NULL));
+  PetscCall(PetscPushErrorHandler(KeepMessage, message));
   const PetscErrorCode code = Solve(solver, problem, setting, result);
   PetscCall(PetscPopErrorHandler());
   if (HjErrorIsShared(code)) {
-    char *message;
-    PetscCall(PetscErrorMessage(code, NULL, &message));
     PetscCall(PetscPrintf(group, "%s: failed: %s\n", setting, message));
   } else {
-    PetscCall(code);
+    PetscCheck(!code, PETSC_COMM_SELF, code, "%s", message);
     PetscCall(Report(group, solver, setting));
   }
   PetscCall(HjSolverDestroy(&solver));

@@ -64,7 +64,7 @@ static void LevelsHoldAnyField(void **state) {
       HjLevels levels;
       assert_true(HjLevelsChoose(&(HjSheet){.num_x = 2, .num_y = 1, .values = fields[f]},
                                  &(HjChartAxis){.is_log = is_log}, &levels));
-      assert_in_range(levels.edges.count, 5, 30);
+      assert_true(levels.edges.count >= 5 && levels.edges.count <= 30);
       assert_false(levels.has_below || levels.has_above);
       for (int i = 1; i < levels.edges.count; i++) assert_true(levels.edges.values[i] > levels.edges.values[i - 1]);
     }

@@ -117,7 +117,7 @@ static const Exported *OpenKernel(const Case *self, int max_lanes, HjKernel *ker
   OK(CreateKernel(self, max_lanes, kernel));
   OK(HjKernelGetSymbol(*kernel, "exported", &symbol));
   const Exported *exported = symbol;
-  assert_in_range(exported->lanes, PetscMin(max_lanes, 2), max_lanes);
+  assert_true(exported->lanes >= PetscMin(max_lanes, 2) && exported->lanes <= max_lanes);
   return exported;
 }
 

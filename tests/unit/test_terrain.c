@@ -102,7 +102,7 @@ TEST(AStrongDriftReachesItsConeAlone) {
   const Census census = Survey(SQUARE "system: {hamiltonian: 'hypot(p_x, p_y) + 2*p_x - 1'}\nsources: [{at: [0, 0]}]\n"
                                       "exact: {S: (2*x - sqrt(x^2 - 3*y^2))/3}",
                                65, 5);
-  assert_in_range(census.num_known, 80, 95); // A sixth of a disc of 12.8 cells.
+  assert_true(census.num_known >= 80 && census.num_known <= 95); // A sixth of a disc of 12.8 cells.
   assert_true(census.num_bounded == census.num_known && census.known_error < 1e-6);
 }
 
