@@ -24,10 +24,10 @@ LAUNCHER = ["mpirun", "--allow-run-as-root", "--oversubscribe"]
 # Under mpirun, Open MPI would look for a network at the start, and wait a second or two after any status but 0.
 # With epoll, its event library now and then adds a warning to stderr as failed ranks end.
 QUICK_MPI = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_odls_base_sigkill_timeout": "0", "EVENT_NOEPOLL": "1"}
-QUICK_MPI |= {"OMPI_MCA_btl": "self,vader", "OMPI_MCA_orte_execute_quiet": "1"}
+QUICK_MPI |= {"OMPI_MCA_opal_event_include": "poll", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_orte_execute_quiet": "1"}
 
-# Open MPI 5 has no way to keep this out of stderr.
-LAUNCHER_BANNER = re.compile(r"-{70,}\nprterun detected.*?-{70,}\n", re.DOTALL)
+# Open MPI 5 has no way to keep these out of stderr.
+LAUNCHER_BANNER = re.compile(r"-{70,}\n(prterun |MPI_ABORT was).*?-{70,}\n", re.DOTALL)
 
 without_sanitizers = pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="their own memory would count")
 

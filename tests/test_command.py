@@ -1,6 +1,7 @@
 """The command line: options, exit statuses, messages and the summary."""
 
 import json
+import os
 import math
 import subprocess
 
@@ -8,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 
-from conftest import COMMAND, LAUNCHER, finish, without_sanitizers
+from conftest import COMMAND, LAUNCHER, QUICK_MPI, finish, without_sanitizers
 from failures import assert_failed, on_1_and_3_ranks, written_files
 
 # A particle coasts against friction, so its momentum falls linearly with x.
@@ -269,6 +270,7 @@ def test_rank_that_runs_out_of_memory_alone_ends_the_job(tmp_path, kernel_cache)
     solve = [COMMAND, "solve", "coasting.yaml", "-points", "3000"]
     starved = ["sh", "-c", 'ulimit -d 600000 && exec "$@"', "sh", *solve]
     command = [*LAUNCHER, "-x", f"HAMJAC_CACHE={kernel_cache}", "-n", "1", *solve, ":", "-n", "1", *starved]
-    process = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    process = finish(subprocess.Popen(command, cwd=tmp_path, env=os.environ | QUICK_MPI, **pipes))
     assert_failed(process, 1, "out of memory")
     assert written_files(tmp_path) == []

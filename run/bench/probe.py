@@ -14,9 +14,9 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import h5py
+import h5py  # type: ignore[import-untyped]
 import numpy as np
-from scipy.interpolate import RegularGridInterpolator
+from scipy.interpolate import RegularGridInterpolator  # type: ignore[import-untyped]
 
 from harness import COMMAND, TOP, Figure, Timed, in_rounds, join, positive_count, print_figures, solve, time_ratio
 
