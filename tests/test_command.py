@@ -1,8 +1,8 @@
 """The command line: options, exit statuses, messages and the summary."""
 
 import json
-import os
 import math
+import os
 import subprocess
 
 import h5py
