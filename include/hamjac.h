@@ -135,7 +135,7 @@ typedef struct {
 /// Newton's method on the finest grid, or NULL when stepping in time. Add monitors, or change its tolerances.
 PetscErrorCode HjSolverGetSNES(HjSolver solver, SNES *snes);
 
-/// The integrator, or NULL in a steady or space-time solve. Its time is the distance from the start.
+/// The integrator, or NULL in a steady or space-time solve. Its time is t, or -t if time runs backward.
 PetscErrorCode HjSolverGetTS(HjSolver solver, TS *ts);
 
 /// The unknowns, at the last time reached. This rank's part is an array [num_unknowns][count[0]][count[1]]...

@@ -234,7 +234,8 @@ def test_lone_runs_at_the_same_time_do_not_disturb_each_other(start, tmp_path):
     scratch.mkdir()
     runs = [start("solve", "coasting.yaml", "-o", f"{i}.h5", env={"TMPDIR": str(scratch)}) for i in range(4)]
     assert [(process.returncode, process.stderr) for process in map(finish, runs)] == [(0, "")] * 4
-    assert list(scratch.iterdir()) == []
+    is_open_mpi_4 = ") 4." in subprocess.check_output(["mpirun", "--version"], text=True)  # 5 leaves empty folders.
+    assert [path for path in scratch.rglob("*") if is_open_mpi_4 or not path.is_dir()] == []
 
 
 def test_options_file_that_names_itself(hamjac, tmp_path):

@@ -8,17 +8,19 @@ struct HjImplicit_ {
   HjLevel level;
   HjPreconditioner preconditioner;
   bool uses_sweep, is_idle;
+  bool is_before_stages; // Of a step of TSARKIMEX, which until then passes the time of its last stage, or 0.
 
   // Where the Jacobian is taken.
   double progress;
   Vec base;
-  Mat jacobian;
+  Mat differences;
+  Mat jacobian; // A shell around it. Newer PETSc scales the Jacobian, and only a plain shell forgets that on assembly.
 };
 
 static PetscErrorCode FormResidual(TS ts, PetscReal progress, Vec state, Vec derivative, Vec residual, void *context) {
   PetscFunctionBeginUser;
-  (void)ts;
   HjImplicit implicit = context;
+  if (implicit->is_before_stages) PetscCall(TSGetTime(ts, &progress));
   if (implicit->is_idle) PetscFunctionReturn(VecZeroEntries(residual));
   PetscCall(HjRateEvaluate(implicit->rate, progress, state, residual));
   PetscCall(VecAYPX(residual, -1, derivative));
@@ -34,11 +36,20 @@ static PetscErrorCode FormShifted(void *context, Vec state, Vec value) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode ApplyJacobian(Mat jacobian, Vec direction, Vec change) {
+  PetscFunctionBeginUser;
+  HjImplicit implicit;
+  PetscCall(MatShellGetContext(jacobian, &implicit));
+  PetscCall(MatMult(implicit->differences, direction, change));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode FormJacobian(TS ts, PetscReal progress, Vec state, Vec derivative, PetscReal shift, Mat jacobian,
                                    Mat first_order, void *context) {
   PetscFunctionBeginUser;
-  (void)ts, (void)derivative;
+  (void)derivative;
   HjImplicit implicit = context;
+  if (implicit->is_before_stages) PetscCall(TSGetTime(ts, &progress));
   HjLevel level = implicit->level;
   implicit->progress = progress;
   level->block.shift = shift;
@@ -52,9 +63,11 @@ static PetscErrorCode FormJacobian(TS ts, PetscReal progress, Vec state, Vec der
   PetscCall(VecCopy(state, implicit->base));
   // PETSc's difference step is this times sqrt(1 + |state|), which suits only states of about size one.
   const double norm = implicit->rate->size * sqrt((double)level->grid->num_global);
-  PetscCall(
-      MatMFFDSetFunctionError(implicit->jacobian, PETSC_SQRT_MACHINE_EPSILON * (norm > 0 ? norm / sqrt(1 + norm) : 1)));
-  PetscCall(MatMFFDSetBase(implicit->jacobian, implicit->base, NULL));
+  PetscCall(MatMFFDSetFunctionError(implicit->differences,
+                                    PETSC_SQRT_MACHINE_EPSILON * (norm > 0 ? norm / sqrt(1 + norm) : 1)));
+  PetscCall(MatMFFDSetBase(implicit->differences, implicit->base, NULL));
+  PetscCall(MatAssemblyBegin(implicit->differences, MAT_FINAL_ASSEMBLY));
+  PetscCall(MatAssemblyEnd(implicit->differences, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyBegin(jacobian, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(jacobian, MAT_FINAL_ASSEMBLY));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -92,8 +105,10 @@ PetscErrorCode HjImplicitCreate(HjRate rate, TS ts, HjImplicit *implicit) {
   PetscInt size;
   PetscCall(HjGridCreateVector(rate->grid, rate->problem->num_unknowns, &self->base));
   PetscCall(VecGetLocalSize(self->base, &size));
-  PetscCall(MatCreateMFFD(rate->grid->comm, size, size, PETSC_DETERMINE, PETSC_DETERMINE, &self->jacobian));
-  PetscCall(MatMFFDSetFunction(self->jacobian, FormShifted, self));
+  PetscCall(MatCreateMFFD(rate->grid->comm, size, size, PETSC_DETERMINE, PETSC_DETERMINE, &self->differences));
+  PetscCall(MatMFFDSetFunction(self->differences, FormShifted, self));
+  PetscCall(MatCreateShell(rate->grid->comm, size, size, PETSC_DETERMINE, PETSC_DETERMINE, self, &self->jacobian));
+  PetscCall(MatShellSetOperation(self->jacobian, MATOP_MULT, HJ_OPERATION(ApplyJacobian)));
   PetscCall(TSSetIFunction(ts, NULL, FormResidual, self));
   PetscCall(TSSetIJacobian(ts, self->jacobian, self->jacobian, FormJacobian, self));
   PetscCall(SetDefaults(self, ts));
@@ -130,6 +145,35 @@ PetscErrorCode HjImplicitSetUp(HjImplicit implicit, TS ts) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode BeginStage(TS ts, PetscReal progress) {
+  PetscFunctionBeginUser;
+  (void)progress;
+  HjImplicit implicit;
+  PetscCall(TSGetIFunction(ts, NULL, NULL, (void **)&implicit));
+  implicit->is_before_stages = false;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+static PetscErrorCode ForgetSlope(SNES snes, Vec guess, void *implicit) {
+  (void)snes;
+  return ((HjImplicit)implicit)->is_before_stages ? VecZeroEntries(guess) : PETSC_SUCCESS;
+}
+
+// Newer PETSc takes the first slope of TSARKIMEX from the last step, or after a restart solves for it from there.
+PetscErrorCode HjImplicitBeginStep(HjImplicit implicit, TS ts) {
+  PetscFunctionBeginUser;
+  SNES snes;
+  PetscBool is_additive;
+  PetscCall(PetscObjectTypeCompare((PetscObject)ts, TSARKIMEX, &is_additive));
+  if (!is_additive || PETSC_VERSION_LT(3, 19, 0)) PetscFunctionReturn(PETSC_SUCCESS);
+  implicit->is_before_stages = true;
+  PetscCall(TSRestartStep(ts));
+  PetscCall(TSSetPreStage(ts, BeginStage));
+  PetscCall(TSGetSNES(ts, &snes));
+  PetscCall(SNESSetComputeInitialGuess(snes, ForgetSlope, implicit));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 void HjImplicitSetIdle(HjImplicit implicit, bool is_idle) { implicit->is_idle = is_idle; }
 
 PetscErrorCode HjImplicitAbandon(HjImplicit implicit, TS ts) {
@@ -149,6 +193,7 @@ PetscErrorCode HjImplicitDestroy(HjImplicit *implicit) {
   HjImplicit self = *implicit;
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(MatDestroy(&self->jacobian));
+  PetscCall(MatDestroy(&self->differences));
   PetscCall(VecDestroy(&self->base));
   PetscCall(HjPreconditionerDestroy(&self->preconditioner));
   PetscCall(HjLevelDestroy(&self->level));

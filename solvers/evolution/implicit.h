@@ -23,3 +23,6 @@ void HjImplicitSetIdle(HjImplicit implicit, bool is_idle);
 
 /// Let the step under way run out with no more work, to a result of no use. No further step can follow.
 PetscErrorCode HjImplicitAbandon(HjImplicit implicit, TS ts);
+
+/// Keep the coming step from using what the last has left in the TS, which is in no checkpoint.
+PetscErrorCode HjImplicitBeginStep(HjImplicit implicit, TS ts);

@@ -73,7 +73,7 @@ static PetscErrorCode BeginOtherStep(TS ts) {
   PetscCall(HjLandStep(ts, &step));
   PetscCall(TSSetTimeStep(ts, step));
   // Some Runge-Kutta methods would reuse their last stage, which saw the previous `size` and is in no checkpoint.
-  if (!choice->implicit) PetscCall(TSRestartStep(ts));
+  PetscCall(choice->implicit ? HjImplicitBeginStep(choice->implicit, ts) : TSRestartStep(ts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -396,7 +396,7 @@ PetscErrorCode HjIntegratorResume(HjIntegrator integrator) {
 
 PetscErrorCode HjIntegratorAdvance(HjIntegrator integrator, double progress) {
   PetscFunctionBeginUser;
-  PetscCall(TSSetMaxTime(integrator->choice.ts, progress));
+  PetscCall(TSSetMaxTime(integrator->choice.ts, HjLiteralTime(progress)));
   if (integrator->own_options) PetscCall(PetscOptionsPush(integrator->own_options));
   const PetscErrorCode status = TSSolve(integrator->choice.ts, integrator->state);
   if (integrator->own_options) PetscCall(PetscOptionsPop());

@@ -120,7 +120,7 @@ PetscErrorCode HjTrailRetrace(HjTrail trail, Vec state) {
   HjImplicitSetIdle(trail->choice->implicit, true);
   trail->is_retracing = true;
 
-  PetscCall(TSSetMaxTime(ts, trail->progress[0]));
+  PetscCall(TSSetMaxTime(ts, HjLiteralTime(trail->progress[0])));
   PetscCall(TSRestartStep(ts));
   for (int k = trail->length - 1; k > 0; k--) {
     const bool is_first = k == trail->length - 1 && NeedsHalfway(trail);

@@ -34,3 +34,8 @@ typedef void *HjContextArgument;
 #ifndef PETSC_INT_MAX
 #define PETSC_INT_MAX PETSC_MAX_INT
 #endif
+
+/// For TSSetMaxTime(), which from 3.22 on reads the times -1, -2 and -3 as PETSC_DETERMINE and its like.
+static inline double HjLiteralTime(double time) {
+  return PETSC_VERSION_GE(3, 22, 0) && (time == -1 || time == -2 || time == -3) ? nextafter(time, 0) : time;
+}

@@ -109,6 +109,13 @@ PetscErrorCode InvocationStartPetsc(const Invocation *invocation, char *program)
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   // Its handler would answer a batch system's SIGTERM, or a closed pipe, with a page about debuggers.
   PetscCall(PetscPopSignalHandler());
+  // Newer versions would print these two notices into a table. Unused options are refused, and -ts_dt is ours too.
+  PetscBool lists_unused;
+  PetscCall(PetscOptionsHasName(NULL, NULL, "-options_left", &lists_unused));
+  if (!lists_unused) {
+    PetscCall(PetscOptionsSetValue(NULL, "-options_left", "false"));
+    PetscCall(PetscOptionsSetValue(NULL, "-options_suppress_deprecated_warnings", NULL));
+  }
 
   for (int i = 0; i < words->count; i++) {
     if (invocation->roles[i] != ROLE_OWN_OPTION) continue;
