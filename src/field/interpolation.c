@@ -2,6 +2,7 @@
 
 #include "field/field.h"
 #include "meshes/index.h"
+#include "meshes/lagrange.h"
 
 enum { WIDTH = 6, MAX_CORNERS = 1 << HJ_MAX_COORDINATES, MAX_SCANNED = 4096 };
 
@@ -63,25 +64,6 @@ static void OpenCell(HjArray *array, const Place *place, Cell *cell) {
   }
 }
 
-// Lagrange's weights for a derivative, by Leibniz's rule from the products over the samples below and above each.
-static inline void GetWeights(int width, double position, int order, double weights[]) {
-  static const double reciprocals[WIDTH] = {1, 1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120}; // Of the factorials.
-  double below[WIDTH][WIDTH], above[WIDTH][WIDTH]; // Taylor coefficients, by power and sample.
-  for (int n = 0; n <= order; n++) {
-    below[n][0] = above[n][width - 1] = n == 0;
-    for (int j = 1, k = width - 2; j < width; j++, k--) {
-      below[n][j] = below[n][j - 1] * (position - (j - 1)) + (n ? below[n - 1][j - 1] : 0);
-      above[n][k] = above[n][k + 1] * (position - (k + 1)) + (n ? above[n - 1][k + 1] : 0);
-    }
-  }
-  for (int j = 0; j < width; j++) {
-    double sum = 0;
-    for (int n = 0; n <= order; n++) sum += below[n][j] * above[order - n][j];
-    weights[j] =
-        sum * (((width - 1 - j) % 2 ? -1 : 1) * reciprocals[j] * reciprocals[width - 1 - j] / reciprocals[order]);
-  }
-}
-
 // The weights beyond a short axis are zero.
 static inline double Combine(const double weights[], const ptrdiff_t steps[], const double *centre) {
   double sum = 0;
@@ -106,13 +88,14 @@ static double EvaluatePolynomial(const Cell *cell, const int orders[]) {
   double weights[HJ_MAX_COORDINATES][WIDTH];
   for (int k = 0; k < cell->dim; k++) {
     const int width = cell->widths[k], order = orders[cell->axes[k]];
+    const double x = cell->positions[k];
     if (order >= width) return 0;
     // With constant arguments the loops unroll.
-    if (width == WIDTH && order == 0) GetWeights(WIDTH, cell->positions[k], 0, weights[k]);
-    else if (width == WIDTH && order == 1) GetWeights(WIDTH, cell->positions[k], 1, weights[k]);
+    if (width == WIDTH && order == 0) HjLagrangeDifferentiate(WIDTH, NULL, x, 0, NULL, weights[k]);
+    else if (width == WIDTH && order == 1) HjLagrangeDifferentiate(WIDTH, NULL, x, 1, NULL, weights[k]);
     else {
       memset(weights[k], 0, sizeof weights[k]);
-      GetWeights(width, cell->positions[k], order, weights[k]);
+      HjLagrangeDifferentiate(width, NULL, x, order, NULL, weights[k]);
     }
   }
   return Contract(cell, 0, (const double(*)[WIDTH])weights, cell->array->values + cell->origin);
