@@ -1,7 +1,8 @@
 #include "flow/bundle.h"
 
 #include <float.h>
-#include <petscts.h>
+
+#include "flow/ode.h"
 
 // A rate that is not finite becomes WILD_RATE, which gets the step rejected: PETSc's norms would raise an error.
 #define WILD_RATE 1e150
@@ -15,8 +16,8 @@ enum { STALL_STEPS = 5000 };
 typedef struct {
   HjBundle bundle;
   int first, count;
-  TS ts;
-  Vec solution, accepted, tolerances;
+  HjOde ode;
+  Vec accepted, tolerances;
   double *values, **rows; // The solution's array, and its rows.
   const double **stage;   // The rows of a stage, and of its rates.
   double **rates;
@@ -42,25 +43,18 @@ static void ApplyPaces(size_t count, const double *restrict paces, double *restr
   for (size_t i = 0; i < count; i++) rates[i] = paces[i] * (fabs(rates[i]) < WILD_RATE ? rates[i] : WILD_RATE);
 }
 
-static PetscErrorCode FormRates(TS ts, PetscReal clock, Vec state, Vec rates, void *context) {
-  PetscFunctionBeginUser;
-  (void)ts, (void)clock;
+static void GetRates(void *context, double clock, const double state[], double rates[]) {
+  (void)clock;
   Engine *engine = context;
   const HjBundleRecipe *recipe = &engine->bundle->recipe;
-  const double *input, *paces = engine->bundle->paces + engine->first;
+  const double *paces = engine->bundle->paces + engine->first;
   const size_t count = (size_t)engine->count;
-  double *output;
-  PetscCall(VecGetArrayRead(state, &input));
-  PetscCall(VecGetArrayWrite(rates, &output));
   for (int k = 0; k < recipe->size; k++) {
-    engine->stage[k] = input + k * count;
-    engine->rates[k] = output + k * count;
+    engine->stage[k] = state + k * count;
+    engine->rates[k] = rates + k * count;
   }
   recipe->get_rates(recipe->context, engine->first, engine->count, engine->stage, engine->rates);
   for (int k = 0; k < recipe->size; k++) ApplyPaces(count, paces, engine->rates[k]);
-  PetscCall(VecRestoreArrayWrite(rates, &output));
-  PetscCall(VecRestoreArrayRead(state, &input));
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // TSRK takes back a rejected step by subtracting it, which loses the state's digits if that step was wild.
@@ -70,7 +64,7 @@ static PetscErrorCode RestoreState(TS ts, PetscReal stage_time) {
   PetscReal clock;
   PetscCall(TSGetApplicationContext(ts, &engine));
   PetscCall(TSGetTime(ts, &clock));
-  if (stage_time == clock) PetscCall(VecCopy(engine->accepted, engine->solution));
+  if (stage_time == clock) PetscCall(VecCopy(engine->accepted, engine->ode.solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -90,21 +84,13 @@ static PetscErrorCode ReadOptions(TS ts, const char *prefix) {
 static PetscErrorCode ConfigureTS(Engine *engine) {
   PetscFunctionBeginUser;
   const HjBundleRecipe *recipe = &engine->bundle->recipe;
-  TS ts = engine->ts;
+  TS ts = engine->ode.ts;
   TSAdapt adapt;
-  PetscCall(TSSetOptionsPrefix(ts, recipe->prefix));
-  PetscCall(TSSetType(ts, TSRK));
-  PetscCall(TSRKSetType(ts, recipe->is_rough ? TSRK5DP : TSRK8VR));
-  PetscCall(TSSetRHSFunction(ts, NULL, FormRates, engine));
   PetscCall(TSSetApplicationContext(ts, engine));
   PetscCall(TSSetPreStage(ts, RestoreState));
-  PetscCall(TSSetSolution(ts, engine->solution));
-  PetscCall(TSSetMaxTime(ts, PETSC_MAX_REAL / 2));
   PetscCall(TSSetTimeStep(ts, PETSC_MAX_REAL));
   PetscCall(TSSetMaxStepRejections(ts, 60));
   PetscCall(TSSetMaxSNESFailures(ts, -1));
-  PetscCall(TSSetErrorIfStepFails(ts, PETSC_FALSE));
-  PetscCall(TSSetExactFinalTime(ts, TS_EXACTFINALTIME_STEPOVER));
   PetscCall(TSSetTolerances(ts, 0, NULL, recipe->tolerance, NULL));
   PetscCall(TSGetAdapt(ts, &adapt));
   PetscCall(TSAdaptSetStepLimits(adapt, 0, PETSC_MAX_REAL));
@@ -122,8 +108,7 @@ static PetscErrorCode ConfigureTS(Engine *engine) {
 
 static PetscErrorCode EngineDestroy(Engine *engine) {
   PetscFunctionBeginUser;
-  PetscCall(TSDestroy(&engine->ts));
-  PetscCall(VecDestroy(&engine->solution));
+  PetscCall(HjOdeDestroy(&engine->ode));
   PetscCall(VecDestroy(&engine->accepted));
   PetscCall(VecDestroy(&engine->tolerances));
   PetscCall(PetscFree4(engine->values, engine->rows, engine->stage, engine->rates));
@@ -134,14 +119,14 @@ static PetscErrorCode EngineResize(HjBundle bundle, int count, Engine *engine) {
   PetscFunctionBeginUser;
   if (engine->count == count) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(EngineDestroy(engine));
-  *engine = (Engine){.bundle = bundle, .count = count};
+  *engine = (Engine){.bundle = bundle, .count = count, .ode = {.get_rates = GetRates, .context = engine}};
   const int size = bundle->recipe.size, length = size * count;
   PetscCall(PetscCalloc4(length, &engine->values, size, &engine->rows, size, &engine->stage, size, &engine->rates));
   for (int k = 0; k < size; k++) engine->rows[k] = engine->values + (size_t)k * (size_t)count;
-  PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, length, engine->values, &engine->solution));
-  PetscCall(VecDuplicate(engine->solution, &engine->tolerances));
-  PetscCall(VecDuplicate(engine->solution, &engine->accepted));
-  PetscCall(TSCreate(PETSC_COMM_SELF, &engine->ts));
+  PetscCall(HjOdeSetUp(&engine->ode, bundle->recipe.prefix, bundle->recipe.is_rough ? TSRK5DP : TSRK8VR, length,
+                       engine->values));
+  PetscCall(VecDuplicate(engine->ode.solution, &engine->tolerances));
+  PetscCall(VecDuplicate(engine->ode.solution, &engine->accepted));
   PetscCall(ConfigureTS(engine));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -160,9 +145,8 @@ static PetscErrorCode EngineLoad(Engine *engine, int first, double clock, double
       tolerances[n] = engine->tolerance * (bundle->scales ? fmin(bundle->scales[k][path], LARGEST_STATE) : 1);
     }
   PetscCall(VecRestoreArrayWrite(engine->tolerances, &tolerances));
-  PetscCall(TSSetTime(engine->ts, clock));
-  PetscCall(TSSetTimeStep(engine->ts, fmin(step, engine->first_step)));
-  PetscCall(TSSetConvergedReason(engine->ts, TS_CONVERGED_ITERATING));
+  PetscCall(HjOdeStart(&engine->ode, clock, fmin(step, engine->first_step)));
+  PetscCall(TSSetConvergedReason(engine->ode.ts, TS_CONVERGED_ITERATING));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -187,24 +171,22 @@ static bool HasReached(double clock, double target) { return target - clock <= 4
 // One of the equal steps that end at `target`. The clock stays as it is if the step fails.
 static PetscErrorCode EngineStep(Engine *engine, HjStepLimits limits, double target, double *clock) {
   PetscFunctionBeginUser;
-  TSAdapt adapt;
   TSConvergedReason reason;
   double step;
-  PetscCall(TSGetAdapt(engine->ts, &adapt));
-  PetscCall(TSAdaptSetStepLimits(adapt, limits.shortest, limits.longest));
-  PetscCall(TSGetTimeStep(engine->ts, &step));
+  PetscCall(HjOdeLimitSteps(&engine->ode, limits.shortest, limits.longest));
+  PetscCall(TSGetTimeStep(engine->ode.ts, &step));
   const double num_steps = ceil((target - *clock) / fmin(step, limits.longest) - 1e-9);
-  PetscCall(TSSetTimeStep(engine->ts, (target - *clock) / fmax(num_steps, 1)));
-  if (engine->is_changed) PetscCall(TSRestartStep(engine->ts));
+  PetscCall(TSSetTimeStep(engine->ode.ts, (target - *clock) / fmax(num_steps, 1)));
+  if (engine->is_changed) PetscCall(TSRestartStep(engine->ode.ts));
   engine->is_changed = false;
-  PetscCall(VecCopy(engine->solution, engine->accepted));
-  PetscCall(TSStep(engine->ts));
-  PetscCall(TSGetConvergedReason(engine->ts, &reason));
+  PetscCall(VecCopy(engine->ode.solution, engine->accepted));
+  PetscCall(TSStep(engine->ode.ts));
+  PetscCall(TSGetConvergedReason(engine->ode.ts, &reason));
   if (reason < 0) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(TSGetTime(engine->ts, clock));
+  PetscCall(TSGetTime(engine->ode.ts, clock));
   PetscInt num_taken;
-  PetscCall(TSGetStepNumber(engine->ts, &num_taken));
-  if (engine == &engine->bundle->all) PetscCall(TSMonitor(engine->ts, num_taken, *clock, engine->solution));
+  PetscCall(TSGetStepNumber(engine->ode.ts, &num_taken));
+  if (engine == &engine->bundle->all) PetscCall(TSMonitor(engine->ode.ts, num_taken, *clock, engine->ode.solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -1,14 +1,14 @@
 #include "flow/stepper.h"
 
-#include <petscts.h>
+#include "flow/ode.h"
 
 #define HUGE_VALUE 1e100 // Beyond it, PETSc's error norms could overflow.
 
 struct HjStepper_ {
   int size;
   const HjRiccati *riccati;
-  TS ts;
-  Vec solution, tolerances;
+  HjOde ode;
+  Vec tolerances;
   Mat jacobian;
   HjLanes *state;
   const bool *is_moving;
@@ -27,23 +27,15 @@ static void GetRates(HjStepper self, const HjLanes state[], HjLanes rates[]) {
     for (int i = 0; i < HJ_BATCH; i++) rates[k][i] = paces[i] > 0 ? paces[i] * values[k][i] : 0;
 }
 
-static PetscErrorCode FormRates(TS ts, PetscReal parameter, Vec state, Vec rates, void *context) {
-  PetscFunctionBeginUser;
-  (void)ts, (void)parameter;
-  const double *input;
-  double *output;
-  PetscCall(VecGetArrayRead(state, &input));
-  PetscCall(VecGetArrayWrite(rates, &output));
-  GetRates(context, (const HjLanes *)input, (HjLanes *)output);
-  PetscCall(VecRestoreArrayWrite(rates, &output));
-  PetscCall(VecRestoreArrayRead(state, &input));
-  PetscFunctionReturn(PETSC_SUCCESS);
+static void GetFlatRates(void *context, double parameter, const double state[], double rates[]) {
+  (void)parameter;
+  GetRates(context, (const HjLanes *)state, (HjLanes *)rates);
 }
 
 // The implicit form, since PETSc's Rosenbrock methods leave the Jacobian of a right-hand side out.
-static PetscErrorCode FormResidual(TS ts, PetscReal parameter, Vec state, Vec derivative, Vec residual, void *context) {
+static PetscErrorCode FormResidual(TS ts, PetscReal parameter, Vec state, Vec derivative, Vec residual, void *ode) {
   PetscFunctionBeginUser;
-  PetscCall(FormRates(ts, parameter, state, residual, context));
+  PetscCall(HjOdeFormRates(ts, parameter, state, residual, ode));
   PetscCall(VecAYPX(residual, -1, derivative));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -99,11 +91,11 @@ static PetscErrorCode MakeImplicit(HjStepper self) {
   KSP ksp;
   SNES snes;
   PC pc;
-  PetscCall(TSSetType(self->ts, TSROSW));
-  PetscCall(TSSetIFunction(self->ts, NULL, FormResidual, self));
-  PetscCall(TSSetIJacobian(self->ts, self->jacobian, self->jacobian, FormJacobian, self));
-  PetscCall(TSSetMaxSNESFailures(self->ts, -1));
-  PetscCall(TSGetSNES(self->ts, &snes));
+  PetscCall(TSSetType(self->ode.ts, TSROSW));
+  PetscCall(TSSetIFunction(self->ode.ts, NULL, FormResidual, &self->ode));
+  PetscCall(TSSetIJacobian(self->ode.ts, self->jacobian, self->jacobian, FormJacobian, self));
+  PetscCall(TSSetMaxSNESFailures(self->ode.ts, -1));
+  PetscCall(TSGetSNES(self->ode.ts, &snes));
   PetscCall(SNESGetKSP(snes, &ksp));
   PetscCall(KSPSetType(ksp, KSPPREONLY));
   PetscCall(KSPGetPC(ksp, &pc));
@@ -115,22 +107,14 @@ PetscErrorCode HjStepperCreate(const HjFlow *flow, const HjRiccati *riccati, boo
   PetscFunctionBeginUser;
   PetscCall(PetscNew(stepper));
   HjStepper self = *stepper;
-  *self = (struct HjStepper_){.size = flow->size, .riccati = riccati};
-  PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, self->size * HJ_BATCH, NULL, &self->solution));
-  PetscCall(VecDuplicate(self->solution, &self->tolerances));
-  PetscCall(TSCreate(PETSC_COMM_SELF, &self->ts));
-  PetscCall(TSSetOptionsPrefix(self->ts, is_stiff ? "caustic_stiff_" : "caustic_"));
+  *self =
+      (struct HjStepper_){.size = flow->size, .riccati = riccati, .ode = {.get_rates = GetFlatRates, .context = self}};
+  PetscCall(HjOdeSetUp(&self->ode, is_stiff ? "caustic_stiff_" : "caustic_", is_stiff ? NULL : TSRK5DP,
+                       self->size * HJ_BATCH, NULL));
+  PetscCall(VecDuplicate(self->ode.solution, &self->tolerances));
   if (is_stiff) PetscCall(MakeImplicit(self));
-  else {
-    PetscCall(TSSetType(self->ts, TSRK));
-    PetscCall(TSRKSetType(self->ts, TSRK5DP));
-    PetscCall(TSSetRHSFunction(self->ts, NULL, FormRates, self));
-  }
-  PetscCall(TSSetMaxTime(self->ts, HUGE_VALUE));
-  PetscCall(TSSetMaxStepRejections(self->ts, 30));
-  PetscCall(TSSetErrorIfStepFails(self->ts, PETSC_FALSE));
-  PetscCall(TSSetExactFinalTime(self->ts, TS_EXACTFINALTIME_STEPOVER));
-  PetscCall(TSSetFromOptions(self->ts));
+  PetscCall(TSSetMaxStepRejections(self->ode.ts, 30));
+  PetscCall(TSSetFromOptions(self->ode.ts));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -138,9 +122,8 @@ PetscErrorCode HjStepperDestroy(HjStepper *stepper) {
   PetscFunctionBeginUser;
   HjStepper self = *stepper;
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(TSDestroy(&self->ts));
+  PetscCall(HjOdeDestroy(&self->ode));
   PetscCall(MatDestroy(&self->jacobian));
-  PetscCall(VecDestroy(&self->solution));
   PetscCall(VecDestroy(&self->tolerances));
   PetscCall(PetscFree3(self->work[0], self->work[1], self->work[2]));
   PetscCall(PetscFree(*stepper));
@@ -155,21 +138,17 @@ static PetscErrorCode SetTolerances(HjStepper self, double tolerance) {
   for (int k = 0; k < self->size; k++)
     for (int i = 0; i < HJ_BATCH; i++) values[k * HJ_BATCH + i] = tolerance * fmin(scales[k][i], HUGE_VALUE);
   PetscCall(VecRestoreArrayWrite(self->tolerances, &values));
-  PetscCall(TSSetTolerances(self->ts, tolerance, self->tolerances, tolerance, NULL));
+  PetscCall(TSSetTolerances(self->ode.ts, tolerance, self->tolerances, tolerance, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjStepperStart(HjStepper stepper, HjAccuracy accuracy, const bool is_moving[], HjLanes state[]) {
   PetscFunctionBeginUser;
-  TSAdapt adapt;
   stepper->state = state;
   stepper->is_moving = is_moving;
   PetscCall(SetTolerances(stepper, accuracy.tolerance));
-  PetscCall(TSGetAdapt(stepper->ts, &adapt));
-  PetscCall(TSAdaptSetStepLimits(adapt, 0, accuracy.longest_step));
-  PetscCall(TSSetSolution(stepper->ts, stepper->solution));
-  PetscCall(TSSetTime(stepper->ts, 0));
-  PetscCall(TSSetTimeStep(stepper->ts, accuracy.longest_step / 2));
+  PetscCall(HjOdeLimitSteps(&stepper->ode, 0, accuracy.longest_step));
+  PetscCall(HjOdeStart(&stepper->ode, 0, accuracy.longest_step / 2));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -180,12 +159,12 @@ PetscErrorCode HjStepperAdvance(HjStepper stepper, bool is_changed, double *leng
   for (int k = 0; k < stepper->size && is_changed; k++)
     for (int i = 0; i < HJ_BATCH; i++)
       if (!(fabs(stepper->state[k][i]) < HUGE_VALUE)) stepper->state[k][i] = 0;
-  if (is_changed) PetscCall(TSRestartStep(stepper->ts));
-  PetscCall(TSGetTime(stepper->ts, &start));
-  PetscCall(VecPlaceArray(stepper->solution, stepper->state[0]));
-  PetscCall(TSStep(stepper->ts));
-  PetscCall(VecResetArray(stepper->solution));
-  PetscCall(TSGetTime(stepper->ts, &end));
+  if (is_changed) PetscCall(TSRestartStep(stepper->ode.ts));
+  PetscCall(TSGetTime(stepper->ode.ts, &start));
+  PetscCall(VecPlaceArray(stepper->ode.solution, stepper->state[0]));
+  PetscCall(TSStep(stepper->ode.ts));
+  PetscCall(VecResetArray(stepper->ode.solution));
+  PetscCall(TSGetTime(stepper->ode.ts, &end));
   *length = end - start;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
