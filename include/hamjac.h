@@ -88,6 +88,11 @@ PetscErrorCode HjSolverReadCheckpoint(HjSolver solver, const char *directory, FI
 /// Call it after one of the two above.
 PetscErrorCode HjSolverSetSchedule(HjSolver solver, const HjSchedule *schedule);
 
+typedef enum { HJ_FUSED_STEPS, HJ_EXPLICIT_STEPS, HJ_IMPLICIT_STEPS, HJ_NEWTON } HjSolverMethod;
+
+/// The method that the problem, the settings and -ts_type call for. Fused steps are our own explicit ones.
+PetscErrorCode HjSolverGetMethod(HjSolver solver, HjSolverMethod *method);
+
 /// In place of setting up: print the nodes, the decomposition, the memory and the sizes of the files of a solve on
 /// `num_ranks` ranks, or on the solver's own if that is 0. It allocates no grid.
 PetscErrorCode HjSolverPrintPlan(HjSolver solver, int num_ranks, PetscViewer viewer);

@@ -152,7 +152,8 @@ def test_formats_take_any_text(hamjac, solve, tmp_path):
     result = solve(STREAM).path
     title = '</svg><script> & "q" \x01 \udcff \uffff %s%n theta_' + "é" * 200
     for name in "f.svg", "f.PDF", "f.png":
-        assert hamjac("plot", result, "-title", title, "-streamlines", "-pixels", 500, "-o", name).returncode == 0
+        size = ["-pixels", 500] if name == "f.png" else []
+        assert hamjac("plot", result, "-title", title, "-streamlines", *size, "-o", name).returncode == 0
     tags = [element.tag.split("}")[1] for element in ElementTree.parse(tmp_path / "f.svg").iter()]
     assert tags.count("path") > 30 and not {"script", "image"} & set(tags)
     document = (tmp_path / "f.PDF").read_bytes()

@@ -10,8 +10,9 @@ typedef struct HjStudy_ *HjStudy;
 PetscErrorCode HjStudyCreate(HjSolver solver, int num_levels, HjStudy *study);
 PetscErrorCode HjStudyDestroy(HjStudy *study);
 
-/// Leave out of the norms the set where a formula in t and q is <= 0, or where a comparison holds. Sets add up.
-PetscErrorCode HjStudyExclude(HjStudy study, const char *formula);
+/// Leave out of the norms the set where a formula in t and q is <= 0, or where a comparison holds. Sets add up, and
+/// commas may separate several.
+PetscErrorCode HjStudyExclude(HjStudy study, const char *formulas);
 
 /// Keep the tables and the figure in a folder, which is created if need be. They are written after every level.
 PetscErrorCode HjStudySetFolder(HjStudy study, const char *folder);

@@ -58,29 +58,35 @@ static PetscErrorCode SetImplicitControl(HjChoice *choice) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HjStepTypeRead(MPI_Comm comm, int order, HjStepType *type) {
+  PetscFunctionBeginUser;
+  enum { NUM_EXPLICIT = 4 };
+  static const char *const names[] = {HJ_TS_FUSED, TSRK, TSSSP,   TSEULER,  TSARKIMEX, TSROSW,
+                                      TSBDF,       TSCN, TSTHETA, TSBEULER, TSALPHA};
+  char name[64] = HJ_TS_FUSED;
+  PetscInt place;
+  PetscBool is_known;
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-ts_type", name, sizeof name, NULL));
+  PetscCall(PetscEListFind(PETSC_STATIC_ARRAY_LENGTH(names), names, name, &place, &is_known));
+  PetscCheck(is_known, comm, HJ_ERROR_INPUT,
+             "-ts_type %s does not suit this equation; use fused, rk, ssp, euler, arkimex, rosw, bdf, cn, theta, "
+             "beuler or alpha",
+             name);
+  PetscCheck(strcmp(name, TSEULER) != 0 || order == 1, comm, HJ_ERROR_INPUT,
+             "-ts_type euler is unstable at order %d; use -order 1, or another type", order);
+  *type = (HjStepType){.name = names[place], .is_fused = place == 0, .is_explicit = place < NUM_EXPLICIT};
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode SetType(HjRate rate, HjChoice *choice) {
   PetscFunctionBeginUser;
   TS ts = choice->ts;
-  char type[64] = HJ_TS_FUSED;
-  PetscBool is_fused, is_explicit, is_euler;
+  HjStepType type;
+  PetscCall(HjStepTypeRead(rate->grid->comm, rate->scheme.order, &type));
   PetscCall(HjFusedRegister());
-  PetscCall(PetscOptionsGetString(NULL, NULL, "-ts_type", type, sizeof type, NULL));
-  static const char *const types[] = {HJ_TS_FUSED, TSRK, TSSSP,   TSEULER,  TSARKIMEX, TSROSW,
-                                      TSBDF,       TSCN, TSTHETA, TSBEULER, TSALPHA};
-  PetscBool is_known;
-  PetscCall(PetscEListFind(PETSC_STATIC_ARRAY_LENGTH(types), types, type, &(PetscInt){0}, &is_known));
-  PetscCheck(is_known, rate->grid->comm, HJ_ERROR_INPUT,
-             "-ts_type %s does not suit this equation; use fused, rk, ssp, euler, arkimex, rosw, bdf, cn, theta, "
-             "beuler or alpha",
-             type);
-  PetscCall(TSSetType(ts, type));
-  PetscCall(PetscObjectTypeCompare((PetscObject)ts, HJ_TS_FUSED, &is_fused));
-  PetscCall(PetscObjectTypeCompare((PetscObject)ts, TSEULER, &is_euler));
-  PetscCall(PetscObjectTypeCompareAny((PetscObject)ts, &is_explicit, HJ_TS_FUSED, TSEULER, TSRK, TSSSP, ""));
-  PetscCheck(!is_euler || rate->scheme.order == 1, rate->grid->comm, HJ_ERROR_INPUT,
-             "-ts_type euler is unstable at order %d; use -order 1, or another type", rate->scheme.order);
-  choice->is_fused = is_fused;
-  if (is_explicit) {
+  PetscCall(TSSetType(ts, type.name));
+  choice->is_fused = type.is_fused;
+  if (type.is_explicit) {
     TSAdapt adapt;
     PetscCall(HjRateFilterPoles(rate));
     PetscCall(TSSetRHSFunction(ts, NULL, FormRate, rate));
@@ -88,7 +94,7 @@ static PetscErrorCode SetType(HjRate rate, HjChoice *choice) {
     bool has_tolerance;
     PetscCall(HjHasAnyOption(NULL, (const char *[]){"-ts_rtol", NULL}, &has_tolerance));
     PetscCall(TSGetAdapt(ts, &adapt));
-    PetscCall(TSAdaptSetType(adapt, has_tolerance && strcmp(type, TSRK) == 0 ? TSADAPTBASIC : TSADAPTNONE));
+    PetscCall(TSAdaptSetType(adapt, has_tolerance && strcmp(type.name, TSRK) == 0 ? TSADAPTBASIC : TSADAPTNONE));
   } else {
     PetscCall(HjImplicitCreate(rate, ts, &choice->implicit));
     PetscCall(SetImplicitControl(choice));

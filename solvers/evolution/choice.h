@@ -4,6 +4,14 @@
 #include "solvers/evolution/implicit.h"
 
 typedef struct {
+  TSType name;
+  bool is_fused, is_explicit;
+} HjStepType;
+
+/// Read -ts_type, and refuse a type that does not suit the scheme of this order. Collective.
+PetscErrorCode HjStepTypeRead(MPI_Comm comm, int order, HjStepType *type);
+
+typedef struct {
   TS ts;
   HjImplicit implicit; ///< NULL for an explicit type.
   bool is_fused;

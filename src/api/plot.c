@@ -29,6 +29,8 @@ static PetscErrorCode ReadAppearance(HjSketch *sketch, const char *figure_path) 
              "-o %s: the ending chooses the format; use .png, .svg or .pdf", figure_path);
   PetscCheck(!request->pixels || (request->pixels >= MIN_PIXELS && request->pixels <= MAX_PIXELS), comm, HJ_ERROR_INPUT,
              "-pixels %d: expected a width from %d to %d", request->pixels, MIN_PIXELS, MAX_PIXELS);
+  PetscCheck(!request->pixels || HjChartHasPixels(figure_path), comm, HJ_ERROR_INPUT,
+             "-pixels applies only to a PNG; leave it out for %s, which has no fixed resolution", figure_path);
   PetscCheck(request->paths || !request->labels, comm, HJ_ERROR_INPUT,
              "-labels names the files of -paths; give those, or leave it out");
   PetscCheck(request->result || !(request->field || request->at || request->has_streamlines), comm, HJ_ERROR_INPUT,

@@ -122,6 +122,13 @@ PetscErrorCode HjSolverSetGuess(HjSolver solver, const char *path) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HjSolverGetMethod(HjSolver solver, HjSolverMethod *method) {
+  PetscFunctionBeginUser;
+  HjSolverRequire(solver, solver->problem, "after HjSolverReadProblem()");
+  PetscCall(HjPlanGetMethod(solver->comm, solver->problem, &solver->settings, method));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HjSolverPrintPlan(HjSolver solver, int num_ranks, PetscViewer viewer) {
   PetscFunctionBeginUser;
   HjSolverRequire(solver, solver->problem, "after HjSolverReadProblem()");

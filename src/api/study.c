@@ -4,6 +4,7 @@
 #include "analysis/study/pacing.h"
 #include "analysis/study/report.h"
 #include "api/summary.h"
+#include "formula/scan.h"
 #include "result/layout.h"
 #include "solve/plan.h"
 
@@ -58,9 +59,8 @@ PetscErrorCode HjStudyDestroy(HjStudy *study) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjStudyExclude(HjStudy study, const char *formula) {
+static PetscErrorCode ExcludeOne(HjStudy study, const char *formula) {
   PetscFunctionBeginUser;
-  HjSolverRequire(study->solver, !study->meter, "before HjStudySetUp()");
   HjProblem problem = study->solver->problem;
   HjFormula level, value;
   PetscCall(HjProblemReadSet(problem, "-exclude", formula, HJ_FORMULA_POSITION, &level));
@@ -69,6 +69,22 @@ PetscErrorCode HjStudyExclude(HjStudy study, const char *formula) {
   if (level != value) level = HjSub(problem->graph, HJ_ONE, value);
   study->excluded = HjMin(problem->graph, study->excluded, level);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjStudyExclude(HjStudy study, const char *formulas) {
+  PetscFunctionBeginUser;
+  HjSolverRequire(study->solver, !study->meter, "before HjStudySetUp()");
+  char *copy;
+  PetscCall(PetscStrallocpy(formulas, &copy));
+  PetscErrorCode code = PETSC_SUCCESS;
+  for (char *item = copy, *next; item && !code; item = next) {
+    char *end = item + HjScanItem(item);
+    next = *end ? end + 1 : NULL;
+    *end = '\0';
+    code = ExcludeOne(study, item);
+  }
+  PetscCall(PetscFree(copy));
+  PetscFunctionReturn(code);
 }
 
 PetscErrorCode HjStudySetFolder(HjStudy study, const char *folder) {

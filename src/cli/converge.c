@@ -18,24 +18,11 @@ static PetscErrorCode RefuseClashes(const char *problem, const char *folder, con
   PetscFunctionReturn(0);
 }
 
-// Repetitions of the option are joined by commas, which a formula has only within brackets.
-static PetscErrorCode Exclude(HjStudy study, const char *formulas) {
-  PetscErrorCode code = 0;
-  for (const char *start = formulas, *end; start && !code; start = *end ? end + 1 : NULL) {
-    int depth = 0;
-    for (end = start; *end && (*end != ',' || depth > 0); end++) depth += (*end == '(') - (*end == ')');
-    char *formula = strndup(start, (size_t)(end - start));
-    code = formula ? HjStudyExclude(study, formula) : PETSC_ERR_MEM;
-    free(formula);
-  }
-  return code;
-}
-
 static PetscErrorCode Run(HjStudy study, const Invocation *invocation, const char *folder, const char *summary) {
   PetscFunctionBeginUser;
   const char *excluded;
   PetscCall(OptionGetText("-exclude", &excluded));
-  PetscCall(Exclude(study, excluded));
+  if (excluded) PetscCall(HjStudyExclude(study, excluded));
   PetscCall(HjStudySetFolder(study, folder));
   PetscCall(HjStudySetUp(study));
   PetscCall(OptionsRefuseUnused(invocation, BEFORE_SOLVE));
@@ -61,9 +48,13 @@ static PetscErrorCode Converge(HjSolver solver, const Invocation *invocation) {
 
   HjStudy study = NULL;
   PetscErrorCode code = SettingsReadProblem(solver, invocation->files[0]);
+  if (!code) code = OptionsRefuseIdle(invocation, solver);
   if (!code) code = HjStudyCreate(solver, levels, &study);
   if (!code) code = Run(study, invocation, folder, summary);
-  if (code && !HjErrorIsShared(code)) PetscFunctionReturn(code);
+  if (code && !HjErrorIsShared(code)) {
+    JobAbandonStudy(study);
+    PetscFunctionReturn(code);
+  }
   PetscErrorCode writing = 0;
   if (summary) writing = study ? HjStudyWriteSummary(study, summary) : HjSolverWriteSummary(solver, summary);
   PetscCall(HjStudyDestroy(&study));

@@ -32,8 +32,14 @@ PetscErrorCode JobRefuseSummaryOnResult(const char *summary, const char *result)
 }
 
 static HjSolver abandoned_solver;
+static HjStudy abandoned_study;
 
-PetscErrorCode JobRelease(void) { return HjSolverDestroy(&abandoned_solver); }
+void JobAbandonStudy(HjStudy study) { abandoned_study = study; }
+
+PetscErrorCode JobRelease(void) {
+  PetscCall(HjStudyDestroy(&abandoned_study));
+  return HjSolverDestroy(&abandoned_solver);
+}
 
 PetscErrorCode JobWithSolver(JobFn *work, const Invocation *invocation) {
   PetscFunctionBeginUser;
@@ -49,6 +55,7 @@ static PetscErrorCode Solve(HjSolver solver, const Invocation *invocation) {
   PetscFunctionBeginUser;
   PetscCall(HjSolverSetProgress(solver, PETSC_VIEWER_STDOUT_WORLD));
   PetscCall(HjSolverSetUp(solver));
+  PetscCall(OptionsRefuseIdle(invocation, solver));
   PetscCall(OptionsRefuseUnused(invocation, BEFORE_SOLVE));
   PetscCall(HjSolverSolve(solver));
   if (HjSolverIsStopped(solver)) {

@@ -11,6 +11,9 @@ PetscErrorCode JobWithSolver(JobFn *work, const Invocation *invocation);
 /// After an error that may have struck one rank alone, that has to wait until all ranks have met, and is done by this.
 PetscErrorCode JobRelease(void);
 
+/// Leave the solver's study to JobRelease() as well.
+void JobAbandonStudy(HjStudy study);
+
 /// Let `prepare` state the run, then set up, solve, and write the result and the summary of -json.
 PetscErrorCode JobRun(JobFn *prepare, HjSolver solver, const Invocation *invocation);
 

@@ -138,3 +138,24 @@ PetscErrorCode OptionsRefuseUnused(const Invocation *invocation, Moment moment) 
   if (index >= 0) PetscCall(Refuse(invocation->command, invocation->words.items[index]));
   PetscFunctionReturn(0);
 }
+
+static bool StartsWith(const char *word, const char *start) { return strncasecmp(word, start, strlen(start)) == 0; }
+
+PetscErrorCode OptionsRefuseIdle(const Invocation *invocation, HjSolver solver) {
+  PetscFunctionBeginUser;
+  HjSolverMethod method;
+  PetscCall(HjSolverGetMethod(solver, &method));
+  for (int i = 0; i < invocation->words.count; i++) {
+    const char *word = invocation->words.items[i];
+    if (invocation->roles[i] != ROLE_PETSC_OPTION) continue;
+    if (method == HJ_NEWTON && StartsWith(word, "-ts_"))
+      PetscCall(FailureRefuse("option %s does not apply, since this solve takes no time steps; leave it out", word));
+    const bool is_explicit = method == HJ_FUSED_STEPS || method == HJ_EXPLICIT_STEPS;
+    if (is_explicit && (StartsWith(word, "-snes_") || StartsWith(word, "-ksp_") || StartsWith(word, "-pc_") ||
+                        StartsWith(word, "-sub_")))
+      PetscCall(FailureRefuse("option %s does not apply, since explicit time steps solve no equations; leave it out "
+                              "(-ts_monitor follows the steps), or choose an implicit -ts_type",
+                              word));
+  }
+  PetscFunctionReturn(0);
+}

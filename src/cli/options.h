@@ -17,3 +17,6 @@ typedef enum { BEFORE_SET_UP, BEFORE_SOLVE, AFTER_WORK } Moment;
 /// Refuse an option that the user gave and nothing has read, unless PETSc's solvers may still read it after this
 /// `moment`. Collective.
 PetscErrorCode OptionsRefuseUnused(const Invocation *invocation, Moment moment);
+
+/// Refuse an option for a kind of solver that this solve lacks, which PETSc may read all the same. Collective.
+PetscErrorCode OptionsRefuseIdle(const Invocation *invocation, HjSolver solver);

@@ -51,6 +51,7 @@ static PetscErrorCode PrintPlan(HjSolver solver, const Invocation *invocation, i
   PetscCall(OptionGetText("-checkpoint", &directory));
   PetscCall(SettingsReadSchedule(directory != NULL, &schedule));
   PetscCall(SettingsReadProblem(solver, invocation->files[0]));
+  PetscCall(OptionsRefuseIdle(invocation, solver));
   PetscCall(OptionsRefuseUnused(invocation, BEFORE_SET_UP));
   PetscCall(HjSolverPrintPlan(solver, ranks, PETSC_VIEWER_STDOUT_WORLD));
   PetscFunctionReturn(0);

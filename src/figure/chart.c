@@ -20,7 +20,11 @@ static bool EndsIn(const char *path, const char *suffix) {
   return dot && strcasecmp(dot, suffix) == 0;
 }
 
-bool HjChartHasFormat(const char *path) { return EndsIn(path, ".png") || EndsIn(path, ".svg") || EndsIn(path, ".pdf"); }
+bool HjChartHasPixels(const char *path) { return EndsIn(path, ".png"); }
+
+bool HjChartHasFormat(const char *path) {
+  return HjChartHasPixels(path) || EndsIn(path, ".svg") || EndsIn(path, ".pdf");
+}
 
 // Without hinting, text has the same width at every resolution.
 static cairo_t *StartDrawing(cairo_surface_t *surface) {
@@ -72,7 +76,7 @@ static cairo_status_t Render(const HjChart *chart, const char *path, FILE *file)
   if (levels && !HjLevelsChoose(&chart->field, &chart->colours, &chosen)) return CAIRO_STATUS_NO_MEMORY;
   HjCanvas canvas = HjFrameLayOut(chart);
   const cairo_rectangle_t page = MeasurePage(canvas, levels);
-  const bool is_png = EndsIn(path, ".png");
+  const bool is_png = HjChartHasPixels(path);
   const double zoom = !is_png ? 1 : chart->pixels ? chart->pixels / page.width : PIXELS_PER_POINT;
   cairo_surface_t *surface = is_png ? cairo_image_surface_create(CAIRO_FORMAT_RGB24, (int)lround(zoom * page.width),
                                                                  (int)lround(zoom * page.height))

@@ -56,6 +56,7 @@ typedef struct {
 
 /// Whether `path` ends in .png, .svg or .pdf.
 bool HjChartHasFormat(const char *path);
+bool HjChartHasPixels(const char *path);
 
 /// The file appears whole or not at all.
 bool HjChartSave(const HjChart *chart, const char *path, char message[]);

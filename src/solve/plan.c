@@ -3,7 +3,7 @@
 #include "field/field.h"
 #include "io/text.h"
 #include "solve/capacity.h"
-#include "solvers/evolution/fused.h"
+#include "solvers/evolution/choice.h"
 
 #define PROGRAM_BYTES 50e6  // Of a rank with MPI, PETSc and HDF5 started.
 #define KRYLOV_VECTORS 30   // That GMRES may touch beyond the usual ones before it restarts.
@@ -11,23 +11,21 @@
 
 #define POLAR_FILTER_VECTORS 1 // It keeps 2.5 values per unknown, on up to 40% of the rings.
 
-typedef enum { FUSED, EXPLICIT, IMPLICIT, STEADY } Method;
-
 // Vectors of all unknowns that a method touches for certain, touches in a smooth problem, and saves in a checkpoint.
 static const struct {
   const char *name;
   double least, usual, saved;
   bool has_jacobian;
 } methods[] = {
-    [FUSED] = {"explicit steps", 3, 3, 1, false},
-    [EXPLICIT] = {"explicit steps", 2, 9, 1, false},
-    [IMPLICIT] = {"implicit steps", 5, 24, 3, true},
-    [STEADY] = {"Newton's method", 5, 12, 3, true},
+    [HJ_FUSED_STEPS] = {"explicit steps", 3, 3, 1, false},
+    [HJ_EXPLICIT_STEPS] = {"explicit steps", 2, 9, 1, false},
+    [HJ_IMPLICIT_STEPS] = {"implicit steps", 5, 24, 3, true},
+    [HJ_NEWTON] = {"Newton's method", 5, 12, 3, true},
 };
 
 typedef struct {
   HjProblem problem;
-  Method method;
+  HjSolverMethod method;
   int dim, num_ranks, num_busy, num_blocks[HJ_MAX_AXES];
   HjAxis axes[HJ_MAX_AXES];
   int largest[HJ_MAX_AXES]; // The shape of the largest block.
@@ -54,16 +52,13 @@ static Phrase FormatShape(int dim, const int counts[]) {
   return phrase;
 }
 
-static PetscErrorCode ChooseMethod(HjProblem problem, const HjSettings *settings, Method *method) {
+PetscErrorCode HjPlanGetMethod(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjSolverMethod *method) {
   PetscFunctionBeginUser;
-  *method = STEADY;
+  *method = HJ_NEWTON;
   if (!problem->has_time || settings->is_spacetime) PetscFunctionReturn(PETSC_SUCCESS);
-  char type[64] = HJ_TS_FUSED;
-  PetscInt place;
-  PetscBool is_explicit;
-  PetscCall(PetscOptionsGetString(NULL, NULL, "-ts_type", type, sizeof type, NULL));
-  PetscCall(PetscEListFind(4, (const char *[]){TSEULER, TSRK, TSSSP, TSGLEE}, type, &place, &is_explicit));
-  *method = strcmp(type, HJ_TS_FUSED) == 0 ? FUSED : is_explicit ? EXPLICIT : IMPLICIT;
+  HjStepType type;
+  PetscCall(HjStepTypeRead(comm, settings->order, &type));
+  *method = type.is_fused ? HJ_FUSED_STEPS : type.is_explicit ? HJ_EXPLICIT_STEPS : HJ_IMPLICIT_STEPS;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -73,7 +68,7 @@ static PetscErrorCode MakePlan(MPI_Comm comm, HjProblem problem, const HjSetting
   *plan = (Plan){.problem = problem, .num_ranks = num_ranks, .num_busy = 1, .num_nodes = 1};
   if (!num_ranks) PetscCallMPI(MPI_Comm_size(comm, &plan->num_ranks));
   PetscCall(HjSettingsGetAxes(comm, problem, settings, &plan->dim, plan->axes));
-  PetscCall(ChooseMethod(problem, settings, &plan->method));
+  PetscCall(HjPlanGetMethod(comm, problem, settings, &plan->method));
   HjGridPlan(plan->dim, plan->axes, plan->num_ranks, plan->num_blocks);
   for (int d = 0; d < plan->dim; d++) {
     plan->num_nodes *= plan->axes[d].num_nodes;
@@ -107,7 +102,7 @@ static double GetBytes(const Plan *plan, double num_vectors) {
     if (HjAxisHasPoles(&plan->axes[d]) && !methods[plan->method].has_jacobian) num_vectors += POLAR_FILTER_VECTORS;
   }
   // The error and each output take their turn in one more array, for which Newton's method has made room by then.
-  if (plan->method != STEADY)
+  if (plan->method != HJ_NEWTON)
     num_vectors += problem->exact.values ? 1 : problem->num_outputs ? 1.0 / problem->num_unknowns : 0;
   return PROGRAM_BYTES + num_nodes * GetBytesPerNode(plan, num_vectors);
 }
@@ -170,7 +165,7 @@ static PetscErrorCode PrintSizes(const Plan *plan, const HjSettings *settings, P
   HjProblem problem = plan->problem;
   const double field = plan->num_nodes * sizeof(double), num_vectors = methods[plan->method].usual;
   const double usual = GetBytes(plan, num_vectors), most = GetBytes(plan, num_vectors + KRYLOV_VECTORS);
-  const double num_times = plan->method == STEADY ? 1 : PetscMax(settings->snapshots, 1) + 1.0;
+  const double num_times = plan->method == HJ_NEWTON ? 1 : PetscMax(settings->snapshots, 1) + 1.0;
   const double total = usual * plan->num_busy + PROGRAM_BYTES * (plan->num_ranks - plan->num_busy);
   const double media = (double)HjFieldsCountBytes(problem->num_fields, problem->field_data); // Both files hold a copy.
   const bool has_krylov = methods[plan->method].has_jacobian;
@@ -181,7 +176,7 @@ static PetscErrorCode PrintSizes(const Plan *plan, const HjSettings *settings, P
   PetscCall(PetscViewerASCIIPrintf(
       viewer, "  output size:     %s\n",
       FormatBytes(num_times * (problem->num_unknowns + problem->num_outputs) * field + media).text));
-  const int kink_marks = plan->method == STEADY && problem->equation == HJ_EQUATION_SCALAR ? plan->dim : 0;
+  const int kink_marks = plan->method == HJ_NEWTON && problem->equation == HJ_EQUATION_SCALAR ? plan->dim : 0;
   const double saved = methods[plan->method].saved * problem->num_unknowns + kink_marks;
   PetscCall(PetscViewerASCIIPrintf(viewer, "  checkpoint size: about %s\n", FormatBytes(saved * field + media).text));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,7 +1,10 @@
 // What a solve will need, found without allocating its grid or compiling its kernel. All calls are collective.
 #pragma once
 
+#include "hamjac.h"
 #include "solvers/solution.h"
+
+PetscErrorCode HjPlanGetMethod(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjSolverMethod *method);
 
 /// Refuse a grid that is beyond PETSc's index type, or whose least need of memory is beyond a limit of these ranks.
 /// Call it before anything is allocated.
