@@ -271,3 +271,12 @@ def test_the_papers_figures_are_redrawn(tmp_path):
         sine, cosine = fresnel(path["t"] / unit)
         exact = np.exp(0.5j * a * path["t"] ** 2) * (1 + (1 + 0.5j) * unit * (cosine - 1j * sine))
         assert_near(path["q1"] + 1j * path["q2"], exact, 1e-8)
+
+
+def test_output_named_like_a_column_of_ours_keeps_its_own(trace):
+    paths = trace(
+        OSCILLATOR + "outputs: {path: 2*x, work: 3*x}", {"x": [1, 2], "p_x": [0, 0]}, "-until", 1, "-diagnostics"
+    )
+    assert set(paths["path"]) == {1, 2}
+    assert_near([paths["path.1"], paths["work"]], np.outer([2, 3], paths["path"] * np.cos(paths["t"])), 1e-8)
+    assert_near(paths["work.1"], 0, 1e-12)

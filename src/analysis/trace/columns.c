@@ -49,7 +49,7 @@ PetscErrorCode HjColumnsCreate(const HjDynamics *dynamics, bool has_diagnostics,
   self->dissipation =
       Append(self, Has(self, "dissipation") ? "dissipation.1" : "dissipation", dynamics->rates[dynamics->work]);
   self->work = Append(self, Has(self, "work") ? "work.1" : "work", dynamics->variables[dynamics->work]);
-  self->drift = Append(self, "drift", HJ_ZERO);
+  self->drift = Append(self, Has(self, "drift") ? "drift.1" : "drift", HJ_ZERO);
   self->hamiltonian = Append(self, "H", problem->mechanics.motion->hamiltonian);
   self->conserved = self->count;
   for (int i = 0; i < problem->num_conserved; i++)

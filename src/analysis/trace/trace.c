@@ -129,8 +129,11 @@ static PetscErrorCode RequireSoundResult(Trace *self) {
 
 static void PrintHeader(const Trace *self, FILE *table) {
   if (self->starts.has_table) (void)fputs("path,", table);
-  for (int c = 0; c < self->columns.num_printed; c++)
-    (void)fprintf(table, "%s%c", self->columns.names[c], c + 1 < self->columns.num_printed ? ',' : '\n');
+  for (int c = 0; c < self->columns.num_printed; c++) {
+    const char *name = self->columns.names[c];
+    const bool is_taken = self->starts.has_table && strcmp(name, "path") == 0;
+    (void)fprintf(table, "%s%c", is_taken ? "path.1" : name, c + 1 < self->columns.num_printed ? ',' : '\n');
+  }
 }
 
 static char *WriteRow(const Trace *self, const HjPath *path, int index, char *next) {
