@@ -1,5 +1,8 @@
 """The result file as other programs read it, and what a failed run leaves behind."""
 
+import os
+import subprocess
+
 import h5py
 import numpy as np
 import pytest
@@ -8,6 +11,7 @@ from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
 from vtkmodules.vtkIOXdmf2 import vtkXdmfReader
 
+from conftest import COMMAND
 from failures import assert_failed
 from small_problems import BACKWARD, FRONT, STREAM, stream_momentum
 
@@ -129,6 +133,14 @@ def test_resumed_series_opens_in_vtk_xarray_and_probe(hamjac, probe, tmp_path):
 
     x, y, z = np.random.default_rng(2).uniform([1, 0, -3], [2, 7, 0], (50, 3)).T
     np.testing.assert_allclose(probe(moved / "p.h5", {"x": x, "y": y, "z": z})["S"], get_exact(1, x, y, z), atol=2e-3)
+
+
+@pytest.mark.parametrize("name", [b"caf\xe9", b"bell\x07", b"back\\slash"])
+def test_name_that_xdmf_cannot_hold_gives_the_result_alone(tmp_path, kernel_cache, name):
+    (tmp_path / os.fsdecode(name + b".yaml")).write_text(STREAM)
+    environment = os.environ | {"HAMJAC_CACHE": str(kernel_cache)}
+    subprocess.run([COMMAND, "solve", name + b".yaml"], cwd=tmp_path, env=environment, check=True)
+    assert sorted(os.listdir(bytes(tmp_path))) == [name + b".h5", name + b".yaml"]
 
 
 def test_h5py_sees_named_axes(solve):

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "io/text.h"
+
 #define MAX_LABEL_BYTES 160
 #define SCRIPT_SCALE 0.72
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -32,23 +34,6 @@ static int FindGreek(const char *word, size_t length) {
   return 0;
 }
 
-// The bytes of a printable character in UTF-8, or 0. Cairo draws nothing more once it has met a broken one.
-static size_t MeasureCharacter(const char *text) {
-  const unsigned char lead = *text;
-  if (lead < 0x80) return lead >= ' ' && lead != 0x7f;
-  const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  int code = lead & (0x7f >> length);
-  for (size_t i = 1; i < length; i++) {
-    if ((text[i] & 0xc0) != 0x80) return 0;
-    code = code << 6 | (text[i] & 0x3f);
-  }
-  const bool is_overlong = code < (length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000);
-  const bool is_reserved = (code >= 0xd800 && code < 0xe000) || (code >= 0xfdd0 && code < 0xfdf0) ||
-                           (code & 0xfffe) == 0xfffe || code > 0x10ffff;
-  return is_overlong || is_reserved ? 0 : length;
-}
-
 // `shift` is -1 for lowered text and 1 for raised.
 static void Put(Pen *pen, const char *text, size_t length, bool is_italic, int shift) {
   char piece[MAX_LABEL_BYTES];
@@ -68,7 +53,7 @@ static void Put(Pen *pen, const char *text, size_t length, bool is_italic, int s
 
 // The bytes of the symbol that starts a text: a lone letter, or a Greek one. 0 if there is none.
 static size_t MeasureSymbol(const char *text) {
-  if (*text == '\xce' || *text == '\xcf') return strncmp(text, "\u03c0", 2) ? MeasureCharacter(text) : 0; // Not pi.
+  if (*text == '\xce' || *text == '\xcf') return strncmp(text, "\u03c0", 2) ? HjMeasurePrintable(text) : 0; // Not pi.
   const size_t length = strspn(text, LETTERS);
   return length == 1 || FindGreek(text, length) ? length : 0;
 }
@@ -83,8 +68,8 @@ static void PutSymbol(Pen *pen, const char *text, size_t length, int shift) {
 static size_t MeasureWord(const char *text) {
   size_t length = 0;
   while (text[length] && (strchr(LETTERS DIGITS "_", text[length]) || text[length] & 0x80)) {
-    if (!MeasureCharacter(text + length)) break;
-    length += MeasureCharacter(text + length);
+    if (!HjMeasurePrintable(text + length)) break;
+    length += HjMeasurePrintable(text + length);
   }
   return length;
 }
@@ -120,7 +105,7 @@ static const char *PutNext(Pen *pen, const char *text, char before) {
     text++;
   }
   const size_t length = is_raised && isdigit((unsigned char)*text) ? strspn(text, DIGITS ".") : MeasureWord(text);
-  if (!length) Put(pen, MeasureCharacter(text) ? text : "?", 1, false, 0);
+  if (!length) Put(pen, HjMeasurePrintable(text) ? text : "?", 1, false, 0);
   else if (is_raised) PutScript(pen, text, length, 1);
   else PutWord(pen, text, length, before);
   return text + (length ? length : 1);

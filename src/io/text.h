@@ -12,3 +12,6 @@ bool HjFail(char message[], const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3
 
 /// Write a number so that it reads back exactly, and 0.1 as "0.1". Returns `text`.
 const char *HjFormatNumber(double value, char text[HJ_NUMBER_SIZE]);
+
+/// The bytes of the printable character in UTF-8 that the text starts with, or 0. Cairo and XML choke on others.
+size_t HjMeasurePrintable(const char *text);

@@ -53,7 +53,7 @@ static PetscErrorCode DraftSkeleton(HjResult self, const HjOrigin *origin) {
 }
 
 static bool DraftXdmf(HjResult self, char message[]) {
-  if (!HjXdmfCanDescribe(self->layout)) return true;
+  if (!HjXdmfCanDescribe(self->path, self->layout)) return true;
   FILE *file = HjDraftOpen(self->xdmf_path, &self->xdmf_draft, message);
   if (!file) return false;
   HjXdmfWrite(file, self->path, self->layout);
@@ -170,9 +170,11 @@ static bool PublishNodes(HjResult self, char message[]) {
 
 // The files of an earlier result would misdescribe this one.
 static void PublishXdmf(HjResult self, char message[]) {
-  const bool needs_nodes = HjXdmfNeedsNodes(self->layout), has_nodes = needs_nodes && PublishNodes(self, message);
+  const bool can_describe = HjXdmfCanDescribe(self->path, self->layout);
+  const bool needs_nodes = can_describe && HjXdmfNeedsNodes(self->layout),
+             has_nodes = needs_nodes && PublishNodes(self, message);
   if (!has_nodes) unlink(self->nodes_path);
-  if (HjXdmfCanDescribe(self->layout) && has_nodes == needs_nodes) HjDraftPublish(&self->xdmf_draft, message);
+  if (can_describe && has_nodes == needs_nodes) HjDraftPublish(&self->xdmf_draft, message);
   else unlink(self->xdmf_path);
 }
 

@@ -27,13 +27,18 @@ void HjXdmfGetNodesPath(const char *result_path, char path[], size_t size) {
   snprintf(path + strlen(path), size - strlen(path), ".nodes");
 }
 
-bool HjXdmfCanDescribe(const HjLayout *layout) {
+static const char *GetName(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+bool HjXdmfCanDescribe(const char *result_path, const HjLayout *layout) {
+  for (const char *c = GetName(result_path); *c; c += HjMeasurePrintable(c))
+    if (!HjMeasurePrintable(c) || *c == '\\') return false;
   return layout->num_fields > 0 && layout->dim - layout->has_time <= HJ_NUM_MESH_AXES;
 }
 
-bool HjXdmfNeedsNodes(const HjLayout *layout) {
-  return HjXdmfCanDescribe(layout) && layout->dim - layout->has_time > 1;
-}
+bool HjXdmfNeedsNodes(const HjLayout *layout) { return layout->dim - layout->has_time > 1; }
 
 static void WriteEscaped(FILE *file, const char *text) {
   for (const char *c = text; *c; c++) {
@@ -141,9 +146,8 @@ static void WriteSeries(const Writer *writer) {
 }
 
 void HjXdmfWrite(FILE *file, const char *result_path, const HjLayout *layout) {
-  const char *slash = strrchr(result_path, '/');
   Writer writer = {.file = file,
-                   .result_name = slash ? slash + 1 : result_path,
+                   .result_name = GetName(result_path),
                    .layout = layout,
                    .first_coordinate = layout->has_time ? 1 : 0};
   HjXdmfGetNodesPath(writer.result_name, writer.nodes_name, sizeof writer.nodes_name);
