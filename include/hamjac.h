@@ -144,6 +144,7 @@ PetscErrorCode HjSolverGetSNES(HjSolver solver, SNES *snes);
 PetscErrorCode HjSolverGetTS(HjSolver solver, TS *ts);
 
 /// The unknowns, at the last time reached. This rank's part is an array [num_unknowns][count[0]][count[1]]...
+/// Either output may be NULL.
 PetscErrorCode HjSolverGetSolution(HjSolver solver, Vec *unknowns, HjShape *shape);
 
 /// Such as "p_x" or "S".

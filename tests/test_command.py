@@ -207,6 +207,7 @@ REFUSED = {
     "solve coasting.yaml -json coasting.yaml": "overwrite the problem file",
     "solve coasting.yaml -o same -json same": "overwrite the result",
     "solve coasting.yaml -options_file slowing.yaml": "slowing.yaml:2",
+    "trace coasting.yaml -from x=0 -o path.csv": "with '> FILE'",
     "probe result.h5": "POINTS.csv",
     "probe result.h5 points.csv -order 3": "does not apply to probe",
 }

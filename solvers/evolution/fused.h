@@ -9,6 +9,9 @@
 
 #include "solvers/evolution/rate.h"
 
+/// Of cells, during a whole run. More means that a speed or a friction has no bound.
+#define HJ_MOST_CROSSINGS 1e11
+
 #define HJ_TS_FUSED "fused"
 
 /// What an integrator knows of the next step.

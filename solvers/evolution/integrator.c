@@ -168,7 +168,7 @@ static PetscErrorCode EndStep(TS ts) {
   PetscCall(Mark(self, is_touched));
   // Speeds without bound would take steps without end.
   if (pace->report.is_not_finite != 0 ||
-      (!self->choice.implicit && pace->frequency * HjRateGetDuration(pace->rate) > 1e11))
+      (!self->choice.implicit && pace->frequency * HjRateGetDuration(pace->rate) > HJ_MOST_CROSSINGS))
     PetscFunctionReturn(TSSetConvergedReason(ts, TS_DIVERGED_STEP_REJECTED));
   if (!self->own_options) PetscCall(HjRateCheckInflow(pace->rate, progress, &pace->report));
   for (int a = 0; a < pace->rate->grid->dim; a++)

@@ -27,7 +27,8 @@ PetscErrorCode HjSolverGetSolution(HjSolver solver, Vec *unknowns, HjShape *shap
   PetscFunctionBeginUser;
   RequireSetUp(solver);
   HjGrid grid = solver->method.solution->grid;
-  *unknowns = solver->method.solution->unknowns;
+  if (unknowns) *unknowns = solver->method.solution->unknowns;
+  if (!shape) PetscFunctionReturn(PETSC_SUCCESS);
   *shape = (HjShape){.num_axes = grid->dim, .num_unknowns = solver->problem->num_unknowns};
   for (int d = 0; d < grid->dim; d++) {
     shape->num_nodes[d] = grid->axes[d].num_nodes;

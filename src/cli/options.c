@@ -101,6 +101,8 @@ static bool MayBeReadInSetUp(const Command *command, const char *word) {
 }
 
 static PetscErrorCode Refuse(const Command *command, const char *word) {
+  if (strcmp(word, "-o") == 0)
+    return FailureRefuse("option -o does not apply to %s; keep what it prints with '> FILE'", command->name);
   const char *near_miss = FindNearMiss(command, word);
   if (near_miss) return FailureRefuse("unknown option %s; did you mean %s?", word, near_miss);
   if ((IsForSolver(word) || strstr(word, "-ts_") == word) && command->petsc_help)
