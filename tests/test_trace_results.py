@@ -53,6 +53,20 @@ def test_a_section_gives_solutions_of_hamiltons_equations(solve, trace):
     assert 0.3 < drifts[1] / max(np.abs(lifted[name] - free[name]).max() for name in ("p_x", "p_theta")) < 3
 
 
+def test_the_energy_on_a_slope_is_continuous_across_a_periodic_seam(solve, trace):
+    slope = """
+coordinates: {x: {range: [0, 1], points: 8, periodic: true}}
+time: {range: [0, 2]}
+system: {hamiltonian: p_x^2/2 - x}
+equation: section
+initial: {p_x: 1}
+"""
+    path = trace(solve(slope, "-snapshots", 8).path, "x=0.25")
+    assert_near(path["x"], 0.25 + path["t"] + path["t"] ** 2 / 2, 1e-9)
+    assert_near(path["H"], 0.25, 1e-9)
+    assert path.figure("holds to") < 1e-9
+
+
 def test_the_balls_section_closes_the_circle(solve, trace):
     steady = (PROBLEMS / "ball.yaml").read_text().split("initial:")[0].replace("[0, 1], points: 49", "[0, 7*pi/Omega0]")
     circling = "{v_w1: 5/7*Omega0*q1, v_w2: 5/7*Omega0*q2, v_w3: 1}"

@@ -11,6 +11,7 @@ struct HjGuide_ {
   const HjDynamics *dynamics;
   int first_row; // The one of the result's first axis.
   unsigned reversed[HJ_GUIDED_PATHS];
+  bool is_sloped[HJ_MAX_AXES]; // By row. Formulas see such a coordinate unwrapped.
   char message[HJ_MESSAGE_SIZE];
 
   // Of a scalar result. Both are functions of t, q, S and the gradient.
@@ -52,6 +53,25 @@ static void PrepareScalar(HjGuide self) {
   self->shell = HjEvaluatorCreate(problem->graph, count, inputs, 1, (HjFormula[]){GetShellCorrection(dynamics)});
 }
 
+static bool Repeats(HjProblem problem, const HjCoordinate *axis, int count, const HjFormula formulas[]) {
+  HjGraph graph = problem->graph;
+  const HjFormula next = HjAdd(graph, axis->variable, HjNumber(graph, axis->upper - axis->lower));
+  for (int k = 0; k < count; k++) {
+    const HjFormula terms[] = {HjSubstitute(graph, formulas[k], 1, &axis->variable, &next),
+                               HjNegate(graph, formulas[k])};
+    if (!HjSumVanishes(problem->mechanics.samples, 2, terms)) return false;
+  }
+  return true;
+}
+
+// Whether the motion repeats along a periodic axis but H does not, as on a slope. H would jump at the seam.
+static bool IsSloped(HjProblem problem, const HjCoordinate *axis) {
+  const HjMotion *motion = problem->mechanics.motion;
+  return axis->is_periodic && !Repeats(problem, axis, 1, &motion->hamiltonian) &&
+         Repeats(problem, axis, motion->num_free, motion->force) &&
+         Repeats(problem, axis, problem->num_coordinates, motion->flow);
+}
+
 PetscErrorCode HjGuideCreate(const HjStored *stored, const HjDynamics *dynamics, HjGuide *guide) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(guide));
@@ -59,6 +79,9 @@ PetscErrorCode HjGuideCreate(const HjStored *stored, const HjDynamics *dynamics,
   (*guide)->dynamics = dynamics;
   (*guide)->first_row = stored->layout.has_time ? HJ_ROW_TIME : HJ_ROW_COORDINATES;
   if (stored->problem->equation == HJ_EQUATION_SCALAR) PrepareScalar(*guide);
+  else
+    for (int i = 0; i < dynamics->dim; i++)
+      (*guide)->is_sloped[HJ_ROW_COORDINATES + i] = IsSloped(stored->problem, &stored->problem->coordinates[i]);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -94,7 +117,8 @@ static void LiftOne(HjGuide self, int path, bool is_free, bool is_accepted, doub
   HjGuideConfine(self, point);
   self->reversed[path] = HjAxesFold(layout->dim, layout->axes, point + self->first_row);
   HjInterpolantMoveTo(interpolant, point + self->first_row);
-  for (int row = 0; row < dynamics->momenta; row++) phase[row][path] = point[row];
+  for (int row = 0; row < dynamics->momenta; row++)
+    if (!self->is_sloped[row] || self->reversed[path]) phase[row][path] = point[row];
   if (is_free) return;
   if (is_accepted) HjInterpolantNoteTimeError(interpolant, self->message);
   if (!self->momenta) {
