@@ -1,6 +1,7 @@
 """The commands that the README and the tutorial show, as they stand there, and every bundled problem."""
 
 import json
+import math
 import os
 import re
 import subprocess
@@ -43,13 +44,15 @@ def test_readme(shell, solve, tmp_path):
 
 
 def test_tutorial(shell, tmp_path):
-    (problem,) = get_blocks("docs/tutorial.md", "yaml")
-    (tmp_path / "sleigh.yaml").write_text(problem)
+    for name, problem in zip(("sleigh", "quake", "car"), get_blocks("docs/tutorial.md", "yaml"), strict=True):
+        (tmp_path / f"{name}.yaml").write_text(problem)
     shell("".join(get_blocks("docs/tutorial.md", "sh")))
-    for name in "again.h5", "study/convergence.tex", "study/convergence.png", "kinetic.png", "long.pdf":
+    for name in "again.h5", "study/convergence.tex", "study/convergence.png", "kinetic.png", "long.pdf", "car.png":
         assert (tmp_path / name).exists()
     header, *rows = (line.split(",") for line in (tmp_path / "study/convergence.csv").read_text().splitlines())
     assert float(rows[-1][header.index("order_l2") - len(header)]) > 4.5
+    arrival = float((tmp_path / "arrivals.csv").read_text().split(",")[-1])
+    assert arrival == pytest.approx(2 * math.acosh(1 + (15**2 + 1) / (8 * 2.5 * 2)), abs=1e-7)
 
 
 @pytest.mark.parametrize("problem", PROBLEMS, ids=lambda path: path.stem)
