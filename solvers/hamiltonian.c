@@ -163,7 +163,8 @@ HjScales HjHamiltonianGetScales(HjProblem problem) {
       ends[(EvaluateAlong(problem, evaluator, point, middle) > 0) == rises] = middle;
     }
     rise += ends[0];
-    cost += log10(fabs(at_rest));
+    // Where drift is free, as for a quasi-potential, H is zero at rest, and only its dip tells its size.
+    cost += log10(fmax(fabs(at_rest), fabs(EvaluateAlong(problem, evaluator, point, ends[0] - log10(2)))));
     count++;
   }
   HjEvaluatorDestroy(&evaluator);

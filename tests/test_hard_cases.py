@@ -116,3 +116,17 @@ def test_bounds_hold_where_data_binds(solve):
     t, x = get_nodes(solved, "t", "x")
     assert solved.arrays["S"].max() <= 0.5
     assert np.abs(solved.arrays["S"] - np.clip(t - x, 0, 0.5)).max() < 2e-2
+
+
+@pytest.mark.parametrize("spin", [0, 1])
+def test_quasi_potential_of_a_sink(solve, spin):
+    """Drift is free, so H vanishes at rest, and every constant solves the equation too."""
+    problem = """
+parameters: {spin: 0}
+coordinates: {x: {range: [-1, 1], points: 65}, y: {range: [-1, 1], points: 65}}
+system: {drift: {x: -x - spin*y, y: spin*x - y}, hamiltonian: (p_x^2 + p_y^2)/2}
+equation: scalar
+sources: [{at: [0, 0]}]
+exact: {S: x^2 + y^2}
+"""
+    assert solve(problem, "-set", f"spin={spin}").summary["error_linf"] < 1e-9
