@@ -1,7 +1,6 @@
 #include "solvers/sources/medium.h"
 
-#include <petscts.h>
-
+#include "flow/ode.h"
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
 
@@ -15,25 +14,22 @@ struct HjMedium_ {
   const double *input_rows[MAX_INPUTS];
   double *output_rows[MAX_OUTPUTS];
 
-  TS ts;              // Its time is the share of the gain.
-  Vec state, rougher; // q and p, shape [2 dim][HJ_RAYS], and what the embedded method makes of the last step.
+  HjOde ode;                                     // Its time is the share of the gain.
+  double state[2 * HJ_MAX_COORDINATES][HJ_RAYS]; // q and p.
+  Vec rougher;                                   // What the embedded method makes of the last step.
   bool is_high_order;
   int count;
   double first_actions[HJ_RAYS];
 };
 
-static PetscErrorCode FormRates(TS ts, PetscReal share, Vec state, Vec rates, void *context) {
-  PetscFunctionBeginUser;
-  (void)ts;
+static void GetRates(void *context, double share, const double state[], double rates[]) {
   HjMedium self = context;
   const int size = 2 * self->dim;
-  const double *values, *inputs[MAX_INPUTS];
-  double *derivatives, *outputs[MAX_INPUTS];
-  PetscCall(VecGetArrayRead(state, &values));
-  PetscCall(VecGetArray(rates, &derivatives));
+  const double *inputs[MAX_INPUTS];
+  double *outputs[MAX_INPUTS];
   for (int k = 0; k < size; k++) {
-    inputs[k] = values + (size_t)k * HJ_RAYS;
-    outputs[k] = derivatives + (size_t)k * HJ_RAYS;
+    inputs[k] = state + (size_t)k * HJ_RAYS;
+    outputs[k] = rates + (size_t)k * HJ_RAYS;
     memset(outputs[k] + self->count, 0, (size_t)(HJ_RAYS - self->count) * sizeof(double));
     if (k >= self->dim || !self->problem->coordinates[k].is_periodic) continue;
     for (int i = 0; i < self->count; i++) self->inputs[k][i] = HjWrap(&self->problem->coordinates[k], inputs[k][i]);
@@ -43,9 +39,6 @@ static PetscErrorCode FormRates(TS ts, PetscReal share, Vec state, Vec rates, vo
   inputs[size + 1] = self->inputs[size + 1];
   for (int i = 0; i < self->count; i++) self->inputs[size][i] = self->first_actions[i] + share * inputs[size + 1][i];
   HjEvaluatorRun(self->rates, (size_t)self->count, inputs, outputs);
-  PetscCall(VecRestoreArray(rates, &derivatives));
-  PetscCall(VecRestoreArrayRead(state, &values));
-  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // With the action as their parameter, characteristics are the same for H and for any function of it.
@@ -81,17 +74,10 @@ static void CreateEvaluators(HjMedium self) {
 static PetscErrorCode CreateStepper(HjMedium self) {
   PetscFunctionBeginUser;
   TSAdapt adapt;
-  PetscCall(VecCreateSeq(PETSC_COMM_SELF, (PetscInt)2 * self->dim * HJ_RAYS, &self->state));
-  PetscCall(VecDuplicate(self->state, &self->rougher));
-  PetscCall(TSCreate(PETSC_COMM_SELF, &self->ts));
-  PetscCall(TSSetOptionsPrefix(self->ts, "ray_"));
-  PetscCall(TSSetType(self->ts, TSRK));
-  PetscCall(TSRKSetType(self->ts, TSRK5F));
-  PetscCall(TSSetRHSFunction(self->ts, NULL, FormRates, self));
-  PetscCall(TSSetSolution(self->ts, self->state));
-  PetscCall(TSSetMaxTime(self->ts, 2));
-  PetscCall(TSSetExactFinalTime(self->ts, TS_EXACTFINALTIME_STEPOVER));
-  PetscCall(TSGetAdapt(self->ts, &adapt));
+  self->ode = (HjOde){.get_rates = GetRates, .context = self};
+  PetscCall(HjOdeSetUp(&self->ode, "ray_", TSRK5F, 2 * self->dim * HJ_RAYS, self->state[0]));
+  PetscCall(VecDuplicate(self->ode.solution, &self->rougher));
+  PetscCall(TSGetAdapt(self->ode.ts, &adapt));
   PetscCall(TSAdaptSetType(adapt, TSADAPTNONE));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -116,8 +102,7 @@ PetscErrorCode HjMediumDestroy(HjMedium *medium) {
   HjEvaluatorDestroy(&self->velocity);
   HjEvaluatorDestroy(&self->hessian);
   HjEvaluatorDestroy(&self->rates);
-  PetscCall(TSDestroy(&self->ts));
-  PetscCall(VecDestroy(&self->state));
+  PetscCall(HjOdeDestroy(&self->ode));
   PetscCall(VecDestroy(&self->rougher));
   PetscCall(PetscFree(*medium));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -192,16 +177,14 @@ void HjMediumFindMomenta(HjMedium medium, int count, HjPencil pencils[]) {
 // The embedded method's error overstates that of the step, hence the factor.
 static PetscErrorCode Step(HjMedium self, HjFront *const fronts[]) {
   PetscFunctionBeginUser;
-  const double(*state)[HJ_RAYS], (*rougher)[HJ_RAYS];
-  PetscCall(TSStep(self->ts));
-  PetscCall(TSEvaluateStep(self->ts, self->is_high_order ? 7 : 4, self->rougher, NULL));
-  PetscCall(VecGetArrayRead(self->state, (const double **)&state));
+  const double(*rougher)[HJ_RAYS];
+  PetscCall(TSStep(self->ode.ts));
+  PetscCall(TSEvaluateStep(self->ode.ts, self->is_high_order ? 7 : 4, self->rougher, NULL));
   PetscCall(VecGetArrayRead(self->rougher, (const double **)&rougher));
   for (int a = 0; a < self->dim; a++)
     for (int i = 0; i < self->count; i++)
-      fronts[i]->error += 0.3 * state[self->dim + a][i] * (state[a][i] - rougher[a][i]);
+      fronts[i]->error += 0.3 * self->state[self->dim + a][i] * (self->state[a][i] - rougher[a][i]);
   PetscCall(VecRestoreArrayRead(self->rougher, (const double **)&rougher));
-  PetscCall(VecRestoreArrayRead(self->state, (const double **)&state));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -209,9 +192,8 @@ PetscErrorCode HjMediumAdvance(HjMedium medium, int num_steps, int count, const 
                                HjFront *const fronts[]) {
   PetscFunctionBeginUser;
   const int dim = medium->dim, size = 2 * dim;
-  double(*state)[HJ_RAYS];
+  double(*state)[HJ_RAYS] = medium->state;
   medium->count = count;
-  PetscCall(VecGetArray(medium->state, (double **)&state));
   for (int i = 0; i < count; i++) {
     medium->first_actions[i] = fronts[i]->action;
     medium->inputs[size + 1][i] = gains[i];
@@ -222,24 +204,21 @@ PetscErrorCode HjMediumAdvance(HjMedium medium, int num_steps, int count, const 
       state[dim + a][i] = fronts[i]->p[a];
     }
   }
-  PetscCall(VecRestoreArray(medium->state, (double **)&state));
 
   // A step of order 8 has as many stages as two of order 5.
-  if (medium->is_high_order != (num_steps > 1)) PetscCall(TSRKSetType(medium->ts, num_steps > 1 ? TSRK8VR : TSRK5F));
+  if (medium->is_high_order != (num_steps > 1))
+    PetscCall(TSRKSetType(medium->ode.ts, num_steps > 1 ? TSRK8VR : TSRK5F));
   medium->is_high_order = num_steps > 1;
   num_steps = (num_steps + 1) / 2;
-  PetscCall(TSSetTime(medium->ts, 0));
-  PetscCall(TSSetTimeStep(medium->ts, 1.0 / num_steps));
-  PetscCall(TSRestartStep(medium->ts));
+  PetscCall(HjOdeStart(&medium->ode, 0, 1.0 / num_steps));
+  PetscCall(TSRestartStep(medium->ode.ts));
   for (int step = 0; step < num_steps; step++) PetscCall(Step(medium, fronts));
 
-  PetscCall(VecGetArray(medium->state, (double **)&state));
   for (int a = 0; a < dim; a++)
     for (int i = 0; i < count; i++) {
       fronts[i]->q[a] = state[a][i];
       fronts[i]->p[a] = state[dim + a][i];
     }
-  PetscCall(VecRestoreArray(medium->state, (double **)&state));
   HjMediumEvaluate(medium, count, fronts);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
