@@ -118,61 +118,99 @@ bool HjSplitAtCorner(HjGraph graph, HjFormula hamiltonian, int dim, const HjForm
 }
 
 static HjFormula AtMost(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_LESS_EQUAL, a, b); }
+static HjFormula Less(HjGraph graph, HjFormula a, HjFormula b) { return HjBinary(graph, HJ_OP_LESS, a, b); }
 
-// Minimise over one slope, which stops the motion along its axis. Returns whether the control is strong enough for
-// that.
-static HjFormula Eliminate(HjGraph graph, int axis, HjQuadric *quadric) {
+// Where `is_free`, minimise over one slope, which stops the motion along its axis; zero must then stand for that slope.
+// Returns whether the control is strong enough for that.
+static HjFormula Eliminate(HjGraph graph, int axis, HjFormula is_free, HjQuadric *quadric) {
   const HjQuadric old = *quadric;
-  const HjFormula pivot = old.matrix[axis][axis], drift = old.drift[axis];
-  const HjFormula spare = HjSub(graph, HJ_ONE, HjBinary(graph, HJ_OP_RATIO, HjMul(graph, drift, drift), pivot));
+  const HjFormula pivot = HjIf(graph, is_free, old.matrix[axis][axis], HJ_ZERO), drift = old.drift[axis];
+  const HjFormula need = HjBinary(graph, HJ_OP_RATIO, HjMul(graph, drift, drift), pivot);
+  const HjFormula spare = HjIf(graph, is_free, HjSub(graph, HJ_ONE, need), HJ_ONE);
   for (int a = 0; a <= old.dim; a++) {
+    if (a == axis) continue;
     const HjFormula share = HjIf(graph, pivot, HjDiv(graph, old.matrix[a][axis], pivot), HJ_ZERO);
-    quadric->drift[a] = a == axis ? HJ_ZERO : HjSub(graph, old.drift[a], HjMul(graph, share, drift));
+    quadric->drift[a] = HjSub(graph, old.drift[a], HjMul(graph, share, drift));
     for (int b = 0; b <= a; b++) {
       const HjFormula rest = HjSub(graph, old.matrix[a][b], HjMul(graph, share, old.matrix[axis][b]));
-      quadric->matrix[a][b] = quadric->matrix[b][a] = a == axis || b == axis ? HJ_ZERO : HjMul(graph, spare, rest);
+      if (b != axis) quadric->matrix[a][b] = quadric->matrix[b][a] = HjMul(graph, spare, rest);
     }
   }
   if (old.has_root) return AtMost(graph, HJ_ZERO, spare);
   return HjIf(graph, pivot, HJ_ONE, HjBinary(graph, HJ_OP_EQUAL, old.matrix[axis][old.dim], HJ_ZERO));
 }
 
-// H with the slopes from `sides`, least over the free ones; or -inf unless its velocity comes from those sides.
-static HjFormula FormCandidate(HjGraph graph, HjQuadric quadric, const HjFormula slopes[][2], const int sides[]) {
+// A way to choose the slopes: for each axis FREE or an HjSide, as a formula.
+typedef struct {
+  HjFormula sides[HJ_MAX_COORDINATES];
+  HjFormula value; // Of H with those slopes, least over the free ones.
+} Candidate;
+
+// Set the value. Returns whether the least exists. `headings` get the velocity, times a positive number.
+static HjFormula FormValue(HjGraph graph, HjQuadric quadric, const HjFormula slopes[][2], Candidate *candidate,
+                           HjFormula headings[]) {
   const int n = quadric.dim;
-  HjFormula z[HJ_MAX_COORDINATES + 1], image[HJ_MAX_COORDINATES + 1] = {HJ_ZERO};
-  HjFormula is_valid = HJ_ONE, square = HJ_ZERO, linear = HJ_ZERO;
-  for (int a = 0; a <= n; a++) {
-    z[a] = a == n ? HJ_ONE : sides[a] == FREE ? HJ_ZERO : slopes[a][sides[a]];
-    if (z[a] == HJ_ZERO) is_valid = HjIf(graph, Eliminate(graph, a, &quadric), is_valid, HJ_ZERO);
+  HjFormula z[HJ_MAX_COORDINATES + 1], exists = HJ_ONE, square = HJ_ZERO, linear = HJ_ZERO;
+  z[n] = HJ_ONE;
+  for (int a = 0; a < n; a++) {
+    const HjFormula side = candidate->sides[a], is_free = Less(graph, side, HJ_ZERO);
+    z[a] = HjIf(graph, is_free, HJ_ZERO, HjIf(graph, side, slopes[a][HJ_UPPER], slopes[a][HJ_LOWER]));
+    if (is_free != HJ_ZERO) exists = HjIf(graph, Eliminate(graph, a, is_free, &quadric), exists, HJ_ZERO);
   }
   for (int a = 0; a <= n; a++) {
-    for (int b = 0; b <= n; b++) image[a] = HjAdd(graph, image[a], HjMul(graph, quadric.matrix[a][b], z[b]));
-    square = HjAdd(graph, square, HjMul(graph, image[a], z[a]));
+    headings[a] = quadric.matrix[a][n];
+    for (int b = 0; b < n; b++) headings[a] = HjAdd(graph, headings[a], HjMul(graph, quadric.matrix[a][b], z[b]));
+    square = HjAdd(graph, square, HjMul(graph, headings[a], z[a]));
     linear = HjAdd(graph, linear, HjMul(graph, quadric.drift[a], z[a]));
   }
   const HjFormula root = HjSqrt(graph, HjIf(graph, AtMost(graph, square, HJ_ZERO), HJ_ZERO, square));
-  const HjFormula none = HjNumber(graph, -INFINITY);
-  HjFormula value = HjIf(graph, is_valid, quadric.has_root ? HjAdd(graph, root, linear) : square, none);
-  for (int a = 0; a < n; a++) {
-    if (sides[a] == FREE) continue;
-    const HjFormula pushed = HjMul(graph, quadric.drift[a], HjIf(graph, root, root, HJ_ONE));
-    const HjFormula heading = HjAdd(graph, image[a], pushed); // The velocity, times a positive number.
-    const HjFormula inward = sides[a] == HJ_LOWER ? heading : HjNegate(graph, heading);
-    value = HjIf(graph, HjBinary(graph, HJ_OP_LESS, inward, HJ_ZERO), none, value);
-  }
-  return value;
+  for (int a = 0; a < n; a++)
+    headings[a] = HjAdd(graph, headings[a], HjMul(graph, quadric.drift[a], HjIf(graph, root, root, HJ_ONE)));
+  candidate->value = quadric.has_root ? HjAdd(graph, root, linear) : square;
+  return exists;
 }
 
-HjFormula HjQuadricUpwind(HjGraph graph, const HjQuadric *quadric, const HjFormula slopes[][2]) {
-  HjFormula greatest = HJ_ZERO;
-  for (int pattern = 0; pattern < (int)lround(pow(3, quadric->dim)); pattern++) {
-    int sides[HJ_MAX_COORDINATES] = {0};
-    for (int a = 0, rest = pattern; a < quadric->dim; a++, rest /= 3) sides[a] = FREE + rest % 3;
-    const HjFormula candidate = FormCandidate(graph, *quadric, slopes, sides);
-    greatest = pattern ? HjMax(graph, greatest, candidate) : candidate;
+// Its value is -inf unless its velocity comes from those sides.
+static Candidate FormCandidate(HjGraph graph, const HjQuadric *quadric, const HjFormula slopes[][2],
+                               const int sides[]) {
+  Candidate candidate;
+  HjFormula headings[HJ_MAX_COORDINATES + 1];
+  for (int a = 0; a < quadric->dim; a++) candidate.sides[a] = HjNumber(graph, sides[a]);
+  const HjFormula exists = FormValue(graph, *quadric, slopes, &candidate, headings), none = HjNumber(graph, -INFINITY);
+  candidate.value = HjIf(graph, exists, candidate.value, none);
+  for (int a = 0; a < quadric->dim; a++) {
+    if (sides[a] == FREE) continue;
+    const HjFormula is_wrong =
+        sides[a] == HJ_LOWER ? Less(graph, headings[a], HJ_ZERO) : Less(graph, HJ_ZERO, headings[a]);
+    candidate.value = HjIf(graph, is_wrong, none, candidate.value);
+  }
+  return candidate;
+}
+
+// The greatest of those that have the given `sides` from axis `num_open` on.
+// NOLINTNEXTLINE(misc-no-recursion): once per axis.
+static Candidate FindGreatest(HjGraph graph, const HjQuadric *quadric, const HjFormula slopes[][2], int num_open,
+                              int sides[]) {
+  if (!num_open) return FormCandidate(graph, quadric, slopes, sides);
+  Candidate greatest;
+  for (int side = FREE; side <= HJ_UPPER; side++) {
+    sides[num_open - 1] = side;
+    const Candidate next = FindGreatest(graph, quadric, slopes, num_open - 1, sides);
+    if (side == FREE) greatest = next;
+    const HjFormula wins = Less(graph, greatest.value, next.value);
+    for (int a = 0; a < num_open; a++) greatest.sides[a] = HjIf(graph, wins, next.sides[a], greatest.sides[a]);
+    greatest.value = HjIf(graph, wins, next.value, greatest.value);
   }
   return greatest;
+}
+
+// The value is formed anew from the sides that win, so that derivatives need not go through all candidates.
+HjFormula HjQuadricUpwind(HjGraph graph, const HjQuadric *quadric, const HjFormula slopes[][2]) {
+  int sides[HJ_MAX_COORDINATES];
+  HjFormula headings[HJ_MAX_COORDINATES + 1];
+  Candidate greatest = FindGreatest(graph, quadric, slopes, quadric->dim, sides);
+  FormValue(graph, *quadric, slopes, &greatest, headings);
+  return greatest.value;
 }
 
 bool HjQuadricIsEikonal(HjGraph graph, const HjQuadric *quadric, HjFormula weights[]) {

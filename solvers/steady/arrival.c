@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "formula/calculus.h"
+#include "solvers/boundary.h"
 #include "solvers/sample.h"
 #include "solvers/sources/terrain.h"
 #include "solvers/steady/march.h"
@@ -11,6 +12,7 @@
 #define STEEPEST 1e60
 #define FAR_ROOM 1e6         // Times the usual rise: a ceiling beside which true values are nothing.
 #define MARCH_PRECISION 1e-3 // Of the room per node. Newton's method does the rest.
+#define FAIR_RESIDUAL 0.02 // Of the usual cost. A guess with more has missed something.
 
 // Shares of the paths from a node that go astray.
 #define FEW_ASTRAY 0.02
@@ -217,18 +219,46 @@ static PetscErrorCode PinUnreached(HjArrival arrival, double state[]) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static void PinKnown(HjArrival arrival, double state[]) {
+// If `state` is a first arrival, it tells where another path comes earlier.
+static void PinKnown(HjArrival arrival, bool is_arrival, double state[]) {
   const HjLimits *limits = &arrival->level->block.limits;
   for (size_t k = 0; k < arrival->terrain.num_known; k++) {
     const size_t node = arrival->terrain.known[k].offset;
     const double value = limits->upper[node];
-    const bool is_guess = arrival->level->scheme->march == HJ_MARCH_DISTANCE;
-    if ((!is_guess && state[node] < value - arrival->terrain.known[k].margin) ||
+    if ((is_arrival && state[node] < value - arrival->terrain.known[k].margin) ||
         (limits->lower && value < limits->lower[node]))
       continue;
     limits->walls[node] |= HJ_NODE_PINNED;
     state[node] = value;
   }
+}
+
+// Only a march finds what obstacles shut in, and which of several data comes first at a known node.
+static bool HasLonePoint(HjProblem problem, HjGrid grid) {
+  bool has_more = problem->scalar.num_obstacles || problem->scalar.bounds[HJ_LOWER].values ||
+                  problem->scalar.bounds[HJ_UPPER].values;
+  for (int a = 0; a < grid->dim; a++)
+    has_more |= HjFaceGetData(problem, grid, a, HJ_LOWER) || HjFaceGetData(problem, grid, a, HJ_UPPER);
+  return problem->scalar.num_sources == 1 && problem->scalar.sources[0].point && !has_more;
+}
+
+// Under a far ceiling, any path that goes astray shows in the residual, as does a flaw of H at a node.
+PetscErrorCode HjArrivalTrust(HjArrival arrival, Vec guess, Vec work, bool *is_trusted) {
+  PetscFunctionBeginUser;
+  HjLevel level = arrival->level;
+  *is_trusted = HasLonePoint(level->scheme->problem, level->grid);
+  if (!*is_trusted) PetscFunctionReturn(PETSC_SUCCESS);
+  Ceiling ceiling = {0};
+  double *values, largest;
+  PetscCall(GuessCeiling(level, &ceiling));
+  level->block.limits.ceiling = GetHeight(ceiling, FAR_ROOM);
+  PetscCall(VecGetArray(guess, &values));
+  PinKnown(arrival, false, values);
+  PetscCall(VecRestoreArray(guess, &values));
+  PetscCall(HjLevelFormResidual(level, guess, work));
+  PetscCall(VecNorm(work, NORM_INFINITY, &largest));
+  *is_trusted = largest < FAIR_RESIDUAL * level->scheme->scales.cost;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjArrivalMarch(HjArrival arrival, Vec state) {
@@ -237,11 +267,13 @@ PetscErrorCode HjArrivalMarch(HjArrival arrival, Vec state) {
   double *values;
   level->block.order = 1;
   level->block.limits.ceiling = EIKONAL_CEILING;
+  for (size_t k = 0; k < arrival->terrain.num_known; k++) // HjArrivalTrust() may have pinned them.
+    level->block.limits.walls[arrival->terrain.known[k].offset] &= (unsigned short)~HJ_NODE_PINNED;
   PetscCall(VecGetArrayWrite(state, &values));
   PetscCall(level->scheme->march != HJ_MARCH_ITERATIVE ? HjMarchRun(arrival->march, 0, values, &arrival->flaws)
                                                        : MarchIteratively(arrival, values));
   PetscCall(PinUnreached(arrival, values));
-  if (level->scheme->order > 1) PinKnown(arrival, values);
+  if (level->scheme->order > 1) PinKnown(arrival, level->scheme->march != HJ_MARCH_DISTANCE, values);
   PetscCall(VecRestoreArrayWrite(state, &values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

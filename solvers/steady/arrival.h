@@ -14,6 +14,10 @@ typedef struct HjArrival_ *HjArrival;
 PetscErrorCode HjArrivalCreate(HjLevel level, HjArrival *arrival);
 PetscErrorCode HjArrivalDestroy(HjArrival *arrival);
 
+/// Whether a smooth guess from a coarser grid is so good that Newton's method may try it with no march. It may get the
+/// values that are known from a source. If that try does not give a smooth solution, the march must follow.
+PetscErrorCode HjArrivalTrust(HjArrival arrival, Vec guess, Vec work, bool *is_trusted);
+
 /// Solve the first-order scheme by marching. Then pin the nodes that are unreached, or known from a source. Call it
 /// once.
 PetscErrorCode HjArrivalMarch(HjArrival arrival, Vec state);

@@ -77,9 +77,8 @@ static Lanes SolveByIteration(const HjBlock *block, const Row *row, Mask walls, 
     const Lanes blind = Select(is_bracketed, (low + high) / 2, Min(bold, high));
     const Lanes next = Select(is_newton, newton, blind);
     stride = Select(is_newton, stride, GROWTH * stride);
-    // From above, a step on an H that is convex, and free of S, cannot pass the root, and the node will be updated
-    // again.
-    const Mask is_safe = HJ_IS_CONVEX ? is_reached & is_high & is_newton : (Mask){0};
+    // A step on an H that is convex, and free of S, ends above the root, and the node will be updated again.
+    const Mask is_safe = HJ_IS_CONVEX ? is_newton : (Mask){0};
     const Lanes enough = Select(is_newton | is_bracketed, Broadcast(tile->tolerance), Broadcast(0));
     const Mask is_done = is_safe | ~(Abs(next - value) > enough);
     value = Select(lanes, next, value);
