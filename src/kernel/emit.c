@@ -55,11 +55,24 @@ static void WriteName(int name, FILE *file) {
 }
 
 /// `names` is by node.
-static void WriteOperation(HjNode node, const int names[], FILE *file) {
-  for (const char *next = spellings[node.op]; *next; next++) {
+static void WriteSpelling(const char *spelling, HjNode node, const int names[], FILE *file) {
+  for (const char *next = spelling; *next; next++) {
     if (*next == '$') WriteName(names[node.operands[*++next - 'A']], file);
     else (void)fputc(*next, file);
   }
+}
+
+// A choice by a comparison that is at hand takes its mask. Compilers would go by way of the number 0 or 1.
+static bool WriteChoice(HjGraph graph, const HjLoopBody *body, HjNode node, const int names[], FILE *file) {
+  if (node.op != HJ_OP_IF || body->axis_of[node.operands[0]] != HJ_IN_LOOP || names[node.operands[0]] < 0) return false;
+  const HjNode test = HjGraphGetNode(graph, node.operands[0]);
+  if (test.op != HJ_OP_LESS && test.op != HJ_OP_LESS_EQUAL && test.op != HJ_OP_EQUAL) return false;
+  WriteSpelling(test.op == HJ_OP_LESS    ? "Select($A < $B"
+                : test.op == HJ_OP_EQUAL ? "Select($A == $B"
+                                         : "Select($A <= $B",
+                test, names, file);
+  WriteSpelling(", $B, $C)", node, names, file);
+  return true;
 }
 
 static void WriteLookup(HjLookup lookup, const int names[], FILE *file) {
@@ -113,7 +126,8 @@ static PetscErrorCode WriteStatements(HjHoisted *hoisted, const HjKernelFunction
       PetscCall(WriteTableEntry(hoisted, body->axis_of[formula], formula, file));
     else if (node.op == HJ_OP_VARIABLE) WriteInput(function, formula, file);
     else if (node.op == HJ_OP_LOOKUP) WriteLookup(HjLookupDecompose(hoisted->graph, node), names, file);
-    else WriteOperation(node, names, file);
+    else if (!WriteChoice(hoisted->graph, body, node, names, file))
+      WriteSpelling(spellings[node.op], node, names, file);
     (void)fputs(";\n", file);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
