@@ -1,4 +1,4 @@
-// Writing a result file, in the format of docs/results.md.
+// Writing a result file, in the format of docs/formats.md.
 #pragma once
 
 #include "result/layout.h"
