@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "formula/evaluate.h"
-#include "meshes/lagrange.h"
 
 // The place of the lower end, in nodes.
 static double GetStart(const HjAxis *axis) { return HjAxisHasPoles(axis) ? -0.5 : 0; }
@@ -43,7 +42,7 @@ static double Map(const HjAxis *axis, HjEvaluator stretch, double place) {
 static double MapOnce(const HjAxis *axis, double place) {
   HjEvaluator stretch = CreateEvaluator(&axis->stretch);
   const double position = Map(axis, stretch, place);
-  if (stretch) HjEvaluatorDestroy(&stretch);
+  HjEvaluatorDestroy(&stretch);
   return position;
 }
 
@@ -73,7 +72,7 @@ void HjAxisGetCoordinates(const HjAxis *axis, double positions[]) {
   HjEvaluator stretch = CreateEvaluator(&axis->stretch);
   for (int i = 0; i < axis->num_nodes; i++)
     positions[i] = axis->nodes && !stretch ? axis->nodes[i] : Map(axis, stretch, i);
-  if (stretch) HjEvaluatorDestroy(&stretch);
+  HjEvaluatorDestroy(&stretch);
 }
 
 double HjAxisLocate(const HjAxis *axis, double x) {
@@ -111,52 +110,6 @@ double HjAxisGetSecondDifference(const HjAxis *axis, int node, int like, const d
 
 int HjAxisWrap(const HjAxis *axis, int node) { return (node % axis->num_nodes + axis->num_nodes) % axis->num_nodes; }
 
-static HjStencil GetStencil(const HjAxis *axis, double x, int width, bool is_slope) {
-  HjStencil stencil = {.width = width < axis->num_nodes ? width : axis->num_nodes};
-  const double place = HjAxisLocate(axis, x);
-  double first = floor(place - 0.5 * stencil.width + 1);
-  if (!axis->is_periodic) first = fmax(0, fmin(first, axis->num_nodes - stencil.width));
-  stencil.first = (int)first;
-
-  double nodes[HJ_MAX_STENCIL_WIDTH] = {0}, weights[HJ_MAX_STENCIL_WIDTH], slopes[HJ_MAX_STENCIL_WIDTH];
-  const double spacing = HjAxisGetSpacing(axis);
-  if (HjAxisIsStretched(axis)) {
-    for (int j = 0; j < stencil.width; j++) nodes[j] = (HjAxisGetCoordinate(axis, stencil.first + j) - x) / spacing;
-    HjLagrangeWeigh(stencil.width, nodes, 0, weights, slopes);
-  } else HjLagrangeWeigh(stencil.width, NULL, place - first, weights, slopes);
-  for (int j = 0; j < stencil.width; j++) stencil.weights[j] = is_slope ? slopes[j] / spacing : weights[j];
-  return stencil;
-}
-
-HjStencil HjAxisGetValueStencil(const HjAxis *axis, double x, int width) { return GetStencil(axis, x, width, false); }
-HjStencil HjAxisGetSlopeStencil(const HjAxis *axis, double x, int width) { return GetStencil(axis, x, width, true); }
-
-// With a constant width the sum is unrolled, and the loop over `inner` vectorises.
-static inline void Combine(int width, const double weights[], size_t inner, const double *restrict source,
-                           double *restrict target) {
-  for (size_t i = 0; i < inner; i++) {
-    double sum = weights[0] * source[i];
-    for (int k = 1; k < width; k++) sum += weights[k] * source[(size_t)k * inner + i];
-    target[i] = sum;
-  }
-}
-
-static inline void Apply(int count, const HjStencil stencils[], size_t inner, const double source[], double target[]) {
-  for (int j = 0; j < count; j++, target += inner) {
-    const HjStencil *stencil = &stencils[j];
-    const double *first = source + (size_t)stencil->first * inner;
-    if (stencil->width == 1) Combine(1, stencil->weights, inner, first, target);
-    else if (stencil->width == HJ_MAX_STENCIL_WIDTH)
-      Combine(HJ_MAX_STENCIL_WIDTH, stencil->weights, inner, first, target);
-    else Combine(stencil->width, stencil->weights, inner, first, target);
-  }
-}
-
-void HjStencilsApply(int count, const HjStencil stencils[], size_t inner, const double source[], double target[]) {
-  if (inner == 1) Apply(count, stencils, 1, source, target);
-  else Apply(count, stencils, inner, source, target);
-}
-
 unsigned HjAxesFold(int dim, const HjAxis axes[], double point[]) {
   unsigned reversed = 0;
   for (int d = 0; d < dim; d++) {
@@ -172,6 +125,12 @@ unsigned HjAxesFold(int dim, const HjAxis axes[], double point[]) {
       if (axis->turned & HJ_AXIS_BIT(dim, a)) point[a] += (axes[a].upper - axes[a].lower) / 2;
   }
   return reversed;
+}
+
+void HjAxesWrapNode(int dim, const HjAxis axes[], int axis, int index[]) {
+  index[axis] = HjAxisWrap(&axes[axis], axes[axis].is_periodic ? index[axis] : -1 - index[axis]);
+  for (int a = 0; a < dim; a++)
+    if (axes[axis].turned & HJ_AXIS_BIT(dim, a)) index[a] = HjAxisWrap(&axes[a], index[a] + axes[a].num_nodes / 2);
 }
 
 int HjAxesFindPolar(int dim, const HjAxis axes[], int axis) {

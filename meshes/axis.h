@@ -1,4 +1,4 @@
-// One axis of a grid, and polynomial interpolation along it.
+// One axis of a grid: where its nodes lie, and how it continues beyond its ends.
 #pragma once
 
 #include <stdbool.h>
@@ -6,8 +6,6 @@
 
 #include "base/sizes.h"
 #include "formula/graph.h"
-
-#define HJ_MAX_STENCIL_WIDTH 8
 
 /// Nodes that are evenly spaced in s lie at `origin + length * formula(s)`.
 typedef struct {
@@ -34,13 +32,6 @@ typedef struct {
 
 /// Counted from the last axis, so that it makes no difference whether time comes first.
 #define HJ_AXIS_BIT(dim, axis) (1U << ((dim)-1 - (axis)))
-
-/// Lagrange interpolation from `width` consecutive nodes.
-typedef struct {
-  int first; ///< On a periodic axis the nodes may lie outside it: see HjAxisWrap().
-  int width;
-  double weights[HJ_MAX_STENCIL_WIDTH];
-} HjStencil;
 
 static inline bool HjAxisHasPoles(const HjAxis *axis) { return axis->turned; }
 static inline bool HjAxisHasFaces(const HjAxis *axis) { return !axis->is_periodic && !axis->turned; }
@@ -83,19 +74,12 @@ double HjAxisGetSecondDifference(const HjAxis *axis, int node, int like, const d
 /// The node of a periodic axis that any integer stands for.
 int HjAxisWrap(const HjAxis *axis, int node);
 
-/// Weights for the value at `x` from the nearest `width` nodes, or from all of a shorter axis. They stay on one side of
-/// a pole, and so hold up to it for any field in any frame.
-HjStencil HjAxisGetValueStencil(const HjAxis *axis, double x, int width);
-
-/// Weights for the derivative of the same interpolant.
-HjStencil HjAxisGetSlopeStencil(const HjAxis *axis, double x, int width);
-
-/// Apply `stencils[count]` to `source[node][inner]`, which gives `target[count][inner]`.
-void HjStencilsApply(int count, const HjStencil stencils[], size_t inner, const double source[], double target[]);
-
 /// Give a `point[dim]` that lies beyond a pole its coordinates on this side. Returns the HJ_AXIS_BIT() of each polar
 /// axis that this reverses, along which a velocity changes its sign.
 unsigned HjAxesFold(int dim, const HjAxis axes[], double point[]);
+
+/// Give the `index[dim]` of a node beyond a pole or a periodic end of `axis` that of the node which it stands for.
+void HjAxesWrapNode(int dim, const HjAxis axes[], int axis, int index[]);
 
 /// The axis whose poles turn `axis`, or -1.
 int HjAxesFindPolar(int dim, const HjAxis axes[], int axis);

@@ -172,43 +172,29 @@ PetscErrorCode HjGridCreateVector(HjGrid grid, int num_components, Vec *vector) 
                       (PetscInt)(num_components * grid->num_global), vector);
 }
 
-size_t HjBoxGetSize(int dim, const HjBox *box) { return HjBoxGetOuterSize(box, dim); }
-
-size_t HjBoxGetOuterSize(const HjBox *box, int axis) {
-  size_t size = 1;
-  for (int d = 0; d < axis; d++) size *= (size_t)box->count[d];
-  return size;
+PetscErrorCode HjGridCountComponents(HjGrid grid, Vec vector, int *num_components) {
+  PetscFunctionBeginUser;
+  PetscInt size, local_size;
+  PetscCall(VecGetSize(vector, &size));
+  PetscCall(VecGetLocalSize(vector, &local_size));
+  *num_components = (int)(size / grid->num_global);
+  PetscCheck((size_t)local_size == *num_components * grid->num_local, PETSC_COMM_SELF, PETSC_ERR_PLIB,
+             "A vector does not lie on its grid");
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-size_t HjBoxGetInnerSize(int dim, const HjBox *box, int axis) {
-  size_t size = 1;
-  for (int d = axis + 1; d < dim; d++) size *= (size_t)box->count[d];
-  return size;
-}
-
-void HjBoxGetIndex(int dim, const HjBox *box, size_t offset, int index[]) {
-  for (int d = dim - 1; d >= 0; d--) {
-    index[d] = box->start[d] + (int)(offset % (size_t)box->count[d]);
-    offset /= (size_t)box->count[d];
+void HjGridGetPoints(HjGrid grid, const HjBox *box, size_t offset, size_t count, size_t stride, double coordinates[]) {
+  int index[HJ_MAX_AXES];
+  double point[HJ_MAX_AXES];
+  HjBoxGetIndex(grid->dim, box, offset, index);
+  for (int d = 0; d < grid->dim; d++) point[d] = HjAxisGetCoordinate(&grid->axes[d], index[d]);
+  for (size_t i = 0; i < count; i++) {
+    for (int d = 0; d < grid->dim; d++) coordinates[(size_t)d * stride + i] = point[d];
+    for (int d = grid->dim - 1; d >= 0; d--) {
+      const bool carries = ++index[d] == box->start[d] + box->count[d];
+      if (carries) index[d] = box->start[d];
+      point[d] = HjAxisGetCoordinate(&grid->axes[d], index[d]);
+      if (!carries) break;
+    }
   }
-}
-
-size_t HjBoxGetOffset(int dim, const HjBox *box, const int index[]) {
-  size_t offset = 0;
-  for (int d = 0; d < dim; d++) offset = offset * (size_t)box->count[d] + (size_t)(index[d] - box->start[d]);
-  return offset;
-}
-
-HjBox HjBoxGetRun(int dim, const HjBox *box, size_t offset, size_t limit) {
-  HjBox run;
-  HjBoxGetIndex(dim, box, offset, run.start);
-  for (int d = 0; d < dim; d++) run.count[d] = 1;
-  size_t stride = 1;
-  for (int d = dim - 1; d >= 0 && stride <= limit; d--) {
-    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a box that holds `offset` has no empty axis.
-    run.count[d] = (int)PetscMin(limit / stride, (size_t)(box->start[d] + box->count[d] - run.start[d]));
-    if (run.count[d] < box->count[d]) break;
-    stride *= box->count[d];
-  }
-  return run;
 }

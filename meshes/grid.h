@@ -4,16 +4,11 @@
 #include <petscvec.h>
 
 #include "base/error.h"
-#include "base/sizes.h"
 #include "meshes/axis.h"
+#include "meshes/box.h"
 
 #define HJ_MIN_BLOCK 6 ///< Nodes per block on an axis that is cut: halos and closures then need one block only.
 #define HJ_MIN_ROW 8   ///< The same for the last axis, whose rows must hold a whole vector.
-
-/// A box of nodes, by global index. Values on it are stored as [component][node], with the last axis contiguous.
-typedef struct {
-  int start[HJ_MAX_AXES], count[HJ_MAX_AXES];
-} HjBox;
 
 typedef struct HjGrid_ {
   MPI_Comm comm;
@@ -40,6 +35,9 @@ PetscErrorCode HjGridDestroy(HjGrid *grid);
 /// A vector of zeros whose local part has the shape [num_components][num_local]. Collective.
 PetscErrorCode HjGridCreateVector(HjGrid grid, int num_components, Vec *vector);
 
+/// The number of components of such a vector.
+PetscErrorCode HjGridCountComponents(HjGrid grid, Vec vector, int *num_components);
+
 HjBox HjGridGetBlock(HjGrid grid, int rank);
 
 /// The most nodes that any axis has.
@@ -56,23 +54,11 @@ bool HjGridHasPole(HjGrid grid, int axis, HjSide side);
 /// axes weighs the node in a norm or an integral.
 double HjGridGetWeight(HjGrid grid, int axis, int node);
 
-size_t HjBoxGetSize(int dim, const HjBox *box);
-
-/// The global indices `index[dim]` of the node stored at `offset` in a box.
-void HjBoxGetIndex(int dim, const HjBox *box, size_t offset, int index[]);
-
-/// Where a box stores the node with the global indices `index[dim]`.
-size_t HjBoxGetOffset(int dim, const HjBox *box, const int index[]);
-
-/// A box as [outer][count[axis]][inner]: the number of nodes in the axes before `axis`, and in those after it.
-size_t HjBoxGetOuterSize(const HjBox *box, int axis);
-size_t HjBoxGetInnerSize(int dim, const HjBox *box, int axis);
-
 /// The nodes of this rank's block that lie on a face of the grid; there may be none.
 HjBox HjGridGetFace(HjGrid grid, int axis, HjSide side);
 
 /// Copy the plane at a global index of one axis, which must cross this rank's block, from `values[component][node]`.
 void HjGridCopyPlane(HjGrid grid, int num_components, const double values[], int axis, int index, double plane[]);
 
-/// The largest part of a box that holds its values from `offset` on without a gap, and at most `limit` of them.
-HjBox HjBoxGetRun(int dim, const HjBox *box, size_t offset, size_t limit);
+/// Fill `coordinates[dim][stride]` for `count` nodes of a box, from the one stored at `offset` on.
+void HjGridGetPoints(HjGrid grid, const HjBox *box, size_t offset, size_t count, size_t stride, double coordinates[]);

@@ -19,7 +19,7 @@ struct HjHalo_ {
   int num_components, width;
   double *planes[HJ_MAX_AXES][2]; // NULL where the block wraps around to itself.
   MPI_Datatype edge[HJ_MAX_AXES]; // `width` planes within the block, on the axes that are cut.
-  unsigned odd[HJ_MAX_AXES][2];
+  bool has_unknowns;              // Whose signs may change across a pole.
   Closure cubic[HJ_MAX_AXES][2], quintic[HJ_MAX_AXES][2];
 };
 
@@ -97,18 +97,13 @@ HjView HjHaloGetView(HjHalo halo, const double values[]) {
   return view;
 }
 
-void HjHaloSetOdd(HjHalo halo, int axis, HjSide side, unsigned components) { halo->odd[axis][side] = components; }
-
-void HjHaloSetOddUnknowns(HjHalo halo) {
-  for (int d = 0; d < halo->grid->dim; d++)
-    for (int side = 0; side < 2; side++) HjHaloSetOdd(halo, d, side, halo->grid->axes[d].odd[side]);
-}
+void HjHaloSetOddUnknowns(HjHalo halo) { halo->has_unknowns = true; }
 
 // Fill the planes beyond a pole, row by row, with those before it in reverse order and half a turn away.
 static void CrossPole(HjHalo halo, const double values[], int axis, HjSide side) {
   HjGrid grid = halo->grid;
   const int dim = grid->dim, last = dim - 1, num_nodes = grid->axes[axis].num_nodes;
-  const unsigned turned = grid->axes[axis].turned;
+  const unsigned turned = grid->axes[axis].turned, odd = halo->has_unknowns ? grid->axes[axis].odd[side] : 0;
   HjBox beyond = grid->block;
   beyond.start[axis] = side == HJ_LOWER ? -halo->width : num_nodes;
   beyond.count[axis] = halo->width;
@@ -118,13 +113,12 @@ static void CrossPole(HjHalo halo, const double values[], int axis, HjSide side)
   for (size_t row = 0; row < size; row += (size_t)length) {
     int index[HJ_MAX_AXES];
     HjBoxGetIndex(dim, &beyond, row, index);
-    index[axis] = (side == HJ_LOWER ? -1 : 2 * num_nodes - 1) - index[axis];
-    for (int a = 0; a < last; a++)
-      if (turned & HJ_AXIS_BIT(dim, a)) index[a] = HjAxisWrap(&grid->axes[a], index[a] + grid->axes[a].num_nodes / 2);
+    HjAxesWrapNode(dim, grid->axes, axis, index);
+    index[last] -= shift; // The loops below turn the row.
     const double *source = values + HjBoxGetOffset(dim, &grid->block, index);
     double *target = halo->planes[axis][side] + row;
     for (int c = 0; c < halo->num_components; c++, source += grid->num_local, target += size) {
-      const double sign = c < HJ_MAX_RANK && halo->odd[axis][side] >> c & 1 ? -1 : 1;
+      const double sign = c < HJ_MAX_RANK && odd >> c & 1 ? -1 : 1;
       for (int j = 0; j < length - shift; j++) target[j] = sign * source[step * (j + shift)];
       for (int j = 0; j < shift; j++) target[length - shift + j] = sign * source[j];
     }

@@ -14,10 +14,8 @@ PetscErrorCode HjHaloDestroy(HjHalo *halo);
 /// A view of `values[num_components][num_local]` with the planes as they stand. It follows later changes to both.
 HjView HjHaloGetView(HjHalo halo, const double values[]);
 
-/// Name the components that change their sign across one pole, by a bit each. At first none does.
-void HjHaloSetOdd(HjHalo halo, int axis, HjSide side, unsigned components);
-
-/// The same at every pole, for components that are the problem's unknowns.
+/// Say that the components are the problem's unknowns, so that those which an axis calls `odd` change their sign across
+/// its poles. At first none does.
 void HjHaloSetOddUnknowns(HjHalo halo);
 
 /// Fetch the planes that other ranks own, and those across the poles. Collective over neighbours.

@@ -1,7 +1,7 @@
 // The weights of polynomial interpolation. They are inline, so that constant counts and orders unroll them.
 #pragma once
 
-#include "meshes/axis.h"
+#define HJ_MAX_STENCIL_WIDTH 8
 
 /// Multiply a polynomial in x, given by its Taylor coefficients up to `order`, by the `distance` from x to a node.
 static inline void HjLagrangeAddRoot(int order, double distance, double taylor[]) {

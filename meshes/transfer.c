@@ -108,9 +108,7 @@ static PetscErrorCode MapAxis(const Map *map, int axis, HjBox *box, const double
     stencils[i] = GetStencil(map, axis, start + i);
     stencils[i].first -= box->start[axis];
   }
-  for (size_t o = 0; o < outer; o++)
-    HjStencilsApply(count, stencils, inner, source + o * (size_t)box->count[axis] * inner,
-                    target + o * (size_t)count * inner);
+  HjStencilsApply(count, stencils, outer, box->count[axis], inner, source, target);
   PetscCall(PetscFree(stencils));
   box->start[axis] = start;
   box->count[axis] = count;
@@ -121,10 +119,9 @@ PetscErrorCode HjGridInterpolate(HjGrid from, Vec source, int width, HjGrid to, 
   PetscFunctionBeginUser;
   const Map *map = &(Map){from, to, width};
   const int dim = map->to->dim;
-  int rank;
-  PetscInt size;
+  int rank, num_components;
   PetscCallMPI(MPI_Comm_rank(map->to->comm, &rank));
-  PetscCall(VecGetSize(source, &size));
+  PetscCall(HjGridCountComponents(from, source, &num_components));
   const HjBox support = GetSupport(map, rank);
 
   // The last axis does not vectorise, so it goes first, while the array is still coarse.
@@ -138,7 +135,7 @@ PetscErrorCode HjGridInterpolate(HjGrid from, Vec source, int width, HjGrid to, 
   double *fine;
   PetscCall(VecGetArrayRead(source, &coarse));
   PetscCall(VecGetArrayWrite(target, &fine));
-  for (size_t c = 0; c < (size_t)(size / map->from->num_global); c++) {
+  for (size_t c = 0; c < (size_t)num_components; c++) {
     PetscCall(Gather(map, coarse + c * map->from->num_local, &support, stages[dim]));
     stages[0] = fine + c * map->to->num_local;
     box = support;

@@ -19,10 +19,9 @@ bool HjAxisIsCoarser(const HjAxis *coarse, const HjAxis *fine) { return GetRatio
 
 PetscErrorCode HjGapMeasure(HjGrid coarse, Vec values, HjGrid fine, Vec finer_values, HjGap *gap) {
   PetscFunctionBeginUser;
-  PetscInt size;
+  int count;
   HjNorms norms[HJ_MAX_RANK];
-  PetscCall(VecGetSize(values, &size));
-  const int count = (int)(size / coarse->num_global);
+  PetscCall(HjGridCountComponents(coarse, values, &count));
   // Rounding errors add up like a random walk along an axis.
   const double rounding = 0.5 * sqrt(HjGridGetLongestAxis(fine)) * DBL_EPSILON;
   PetscCall(HjNormsMeasureVector(coarse, count, values, norms));

@@ -1,5 +1,6 @@
 #include "solvers/inflow.h"
 
+#include "meshes/stencil.h"
 #include "solvers/batch.h"
 #include "solvers/boundary.h"
 #include "solvers/closure.h"
@@ -79,9 +80,8 @@ static PetscErrorCode CreateFace(HjInflow inflow, int axis, HjSide side, Face *f
     int index[HJ_MAX_AXES];
     HjBoxGetIndex(grid->dim, &box, i, index);
     face->nodes[i] = HjBoxGetOffset(grid->dim, &grid->block, index);
-    for (int a = 0; a < grid->dim; a++)
-      face->coordinates[(size_t)a * size + i] = HjAxisGetCoordinate(&grid->axes[a], index[a]);
   }
+  HjGridGetPoints(grid, &box, 0, size, size, face->coordinates);
 
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -85,11 +85,11 @@ PetscErrorCode HjSubtractFiner(HjGrid coarse, Vec values, HjGrid fine, Vec finer
   if (!is_nested) PetscFunctionReturn(SubtractInterpolated(coarse, values, fine, finer_values));
   double *own;
   const double *finer;
-  PetscInt size;
-  PetscCall(VecGetSize(values, &size));
+  int num_components;
+  PetscCall(HjGridCountComponents(coarse, values, &num_components));
   PetscCall(VecGetArray(values, &own));
   PetscCall(VecGetArrayRead(finer_values, &finer));
-  for (size_t c = 0; c < (size_t)(size / coarse->num_global); c++)
+  for (size_t c = 0; c < (size_t)num_components; c++)
     SubtractNested(coarse, own + c * coarse->num_local, fine, finer + c * fine->num_local, strides);
   PetscCall(VecRestoreArrayRead(finer_values, &finer));
   PetscCall(VecRestoreArray(values, &own));

@@ -18,23 +18,6 @@ HjFormula HjFormulaAtTime(HjProblem problem, HjFormula formula, double time) {
                       (HjFormula[]){HjNumber(problem->graph, time)});
 }
 
-// Fill `coordinates[dim][BATCH]` for `count` nodes of a box from `offset` on.
-static void FillCoordinates(HjGrid grid, const HjBox *box, size_t offset, size_t count, double coordinates[]) {
-  int index[HJ_MAX_AXES];
-  double point[HJ_MAX_AXES];
-  HjBoxGetIndex(grid->dim, box, offset, index);
-  for (int d = 0; d < grid->dim; d++) point[d] = HjAxisGetCoordinate(&grid->axes[d], index[d]);
-  for (size_t i = 0; i < count; i++) {
-    for (int d = 0; d < grid->dim; d++) coordinates[(size_t)d * BATCH + i] = point[d];
-    for (int d = grid->dim - 1; d >= 0; d--) {
-      const bool carries = ++index[d] == box->start[d] + box->count[d];
-      if (carries) index[d] = box->start[d];
-      point[d] = HjAxisGetCoordinate(&grid->axes[d], index[d]);
-      if (!carries) break;
-    }
-  }
-}
-
 PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const HjNodeVariables *fields, int count,
                         const HjFormula formulas[], double values[]) {
   PetscFunctionBeginUser;
@@ -56,7 +39,7 @@ PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const 
   HjEvaluator evaluator = HjEvaluatorCreate(problem->graph, dim + num_fields, variables, count, formulas);
   for (size_t offset = 0; offset < size; offset += BATCH) {
     const size_t batch = PetscMin(size - offset, (size_t)BATCH);
-    FillCoordinates(grid, box, offset, batch, coordinates);
+    HjGridGetPoints(grid, box, offset, batch, BATCH, coordinates);
     for (int f = 0; f < num_fields; f++) inputs[dim + f] = fields->values + (size_t)f * size + offset;
     for (int k = 0; k < count; k++) outputs[k] = values + (size_t)k * size + offset;
     HjEvaluatorRun(evaluator, batch, inputs, outputs);

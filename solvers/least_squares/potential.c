@@ -7,6 +7,8 @@
 #include <math.h>
 #include <petscksp.h>
 
+#include "meshes/stencil.h"
+
 enum { WIDTH = 7 };
 #define TOLERANCE 1e-9
 
@@ -77,16 +79,10 @@ static PetscErrorCode Tabulate(System *system) {
 // PETSc's index of the node that `origin` becomes if it moves to `node` along one axis, perhaps beyond its ends.
 static PetscInt Locate(const System *system, const int origin[], int axis, int node) {
   HjGrid grid = system->grid;
-  const HjAxis *along = &grid->axes[axis];
   int index[HJ_MAX_AXES];
   memcpy(index, origin, sizeof index);
   index[axis] = node;
-  if (node < 0 || node >= along->num_nodes) {
-    index[axis] = HjAxisWrap(along, along->is_periodic ? node : -1 - node);
-    for (int d = 0; d < grid->dim; d++)
-      if (along->turned & HJ_AXIS_BIT(grid->dim, d))
-        index[d] = HjAxisWrap(&grid->axes[d], index[d] + grid->axes[d].num_nodes / 2);
-  }
+  if (node < 0 || node >= grid->axes[axis].num_nodes) HjAxesWrapNode(grid->dim, grid->axes, axis, index);
   int rank = 0;
   for (int d = 0; d < grid->dim; d++) rank = rank * grid->num_blocks[d] + system->positions[d][index[d]];
   return system->starts[rank] + (PetscInt)HjBoxGetOffset(grid->dim, &system->blocks[rank], index);

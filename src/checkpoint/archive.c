@@ -126,17 +126,6 @@ PetscErrorCode HjArchiveText(HjArchive archive, const char *name, char **text) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode CountComponents(HjGrid grid, Vec vector, int *num_components) {
-  PetscFunctionBeginUser;
-  PetscInt size, local_size;
-  PetscCall(VecGetSize(vector, &size));
-  PetscCall(VecGetLocalSize(vector, &local_size));
-  *num_components = (int)(size / grid->num_global);
-  PetscCheck((size_t)local_size == *num_components * grid->num_local, PETSC_COMM_SELF, PETSC_ERR_PLIB,
-             "An archived vector does not lie on its grid");
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 static PetscErrorCode SumVector(HjArchive self, const HjBlocks *blocks, HjGrid grid, Vec vector, uint64_t *sum) {
   PetscFunctionBeginUser;
   const double *values;
@@ -158,7 +147,7 @@ static PetscErrorCode AddVector(HjArchive self, const char *name, HjGrid grid, V
   blocks->num_blocks = self->num_ranks;
   for (int d = 0; d < grid->dim; d++) blocks->num_nodes[d] = grid->axes[d].num_nodes;
   for (int rank = 0; rank < self->num_ranks; rank++) blocks->boxes[rank] = HjGridGetBlock(grid, rank);
-  PetscCall(CountComponents(grid, vector, &blocks->num_components));
+  PetscCall(HjGridCountComponents(grid, vector, &blocks->num_components));
   PetscCall(SumVector(self, blocks, grid, vector, &blocks->checksum));
   PetscCall(PetscRealloc((self->num_vectors + 1) * sizeof(Vec), &self->vectors));
   self->vectors[self->num_vectors++] = vector;
@@ -170,7 +159,7 @@ static PetscErrorCode LoadVector(HjArchive self, const char *name, HjGrid grid, 
   HjCatalogEntry *entry;
   int num_components;
   PetscCall(Find(self, name, true, &entry));
-  PetscCall(CountComponents(grid, vector, &num_components));
+  PetscCall(HjGridCountComponents(grid, vector, &num_components));
   const HjBlocks *blocks = (const HjBlocks *)entry->data;
   bool has_shape = blocks->dim == grid->dim && blocks->num_components == num_components;
   for (int d = 0; d < grid->dim; d++) has_shape &= blocks->num_nodes[d] == grid->axes[d].num_nodes;

@@ -22,18 +22,12 @@ typedef struct {
   double *values;
 } Window;
 
-static HjBox GetWholeBox(const HjBlocks *blocks) {
-  HjBox whole = {0};
-  for (int d = 0; d < blocks->dim; d++) whole.count[d] = blocks->num_nodes[d];
-  return whole;
-}
-
 static size_t CountValues(const HjBlocks *blocks, const HjBox *box) {
   return blocks->num_components * HjBoxGetSize(blocks->dim, box);
 }
 
 size_t HjBlocksCountBytes(const HjBlocks *blocks) {
-  const HjBox whole = GetWholeBox(blocks);
+  const HjBox whole = HjBoxOfShape(blocks->dim, blocks->num_nodes);
   return CountValues(blocks, &whole) * sizeof(double);
 }
 
@@ -63,7 +57,7 @@ static size_t MeasureRuns(int dim, const HjBox *box, const HjBox *outer) {
 
 // The share in the checksum of `values[count]`, which are those of a box from number `first` on.
 static uint64_t SumPart(const HjBlocks *blocks, const HjBox *box, size_t first, size_t count, const double values[]) {
-  const HjBox whole = GetWholeBox(blocks);
+  const HjBox whole = HjBoxOfShape(blocks->dim, blocks->num_nodes);
   const size_t run_length = MeasureRuns(blocks->dim, box, &whole);
   uint64_t sum = 0;
   for (size_t done = 0; done < count;) {
@@ -126,20 +120,10 @@ static bool CopyRun(Window *window, size_t first, size_t count, double values[])
   return true;
 }
 
-static HjBox Intersect(int dim, const HjBox *a, const HjBox *b) {
-  HjBox overlap = {0};
-  for (int d = 0; d < dim; d++) {
-    const int end = PetscMin(a->start[d] + a->count[d], b->start[d] + b->count[d]);
-    overlap.start[d] = PetscMax(a->start[d], b->start[d]);
-    overlap.count[d] = PetscMax(end - overlap.start[d], 0);
-  }
-  return overlap;
-}
-
 static bool ReadOverlap(const HjBlocks *blocks, int file, int block, const HjBox *box, double values[]) {
   const int dim = blocks->dim;
   const HjBox *stored = &blocks->boxes[block];
-  const HjBox overlap = Intersect(dim, stored, box);
+  const HjBox overlap = HjBoxIntersect(dim, stored, box);
   const size_t size = CountValues(blocks, &overlap);
   if (size == 0) return true;
   const size_t length = PetscMin(MeasureRuns(dim, &overlap, stored), MeasureRuns(dim, &overlap, box));

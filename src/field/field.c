@@ -178,8 +178,7 @@ size_t HjFieldsCountBytes(int count, const HjField fields[]) {
 
 static bool Copy(MPI_Comm comm, HjField field, hid_t group) {
   HjArray *array = &field->array;
-  HjBox whole = {0};
-  memcpy(whole.count, array->count, sizeof array->count);
+  const HjBox whole = HjBoxOfShape(array->dim, array->count);
   const hid_t space = HjH5CreateSpace(array->dim, &whole), creation = H5Pcreate(H5P_DATASET_CREATE);
   H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
   H5Pset_obj_track_times(creation, false);

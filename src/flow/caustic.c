@@ -6,7 +6,7 @@
 
 // Of a batch's seeds, some climb to a peak of the compression, some lie on the steepest front along a line, and the
 // rest are spread evenly.
-enum { NUM_CLIMBED = 16, NUM_FRONTS = 16, NUM_EVEN = HJ_BATCH - NUM_CLIMBED - NUM_FRONTS };
+enum { NUM_CLIMBED = 16, NUM_FRONTS = 16, NUM_EVEN = HJ_TRACERS - NUM_CLIMBED - NUM_FRONTS };
 enum { MAX_BATCHES = 256, NUM_REFINED = 4 };
 
 #define NOTABLE_DANGER 0.5 // Without forces, a third of the time to a caustic has then passed.
@@ -32,14 +32,14 @@ static void Climb(const Search *search, HjSourceWindow window, int first, double
     HjLanes candidates[HJ_MAX_AXES];
     HjSourceWindowGetPoints(flow, &window, first, candidates);
     const HjLanes *gauges = HjBatchMapApply(search->riccati.gauges, HjBatchMapApply(window.source->state, candidates));
-    for (int i = 0; i < HJ_BATCH; i++) {
+    for (int i = 0; i < HJ_TRACERS; i++) {
       const double squeeze = gauges[HJ_GAUGE_SQUEEZE][i];
       if (!(squeeze > greatest) || !HjSourceEnters(flow, window.source, gauges + HJ_GAUGE_VELOCITY, i)) continue;
       greatest = squeeze;
       for (int a = 0; a < flow->dim; a++) point[a] = candidates[a][i];
     }
     if (greatest == 0) return;
-    window = HjSourceGetWindow(flow, window.source, point, window.radius * pow(HJ_BATCH, -1.0 / window.num_free));
+    window = HjSourceGetWindow(flow, window.source, point, window.radius * pow(HJ_TRACERS, -1.0 / window.num_free));
   }
 }
 
@@ -47,10 +47,10 @@ static void Climb(const Search *search, HjSourceWindow window, int first, double
 static void ChooseSeeds(const Search *search, const HjSourceWindow *window, int batch, HjLanes points[],
                         HjFinding *finding) {
   const HjFlow *flow = &search->flow;
-  for (int i = NUM_EVEN; i < HJ_BATCH; i++) {
+  for (int i = NUM_EVEN; i < HJ_TRACERS; i++) {
     HjFate seed = {0};
     for (int a = 0; a < flow->dim; a++) seed.start[a] = points[a][i];
-    if (i < NUM_EVEN + NUM_CLIMBED) Climb(search, *window, (batch * NUM_CLIMBED + i) * HJ_BATCH, seed.start);
+    if (i < NUM_EVEN + NUM_CLIMBED) Climb(search, *window, (batch * NUM_CLIMBED + i) * HJ_TRACERS, seed.start);
     else seed.crosses = HjFindFront(flow, window, window->free_axes[i % window->num_free], seed.start);
     for (int a = 0; a < flow->dim; a++) points[a][i] = seed.end[a] = seed.start[a];
     HjFindingAdd(flow, window->source, seed, finding);

@@ -76,7 +76,7 @@ double HjFlowGetInflow(const HjFlow *flow, const HjLanes velocity[], int lane, i
 void HjStatesBlend(const HjFlow *flow, const HjLanes start[], const HjLanes end[], const HjLanes shares,
                    HjLanes blend[]) {
   for (int k = 0; k < flow->size; k++)
-    for (int i = 0; i < HJ_BATCH; i++) blend[k][i] = start[k][i] + shares[i] * (end[k][i] - start[k][i]);
+    for (int i = 0; i < HJ_TRACERS; i++) blend[k][i] = start[k][i] + shares[i] * (end[k][i] - start[k][i]);
 }
 
 PetscErrorCode HjBatchMapCreate(const HjFlow *flow, int num_inputs, int num_outputs, const HjFormula outputs[],
@@ -106,9 +106,9 @@ const HjLanes *HjBatchMapApply(HjBatchMap map, const HjLanes inputs[]) {
   for (int k = 0; k < map->num_inputs; k++) map->input_rows[k] = inputs[k];
   for (int a = 0; a < map->flow->dim; a++) {
     if (!map->flow->is_periodic[a]) continue;
-    for (int i = 0; i < HJ_BATCH; i++) map->wrapped[a][i] = inputs[a][i] - floor(inputs[a][i]);
+    for (int i = 0; i < HJ_TRACERS; i++) map->wrapped[a][i] = inputs[a][i] - floor(inputs[a][i]);
     map->input_rows[a] = map->wrapped[a];
   }
-  HjEvaluatorRun(map->evaluator, HJ_BATCH, map->input_rows, map->output_rows);
+  HjEvaluatorRun(map->evaluator, HJ_TRACERS, map->input_rows, map->output_rows);
   return map->outputs;
 }

@@ -8,8 +8,8 @@
 #include "formula/evaluate.h"
 #include "problem/problem.h"
 
-enum { HJ_BATCH = 64 };
-typedef double HjLanes[HJ_BATCH]; ///< One value per tracer of a batch.
+enum { HJ_TRACERS = 64 };           ///< In a batch.
+typedef double HjLanes[HJ_TRACERS]; ///< One value per tracer of a batch.
 
 typedef struct {
   HjProblem problem;

@@ -8,7 +8,7 @@ enum { MAX_ZOOMS = 6 }; // They leave an interval far shorter than PROBE_DISTANC
 // How far characteristics from `points` move along each axis per unit of depth, or NaN where the data does not enter.
 static void GetDrifts(const HjFlow *flow, const HjSource *source, const HjLanes points[], HjLanes drifts[]) {
   const HjLanes *velocity = HjBatchMapApply(source->velocity, points);
-  for (int i = 0; i < HJ_BATCH; i++) {
+  for (int i = 0; i < HJ_TRACERS; i++) {
     const bool enters = HjSourceEnters(flow, source, velocity, i);
     const double factor = enters ? 1 / fabs(velocity[source->axis][i]) : NAN;
     for (int a = 0; a < flow->dim; a++) drifts[a][i] = a < flow->first_axis ? 0 : factor * velocity[a][i];
@@ -44,22 +44,22 @@ static bool Converges(const HjFlow *flow, const HjSource *source, int axis, HjLa
 bool HjFindFront(const HjFlow *flow, const HjSourceWindow *window, int axis, double point[]) {
   HjLanes points[HJ_MAX_AXES], drifts[HJ_MAX_AXES];
   for (int a = 0; a < flow->dim; a++)
-    for (int i = 0; i < HJ_BATCH; i++) points[a][i] = point[a];
+    for (int i = 0; i < HJ_TRACERS; i++) points[a][i] = point[a];
   double lower = window->lower[axis], upper = window->upper[axis], last_drop = 0;
   for (int zoom = 0; zoom < MAX_ZOOMS; zoom++) {
-    for (int i = 0; i < HJ_BATCH; i++) points[axis][i] = lower + (upper - lower) * i / (HJ_BATCH - 1);
-    points[axis][HJ_BATCH - 1] = upper;
+    for (int i = 0; i < HJ_TRACERS; i++) points[axis][i] = lower + (upper - lower) * i / (HJ_TRACERS - 1);
+    points[axis][HJ_TRACERS - 1] = upper;
     GetDrifts(flow, window->source, points, drifts);
-    for (int i = 0; i < HJ_BATCH; i++) drifts[0][i] = fmin(drifts[0][i], STANDSTILL);
+    for (int i = 0; i < HJ_TRACERS; i++) drifts[0][i] = fmin(drifts[0][i], STANDSTILL);
     double drop = 0;
-    for (int i = 0; i + 1 < HJ_BATCH; i++) {
+    for (int i = 0; i + 1 < HJ_TRACERS; i++) {
       if (!(drifts[axis][i] - drifts[axis][i + 1] > drop)) continue;
       drop = drifts[axis][i] - drifts[axis][i + 1];
       lower = points[axis][i];
       upper = points[axis][i + 1];
       point[axis] = (lower + upper) / 2;
     }
-    if (drop <= 2 * last_drop / HJ_BATCH) return false; // It shrinks with the interval, so the data is smooth.
+    if (drop <= 2 * last_drop / HJ_TRACERS) return false; // It shrinks with the interval, so the data is smooth.
     last_drop = drop;
   }
   // Twice as wide, since the data may take a third value on the jump itself, as sign() does.
@@ -72,9 +72,9 @@ void HjInspectEdge(const HjFlow *flow, const HjSource *source, const HjSource *o
                    HjFinding *finding) {
   HjLanes edge[HJ_MAX_AXES];
   memcpy(edge, points, (size_t)flow->dim * sizeof *edge);
-  for (int i = 0; i < HJ_BATCH; i++) edge[other->axis][i] = HjDepth(other->side, 0);
+  for (int i = 0; i < HJ_TRACERS; i++) edge[other->axis][i] = HjDepth(other->side, 0);
   const HjLanes *own = HjBatchMapApply(source->velocity, edge), *others = HjBatchMapApply(other->velocity, edge);
-  for (int i = 0; i < HJ_BATCH; i++) {
+  for (int i = 0; i < HJ_TRACERS; i++) {
     if (!HjSourceEnters(flow, source, own, i) || !HjSourceEnters(flow, other, others, i)) continue;
     // In the plane across the edge, each stream is turned further towards the other's face than the other is.
     const double overlap = HjFlowGetInflow(flow, own, i, source->axis, source->side) *

@@ -96,10 +96,10 @@ HjSourceWindow HjSourceGetWhole(const HjFlow *flow, const HjSource *source) {
 
 void HjSourceWindowGetPoints(const HjFlow *flow, const HjSourceWindow *window, int first, HjLanes points[]) {
   for (int a = 0; a < flow->dim; a++)
-    for (int i = 0; i < HJ_BATCH; i++) points[a][i] = window->lower[a];
+    for (int i = 0; i < HJ_TRACERS; i++) points[a][i] = window->lower[a];
   for (int f = 0; f < window->num_free; f++) {
     const int a = window->free_axes[f];
-    for (int i = 0; i < HJ_BATCH; i++) {
+    for (int i = 0; i < HJ_TRACERS; i++) {
       const double turns = 0.5 + (first + i) * window->strides[f];
       points[a][i] += (turns - (int)turns) * (window->upper[a] - window->lower[a]);
     }

@@ -21,10 +21,10 @@ static void GetRates(HjStepper self, const HjLanes state[], HjLanes rates[]) {
   const HjLanes *values = HjBatchMapApply(self->riccati->rates, state);
   HjLanes paces, sizes = {0};
   for (int k = 0; k < self->size; k++)
-    for (int i = 0; i < HJ_BATCH; i++) sizes[i] += fabs(values[k][i]);
-  for (int i = 0; i < HJ_BATCH; i++) paces[i] = self->is_moving[i] && sizes[i] < HUGE_VALUE ? 1 - 0.03 * (i % 11) : 0;
+    for (int i = 0; i < HJ_TRACERS; i++) sizes[i] += fabs(values[k][i]);
+  for (int i = 0; i < HJ_TRACERS; i++) paces[i] = self->is_moving[i] && sizes[i] < HUGE_VALUE ? 1 - 0.03 * (i % 11) : 0;
   for (int k = 0; k < self->size; k++)
-    for (int i = 0; i < HJ_BATCH; i++) rates[k][i] = paces[i] > 0 ? paces[i] * values[k][i] : 0;
+    for (int i = 0; i < HJ_TRACERS; i++) rates[k][i] = paces[i] > 0 ? paces[i] * values[k][i] : 0;
 }
 
 static void GetFlatRates(void *context, double parameter, const double state[], double rates[]) {
@@ -40,7 +40,7 @@ static PetscErrorCode FormResidual(TS ts, PetscReal parameter, Vec state, Vec de
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Tracers are independent, so one difference gives a column of every tracer's block. Row k * HJ_BATCH + i stores the
+// Tracers are independent, so one difference gives a column of every tracer's block. Row k * HJ_TRACERS + i stores the
 // columns of tracer i in order.
 static void FillJacobian(HjStepper self, const HjLanes state[], double diagonal, double entries[]) {
   HjLanes *shifted = self->work[0], *rates = self->work[1], *shifted_rates = self->work[2];
@@ -49,7 +49,7 @@ static void FillJacobian(HjStepper self, const HjLanes state[], double diagonal,
   const HjLanes *scales = HjBatchMapApply(self->riccati->scales, state);
   for (int j = 0; j < self->size; j++) {
     HjLanes shifts;
-    for (int i = 0; i < HJ_BATCH; i++) {
+    for (int i = 0; i < HJ_TRACERS; i++) {
       const double scale = scales[j][i] > 0 && scales[j][i] < HUGE_VALUE ? scales[j][i] : 1;
       shifts[i] = PETSC_SQRT_MACHINE_EPSILON * (fabs(state[j][i]) + scale);
       shifted[j][i] += shifts[i];
@@ -57,8 +57,8 @@ static void FillJacobian(HjStepper self, const HjLanes state[], double diagonal,
     GetRates(self, shifted, shifted_rates);
     memcpy(shifted[j], state[j], sizeof *state);
     for (int k = 0; k < self->size; k++)
-      for (int i = 0; i < HJ_BATCH; i++)
-        entries[(k * HJ_BATCH + i) * self->size + j] =
+      for (int i = 0; i < HJ_TRACERS; i++)
+        entries[(k * HJ_TRACERS + i) * self->size + j] =
             (j == k ? diagonal : 0) - (shifted_rates[k][i] - rates[k][i]) / shifts[i];
   }
 }
@@ -79,11 +79,11 @@ static PetscErrorCode FormJacobian(TS ts, PetscReal parameter, Vec state, Vec de
 
 static PetscErrorCode MakeImplicit(HjStepper self) {
   PetscFunctionBeginUser;
-  const int rows = self->size * HJ_BATCH;
+  const int rows = self->size * HJ_TRACERS;
   PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, rows, rows, self->size, NULL, &self->jacobian));
   for (int row = 0; row < rows; row++)
     for (int j = 0; j < self->size; j++)
-      PetscCall(MatSetValue(self->jacobian, row, j * HJ_BATCH + row % HJ_BATCH, 0, INSERT_VALUES));
+      PetscCall(MatSetValue(self->jacobian, row, j * HJ_TRACERS + row % HJ_TRACERS, 0, INSERT_VALUES));
   PetscCall(MatAssemblyBegin(self->jacobian, MAT_FINAL_ASSEMBLY));
   PetscCall(MatAssemblyEnd(self->jacobian, MAT_FINAL_ASSEMBLY));
   PetscCall(PetscMalloc3(self->size, &self->work[0], self->size, &self->work[1], self->size, &self->work[2]));
@@ -110,7 +110,7 @@ PetscErrorCode HjStepperCreate(const HjFlow *flow, const HjRiccati *riccati, boo
   *self =
       (struct HjStepper_){.size = flow->size, .riccati = riccati, .ode = {.get_rates = GetFlatRates, .context = self}};
   PetscCall(HjOdeSetUp(&self->ode, is_stiff ? "caustic_stiff_" : "caustic_", is_stiff ? NULL : TSRK5DP,
-                       self->size * HJ_BATCH, NULL));
+                       self->size * HJ_TRACERS, NULL));
   PetscCall(VecDuplicate(self->ode.solution, &self->tolerances));
   if (is_stiff) PetscCall(MakeImplicit(self));
   PetscCall(TSSetMaxStepRejections(self->ode.ts, 30));
@@ -136,7 +136,7 @@ static PetscErrorCode SetTolerances(HjStepper self, double tolerance) {
   double *values;
   PetscCall(VecGetArrayWrite(self->tolerances, &values));
   for (int k = 0; k < self->size; k++)
-    for (int i = 0; i < HJ_BATCH; i++) values[k * HJ_BATCH + i] = tolerance * fmin(scales[k][i], HUGE_VALUE);
+    for (int i = 0; i < HJ_TRACERS; i++) values[k * HJ_TRACERS + i] = tolerance * fmin(scales[k][i], HUGE_VALUE);
   PetscCall(VecRestoreArrayWrite(self->tolerances, &values));
   PetscCall(TSSetTolerances(self->ode.ts, tolerance, self->tolerances, tolerance, NULL));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -157,7 +157,7 @@ PetscErrorCode HjStepperAdvance(HjStepper stepper, bool is_changed, double *leng
   double start, end;
   // PETSc's norms refuse what is not finite, even in a tracer that stands still.
   for (int k = 0; k < stepper->size && is_changed; k++)
-    for (int i = 0; i < HJ_BATCH; i++)
+    for (int i = 0; i < HJ_TRACERS; i++)
       if (!(fabs(stepper->state[k][i]) < HUGE_VALUE)) stepper->state[k][i] = 0;
   if (is_changed) PetscCall(TSRestartStep(stepper->ode.ts));
   PetscCall(TSGetTime(stepper->ode.ts, &start));

@@ -98,7 +98,7 @@ static bool ApplySwitch(HjSwitches self, const struct Switch *surface, const HjL
   bool is_any_passed = false;
   memcpy(start, HjBatchMapApply(surface->level, before)[0], sizeof start);
   const double *end = HjBatchMapApply(surface->level, after)[0];
-  for (int i = 0; i < HJ_BATCH; i++) {
+  for (int i = 0; i < HJ_TRACERS; i++) {
     shares[i] = start[i] * end[i] < 0 ? start[i] / (start[i] - end[i]) : 0;
     is_any_passed |= shares[i] > 0;
   }
@@ -106,7 +106,7 @@ static bool ApplySwitch(HjSwitches self, const struct Switch *surface, const HjL
   HjStatesBlend(self->flow, before, after, shares, self->on_surface);
   const HjLanes *jumps = HjBatchMapApply(surface->jumps, self->on_surface);
   for (int k = 0; k < self->flow->size; k++)
-    for (int i = 0; i < HJ_BATCH; i++) after[k][i] += shares[i] > 0 ? jumps[k][i] : 0;
+    for (int i = 0; i < HJ_TRACERS; i++) after[k][i] += shares[i] > 0 ? jumps[k][i] : 0;
   return true;
 }
 

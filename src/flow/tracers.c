@@ -30,8 +30,8 @@ struct HjTracers_ {
 };
 
 typedef struct {
-  bool is_moving[HJ_BATCH];
-  HjFate fates[HJ_BATCH];
+  bool is_moving[HJ_TRACERS];
+  HjFate fates[HJ_TRACERS];
   HjLanes first_speeds;
   double (*clear)[2]; // Of the finding, or NULL.
   bool is_stiff;      // Whether any tracer has turned out to be.
@@ -62,7 +62,7 @@ PetscErrorCode HjTracersDestroy(HjTracers *tracers) {
 
 static int CountMoving(const Run *run) {
   int count = 0;
-  for (int i = 0; i < HJ_BATCH; i++) count += run->is_moving[i];
+  for (int i = 0; i < HJ_TRACERS; i++) count += run->is_moving[i];
   return count;
 }
 
@@ -92,7 +92,7 @@ static int FindExit(HjTracers self, int lane, double *share) {
 static void FindCollisions(HjTracers self, const HjSource *source, const int exits[], const HjLanes gauges[],
                            Run *run) {
   const HjLanes *velocity = NULL;
-  for (int i = 0; i < HJ_BATCH; i++) {
+  for (int i = 0; i < HJ_TRACERS; i++) {
     if (exits[i] != 2 * source->axis + (int)source->side) continue;
     if (!velocity) velocity = HjBatchMapApply(source->velocity, self->inside);
     const double in = HjFlowGetInflow(self->flow, velocity, i, source->axis, source->side);
@@ -128,12 +128,12 @@ static bool Judge(HjTracers self, const HjLanes gauges[], int lane, Run *run) {
 
 static void JudgeStep(HjTracers self, Run *run) {
   HjLanes shares = {0};
-  int exits[HJ_BATCH];
-  for (int i = 0; i < HJ_BATCH; i++) exits[i] = run->is_moving[i] ? FindExit(self, i, &shares[i]) : -1;
+  int exits[HJ_TRACERS];
+  for (int i = 0; i < HJ_TRACERS; i++) exits[i] = run->is_moving[i] ? FindExit(self, i, &shares[i]) : -1;
   HjStatesBlend(self->flow, self->previous, self->state, shares, self->inside);
   const HjLanes *gauges = HjBatchMapApply(self->riccati->gauges, self->inside);
   for (int s = 0; s < self->sources->count; s++) FindCollisions(self, &self->sources->list[s], exits, gauges, run);
-  for (int i = 0; i < HJ_BATCH; i++)
+  for (int i = 0; i < HJ_TRACERS; i++)
     if (run->is_moving[i]) run->is_moving[i] = Judge(self, gauges, i, run) && exits[i] < 0;
 }
 
@@ -141,9 +141,9 @@ static void JudgeStep(HjTracers self, Run *run) {
 static void Launch(HjTracers self, double factor, Run *run) {
   const HjFlow *flow = self->flow;
   for (int k = 0; k < flow->size; k++)
-    for (int i = 0; i < HJ_BATCH; i++) self->state[k][i] = self->seeds[k][i] * (k < flow->dim ? 1 : factor);
+    for (int i = 0; i < HJ_TRACERS; i++) self->state[k][i] = self->seeds[k][i] * (k < flow->dim ? 1 : factor);
   const HjLanes *gauges = HjBatchMapApply(self->riccati->gauges, self->state);
-  for (int i = 0; i < HJ_BATCH; i++) {
+  for (int i = 0; i < HJ_TRACERS; i++) {
     run->fates[i] = (HjFate){0};
     for (int a = 0; a < flow->dim; a++) run->fates[i].start[a] = self->seeds[a][i];
     run->first_speeds[i] = flow->problem->has_time ? 0 : GetSpeed(flow, gauges, i);
@@ -195,11 +195,11 @@ static bool IsSameCrossing(const HjFlow *flow, const HjFate *fate, const HjFate 
 static PetscErrorCode Confirm(HjTracers self, HjFate fates[]) {
   PetscFunctionBeginUser;
   Run down = {0}, up = {0};
-  for (int i = 0; i < HJ_BATCH; i++) down.is_moving[i] = fates[i].crosses;
+  for (int i = 0; i < HJ_TRACERS; i++) down.is_moving[i] = fates[i].crosses;
   PetscCall(Integrate(self, FINE, 1 - NUDGE, &down));
-  for (int i = 0; i < HJ_BATCH; i++) up.is_moving[i] = IsSameCrossing(self->flow, &fates[i], &down.fates[i]);
+  for (int i = 0; i < HJ_TRACERS; i++) up.is_moving[i] = IsSameCrossing(self->flow, &fates[i], &down.fates[i]);
   PetscCall(Integrate(self, FINE, 1 + NUDGE, &up));
-  for (int i = 0; i < HJ_BATCH; i++) {
+  for (int i = 0; i < HJ_TRACERS; i++) {
     if (!fates[i].crosses) continue;
     fates[i].crosses = IsSameCrossing(self->flow, &fates[i], &up.fates[i]);
     fates[i].danger = 0;
@@ -214,10 +214,10 @@ PetscErrorCode HjTracersFollow(HjTracers tracers, const HjSource *source, const 
   Run run = {.clear = flow->problem->has_time ? NULL : finding->clear};
   PetscCall(PetscArraycpy(tracers->seeds, HjBatchMapApply(source->state, points), flow->size));
   const HjLanes *velocity = HjBatchMapApply(source->velocity, points);
-  for (int i = 0; i < HJ_BATCH; i++) run.is_moving[i] = HjSourceEnters(flow, source, velocity, i);
+  for (int i = 0; i < HJ_TRACERS; i++) run.is_moving[i] = HjSourceEnters(flow, source, velocity, i);
   PetscCall(Integrate(tracers, ROUGH, 1, &run));
   // Once a crossing is certain, further ones only sharpen it.
   if (!finding->worst.crosses) PetscCall(Confirm(tracers, run.fates));
-  for (int i = 0; i < HJ_BATCH; i++) HjFindingAdd(flow, source, run.fates[i], finding);
+  for (int i = 0; i < HJ_TRACERS; i++) HjFindingAdd(flow, source, run.fates[i], finding);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -2,10 +2,7 @@
 
 #include <stdint.h>
 
-#include "meshes/lagrange.h"
 #include "readout/rough.h"
-
-#define FULL_WIDTH 6 // The usual count, for which the loops are unrolled.
 
 // The lines along the first remaining axis become single values. Each array has the shape [count][inner] before, and
 // [inner] after: the values, then the slopes along the axes that are done.
@@ -35,23 +32,12 @@ double HjGetLeastKink(const HjAxis *axis, HjExtremes extremes) {
 }
 
 void HjBlockAxisWeigh(HjBlockAxis *axis) {
-  if (axis->count == FULL_WIDTH) Weigh(axis, (HjLineWindow){0, FULL_WIDTH}, axis->weights, axis->slopes);
+  if (axis->count == HJ_FULL_WIDTH) Weigh(axis, (HjLineWindow){0, HJ_FULL_WIDTH}, axis->weights, axis->slopes);
   else Weigh(axis, (HjLineWindow){0, axis->count}, axis->weights, axis->slopes);
 }
 
 // Every step that adds an array at least halves their length.
 size_t HjBlockCountWork(int dim, size_t size) { return (dim + 2) * size; }
-
-static inline double Dot(int count, const double weights[], const double values[], size_t stride) {
-  double sum = weights[0] * values[0];
-  for (int k = 1; k < count; k++) sum += weights[k] * values[k * stride];
-  return sum;
-}
-
-static inline void Combine(int count, const double *restrict weights, size_t inner, const double *restrict source,
-                           double *restrict target) {
-  for (size_t i = 0; i < inner; i++) target[i] = Dot(count, weights, &source[i], inner);
-}
 
 static inline void Measure(int count, double least, size_t inner, const double *restrict source,
                            double *restrict roughness) {
@@ -63,8 +49,9 @@ static inline void Mend(int count, const Step *step, int first, size_t i, const 
   const size_t inner = step->inner;
   const double *line = &step->sources[first * inner + i];
   for (int a = 0; a < step->num_arrays; a++)
-    step->targets[a * inner + i] = Dot(count, window->weights, &line[a * inner * step->axis->count], inner);
-  if (step->axis->has_slope) step->targets[step->num_arrays * inner + i] = Dot(count, window->slopes, line, inner);
+    step->targets[a * inner + i] = HjStencilSum(count, window->weights, &line[a * inner * step->axis->count], inner);
+  if (step->axis->has_slope)
+    step->targets[step->num_arrays * inner + i] = HjStencilSum(count, window->slopes, line, inner);
 }
 
 // Uneven nodes can make a smooth line look rough. Its polynomial at even ones tells.
@@ -73,7 +60,7 @@ static bool IsSmoothWhenEven(const HjBlockAxis *axis, const double values[], siz
   const double spacing = (axis->nodes[axis->count - 1] - axis->nodes[0]) / (axis->count - 1);
   for (int k = 0; k < axis->count; k++) {
     HjLagrangeWeigh(axis->count, axis->nodes, axis->nodes[0] + k * spacing, weights, NULL);
-    even[k] = Dot(axis->count, weights, values, stride);
+    even[k] = HjStencilSum(axis->count, weights, values, stride);
   }
   return HjMeasureRoughness(axis->count, even, 1, axis->least_kink) <= 0;
 }
@@ -97,9 +84,9 @@ static inline void Take(int count, const Step *step, bool is_wary) {
   const size_t inner = step->inner;
   double *next = step->targets;
   for (int a = 0; a < step->num_arrays; a++, next += inner)
-    Combine(count, step->axis->weights, inner, &step->sources[a * inner * count], next);
+    HjStencilSumLines(count, step->axis->weights, inner, &step->sources[a * inner * count], next);
   if (step->axis->has_slope) {
-    Combine(count, step->axis->slopes, inner, step->sources, next);
+    HjStencilSumLines(count, step->axis->slopes, inner, step->sources, next);
     next += inner;
   }
   if (!is_wary) return;
@@ -114,7 +101,7 @@ double HjBlockReduce(int dim, const HjBlockAxis axes[], bool is_wary, double wor
   for (step.axis = axes; step.axis < axes + dim; step.axis++) {
     if (step.axis->count == 1) continue;
     step.inner /= step.axis->count;
-    if (step.axis->count == FULL_WIDTH) Take(FULL_WIDTH, &step, is_wary);
+    if (step.axis->count == HJ_FULL_WIDTH) Take(HJ_FULL_WIDTH, &step, is_wary);
     else Take(step.axis->count, &step, is_wary);
     step.num_arrays += step.axis->has_slope;
     step.sources = step.targets;

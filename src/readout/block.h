@@ -1,7 +1,10 @@
 // Interpolation within a small block of nodes, along one axis after another.
 #pragma once
 
+#include "meshes/stencil.h"
 #include "result/layout.h"
+
+#define HJ_FULL_WIDTH 6 ///< The nodes per axis at the fifth order, for which the loops are unrolled.
 
 /// One axis of the block, and the point on it.
 typedef struct {

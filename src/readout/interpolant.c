@@ -11,7 +11,6 @@
 // How far from a face or a snapshot, as a share of the axis, a point still counts as on it: ten digits suffice.
 #define TOLERANCE 1e-9
 
-#define FULL_WIDTH 6  // Of a stencil of the fifth order.
 #define CONE_REACH 12 // In cells. Further out, a polynomial misses a cone by a millionth of its rise over a cell.
 
 typedef struct {
@@ -56,7 +55,8 @@ PetscErrorCode HjInterpolantCreate(HjReader reader, const HjLayout *layout, bool
   const HjOrigin *origin = HjReaderGetOrigin(reader);
   self->reader = reader;
   self->layout = layout;
-  self->width = may_have_kinks && origin->order > 1 ? FULL_WIDTH : origin->order + 1; // Four nodes would hide a kink.
+  self->width =
+      may_have_kinks && origin->order > 1 ? HJ_FULL_WIDTH : origin->order + 1; // Four nodes would hide a kink.
   self->may_have_kinks = may_have_kinks && origin->order > 1;
   self->has_snapshots = layout->has_time && !origin->is_spacetime;
   const HjBox whole = HjLayoutGetBox(layout);
@@ -219,11 +219,11 @@ static double *GatherRows(const Field *field, int num_rows, const size_t starts[
   for (int row = 0; row < num_rows; row++, next += count) {
     const size_t first = origin + starts[row] + low, within = first % HJ_PAGE_SIZE;
     const double *page = pages[first / HJ_PAGE_SIZE];
-    if (!page || within + span > HJ_PAGE_SIZE || count != FULL_WIDTH)
+    if (!page || within + span > HJ_PAGE_SIZE || count != HJ_FULL_WIDTH)
       for (int k = 0; k < count; k++) next[k] = GetNode(field, origin + starts[row] + offsets[k]);
     else if (wraps)
-      for (int k = 0; k < FULL_WIDTH; k++) next[k] = page[within + offsets[k]];
-    else memcpy(next, &page[within], FULL_WIDTH * sizeof *next);
+      for (int k = 0; k < HJ_FULL_WIDTH; k++) next[k] = page[within + offsets[k]];
+    else memcpy(next, &page[within], HJ_FULL_WIDTH * sizeof *next);
   }
   return next;
 }

@@ -73,8 +73,8 @@ PetscErrorCode HjReadoutDestroy(HjReadout *readout) {
   PetscFunctionBeginUser;
   HjReadout self = *readout;
   if (!self) PetscFunctionReturn(PETSC_SUCCESS);
-  if (self->evaluator) HjEvaluatorDestroy(&self->evaluator);
-  if (self->obstacles) HjEvaluatorDestroy(&self->obstacles);
+  HjEvaluatorDestroy(&self->evaluator);
+  HjEvaluatorDestroy(&self->obstacles);
   PetscCall(PetscFree(self->formulas));
   PetscCall(PetscFree(*readout));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-#include "meshes/axis.h"
+#include "meshes/lagrange.h"
 
 #define MARGIN 2 // Of NaN around the values, so that a difference which lacks a node is NaN.
 #define PADDED_WIDTH (HJ_MAX_STENCIL_WIDTH + 2 * MARGIN)

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "io/text.h"
+#include "meshes/stencil.h"
 #include "result/pages.h"
 #include "result/reader.h"
 
@@ -183,12 +184,9 @@ static PetscErrorCode ReadSupport(Guess *guess, int field) {
 static void Interpolate(const Guess *guess, double values[]) {
   HjGrid grid = guess->grid;
   for (int d = grid->dim - 1; d >= 0 && grid->num_local; d--) {
-    const size_t inner = HjBoxGetInnerSize(grid->dim, &grid->block, d);
-    const int count = grid->block.count[d];
-    double *target = d ? guess->stages[d - 1] : values;
-    for (size_t o = 0; o < HjBoxGetOuterSize(&guess->support, d); o++)
-      HjStencilsApply(count, guess->stencils[d], inner, guess->stages[d] + o * guess->support.count[d] * inner,
-                      target + o * count * inner);
+    const size_t outer = HjBoxGetOuterSize(&guess->support, d), inner = HjBoxGetInnerSize(grid->dim, &grid->block, d);
+    HjStencilsApply(grid->block.count[d], guess->stencils[d], outer, guess->support.count[d], inner, guess->stages[d],
+                    d ? guess->stages[d - 1] : values);
   }
 }
 

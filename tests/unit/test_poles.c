@@ -26,7 +26,8 @@ static void CheckHalo(int dim, const HjAxis axes[], int polar) {
   CALL(HjGridCreate(PETSC_COMM_WORLD, dim, axes, &grid));
   Vec vector = CreateField(grid, 2, Attitude);
   CALL(HjHaloCreate(grid, 2, HJ_HALO_WIDTH, &halo));
-  for (int side = 0; side < 2; side++) HjHaloSetOdd(halo, polar, side, 1U << 1);
+  for (int side = 0; side < 2; side++) grid->axes[polar].odd[side] = 1U << 1;
+  HjHaloSetOddUnknowns(halo);
   CALL(VecGetArrayRead(vector, &values));
   CALL(HjHaloExchange(halo, values));
   const HjView view = HjHaloGetView(halo, values);

@@ -3,6 +3,7 @@
 #include "analysis/study/rays.h"
 #include "base/memory.h"
 #include "formula/evaluate.h"
+#include "meshes/stencil.h"
 #include "solvers/sample.h"
 
 struct HjMeter_ {

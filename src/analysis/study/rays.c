@@ -30,8 +30,8 @@ typedef struct {
 
   // Of the paths under way.
   HjLanes starts[HJ_MAX_AXES], state[MAX_SIZE], scales[MAX_SIZE], stage[MAX_SIZE], slow_speeds, durations;
-  int steps[HJ_BATCH];
-  bool is_lost[HJ_BATCH], has_arrived[HJ_BATCH];
+  int steps[HJ_TRACERS];
+  bool is_lost[HJ_TRACERS], has_arrived[HJ_TRACERS];
 } Tracer;
 
 static double GetSpeed(const HjFlow *flow, const HjLanes velocity[], int lane) {
@@ -70,7 +70,7 @@ static bool Launch(Tracer *self, const HjSourceWindow *window, int first) {
   const HjLanes *state = HjBatchMapApply(window->source->state, (const HjLanes *)self->starts);
   bool enters = false;
   double size = PETSC_SQRT_MACHINE_EPSILON;
-  for (int i = 0; i < HJ_BATCH; i++) {
+  for (int i = 0; i < HJ_TRACERS; i++) {
     self->is_lost[i] = !HjSourceEnters(flow, window->source, velocity, i);
     self->has_arrived[i] = false;
     self->steps[i] = 0;
@@ -81,7 +81,7 @@ static bool Launch(Tracer *self, const HjSourceWindow *window, int first) {
     enters |= !self->is_lost[i];
   }
   for (int k = 0; k < self->size; k++)
-    for (int i = 0; i < HJ_BATCH; i++) self->scales[k][i] = k < flow->dim ? 1 : size;
+    for (int i = 0; i < HJ_TRACERS; i++) self->scales[k][i] = k < flow->dim ? 1 : size;
   return enters;
 }
 
@@ -89,7 +89,7 @@ static bool Launch(Tracer *self, const HjSourceWindow *window, int first) {
 static bool Collect(Tracer *self, int limit, HjRayPoints *rays) {
   const HjFlow *flow = &self->flow;
   bool goes_on = false;
-  for (int i = 0; i < HJ_BATCH && rays->count < limit; i++) {
+  for (int i = 0; i < HJ_TRACERS && rays->count < limit; i++) {
     if (self->is_lost[i] || HjBundleGetStatus(self->bundle, i) != HJ_PATH_MOVING) continue;
     goes_on = self->has_arrived[i] = true;
     for (int a = 0; a < flow->dim; a++)
@@ -105,7 +105,7 @@ static PetscErrorCode Follow(Tracer *self, int limit, HjRayPoints *rays) {
   double *state[MAX_SIZE];
   const double *scales[MAX_SIZE];
   for (int k = 0; k < self->size; k++) state[k] = self->state[k], scales[k] = self->scales[k];
-  PetscCall(HjBundleStart(self->bundle, HJ_BATCH, state, scales, self->durations));
+  PetscCall(HjBundleStart(self->bundle, HJ_TRACERS, state, scales, self->durations));
   for (int stop = 1; stop <= self->num_stops; stop++) {
     PetscCall(HjBundleAdvance(self->bundle, (double)stop / self->num_stops));
     if (!Collect(self, limit, rays)) break;
@@ -118,10 +118,10 @@ static void Narrow(const Tracer *self, HjSourceWindow *window) {
   for (int f = 0; f < window->num_free; f++) {
     const int a = window->free_axes[f];
     double lower = INFINITY, upper = -INFINITY;
-    for (int i = 0; i < HJ_BATCH; i++)
+    for (int i = 0; i < HJ_TRACERS; i++)
       if (self->has_arrived[i]) lower = fmin(lower, self->starts[a][i]), upper = fmax(upper, self->starts[a][i]);
     if (lower > upper) return;
-    const double gap = (window->upper[a] - window->lower[a]) * pow(HJ_BATCH, -1.0 / window->num_free);
+    const double gap = (window->upper[a] - window->lower[a]) * pow(HJ_TRACERS, -1.0 / window->num_free);
     window->lower[a] = fmax(window->lower[a], lower - gap);
     window->upper[a] = fmin(window->upper[a], upper + gap);
   }
@@ -132,7 +132,7 @@ static PetscErrorCode TraceSource(Tracer *self, const HjSource *source, int limi
   HjSourceWindow window = HjSourceGetWhole(&self->flow, source);
   const int enough = PetscMin(limit, rays->count + ENOUGH_POINTS);
   for (int n = 0; n < (window.num_free ? MAX_BUNDLES : 1) && rays->count < enough; n++) {
-    if (!Launch(self, &window, n * HJ_BATCH)) break;
+    if (!Launch(self, &window, n * HJ_TRACERS)) break;
     PetscCall(Follow(self, limit, rays));
     Narrow(self, &window);
   }
