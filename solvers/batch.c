@@ -1,6 +1,7 @@
 #include "solvers/batch.h"
 
 #include "formula/evaluate.h"
+#include "io/text.h"
 #include "kernel/kernel.h"
 
 struct HjBatch_ {
@@ -19,12 +20,11 @@ static PetscErrorCode Compile(MPI_Comm comm, HjProblem problem, const HjBatchRec
   PetscFunctionBeginUser;
   char names[HJ_MAX_BATCH_SETS][16], defines[512];
   HjKernelFunction functions[HJ_MAX_BATCH_SETS];
-  int length = snprintf(defines, sizeof defines, "#define HJ_INPUTS %d\n#define HJ_OUTPUTS %d\n#define HJ_FUNCTIONS(X)",
-                        recipe->num_inputs, recipe->num_outputs);
+  (void)snprintf(defines, sizeof defines, "#define HJ_INPUTS %d\n#define HJ_OUTPUTS %d\n#define HJ_FUNCTIONS(X)",
+                 recipe->num_inputs, recipe->num_outputs);
   for (int set = 0; set < recipe->num_sets; set++) {
     PetscCall(PetscSNPrintf(names[set], sizeof names[set], "Set%d", set));
-    length += snprintf(defines + length, sizeof defines - (size_t)length, " X(%s)%s", names[set],
-                       set == recipe->num_sets - 1 ? "\n" : "");
+    HjAppend(defines, sizeof defines, " X(%s)%s", names[set], set == recipe->num_sets - 1 ? "\n" : "");
     functions[set] = (HjKernelFunction){names[set], recipe->num_inputs, recipe->num_outputs, recipe->inputs,
                                         recipe->outputs + (size_t)set * (size_t)recipe->num_outputs};
   }

@@ -1,178 +1,18 @@
 #include "solvers/hamiltonian.h"
 
 #include "formula/calculus.h"
-#include "formula/evaluate.h"
 #include "formula/interval.h"
+#include "problem/traits.h"
 #include "solvers/quadric.h"
+#include "solvers/survey.h"
 
-enum { NUM_SAMPLES = 2048, NUM_INNER_SLOPES = 7, POINT_SIZE = 2 * HJ_MAX_COORDINATES + 2 };
+enum { NUM_INNER_SLOPES = 7 };
 
 // With more, an upwind scheme as a formula grows too long.
 enum { MAX_COUPLED_AXES = 4, MAX_CORNERS = 4 };
 
-// How H varies with the slope along one axis.
-typedef struct {
-  HjFormula speed; // dH/dg
-  HjFormula sonic; // Where the speed vanishes, if H is symmetric about a slope.
-  int bend;        // If H is symmetric: 1 if it rises away from `sonic`, -1 if it falls. Otherwise 0.
-  bool has_monotone_speed, is_linear;
-} Shape;
-
-// For formulas in a point (q, t, S, gradient).
-static HjEvaluator CreateEvaluator(HjProblem problem, int count, const HjFormula formulas[]) {
-  const int n = problem->num_coordinates;
-  HjFormula variables[POINT_SIZE];
-  for (int i = 0; i < n; i++) {
-    variables[i] = problem->coordinates[i].variable;
-    variables[n + 2 + i] = problem->scalar.gradient[i];
-  }
-  variables[n] = problem->time.variable;
-  variables[n + 1] = problem->unknowns[0].formula;
-  return HjEvaluatorCreate(problem->graph, 2 * n + 2, variables, count, formulas);
-}
-
-// Half near 1, and half as any units might make them.
-static double DrawSize(unsigned short seed[3]) {
-  const double decades = erand48(seed) < 0.5 ? 2.5 : 40;
-  return pow(10, decades * (2 * erand48(seed) - 1));
-}
-
-// The same points on every rank: (t, q) in the box, and S and slopes up to a size.
-static void DrawPoint(HjProblem problem, unsigned short seed[3], double size, double point[]) {
-  const int n = problem->num_coordinates;
-  for (int i = 0; i <= n; i++) {
-    const HjCoordinate *coordinate = i < n ? &problem->coordinates[i] : &problem->time;
-    point[i] = coordinate->lower + erand48(seed) * (coordinate->upper - coordinate->lower);
-  }
-
-  for (int i = n + 1; i < 2 * n + 2; i++) point[i] = size * (2 * erand48(seed) - 1);
-}
-
-static HjFormula Replace(HjGraph graph, HjFormula formula, HjFormula variable, HjFormula replacement) {
-  return HjSubstitute(graph, formula, 1, &variable, &replacement);
-}
-
-// The formulas suggest the sonic slope, and samples decide the rest. A wrong verdict could cost the scheme its
-// monotonicity somewhere, but never its consistency.
-static Shape FindShape(HjProblem problem, HjFormula hamiltonian, int axis) {
-  HjGraph graph = problem->graph;
-  const int n = problem->num_coordinates;
-  const HjFormula *gradient = problem->scalar.gradient, slope = gradient[axis];
-  Shape shape = {.speed = HjDerivative(graph, hamiltonian, slope)};
-  const HjFormula curvature = HjDerivative(graph, shape.speed, slope), zeros[HJ_MAX_COORDINATES] = {HJ_ZERO};
-  if (curvature != HJ_ZERO && !HjDependsOn(graph, curvature, n, gradient))
-    shape.sonic =
-        HjNegate(graph, HjBinary(graph, HJ_OP_RATIO, HjSubstitute(graph, shape.speed, n, gradient, zeros), curvature));
-
-  enum { SPEED, MIRRORED_SPEED, DISTANCE, FARTHER_SPEED, NUM_TESTS };
-  const HjFormula distance = HjSub(graph, slope, shape.sonic);
-  const HjFormula farther = HjAdd(graph, slope, HjMul(graph, HjNumber(graph, 0.25), HjAbs(graph, slope)));
-  const HjFormula tests[NUM_TESTS] = {shape.speed,
-                                      Replace(graph, shape.speed, slope, HjSub(graph, shape.sonic, distance)), distance,
-                                      Replace(graph, shape.speed, slope, farther)};
-  HjEvaluator evaluator = CreateEvaluator(problem, NUM_TESTS, tests);
-  unsigned short seed[3] = {1, 2, 3};
-  bool is_symmetric = true, rises = false, falls = false, speed_rises = false, speed_falls = false;
-  for (int k = 0; k < NUM_SAMPLES; k++) {
-    double point[POINT_SIZE], values[NUM_TESTS];
-    DrawPoint(problem, seed, DrawSize(seed), point);
-    HjEvaluatorRunAt(evaluator, point, values);
-    const double noise = 1e-8 * fabs(values[SPEED]);
-    if (fabs(values[SPEED] + values[MIRRORED_SPEED]) > noise) is_symmetric = false;
-    rises |= values[SPEED] * copysign(1, values[DISTANCE]) > 0;
-    falls |= values[SPEED] * copysign(1, values[DISTANCE]) < 0;
-    speed_rises |= values[FARTHER_SPEED] > values[SPEED] + noise;
-    speed_falls |= values[FARTHER_SPEED] < values[SPEED] - noise;
-  }
-  HjEvaluatorDestroy(&evaluator);
-  shape.bend = is_symmetric ? rises - falls : 0;
-  shape.is_linear = !HjDependsOn(graph, shape.speed, n, gradient);
-  shape.has_monotone_speed = !(speed_rises && speed_falls);
-  return shape;
-}
-
-// Along lines on which only the slopes of `axes` change, a bit each.
-static HjBends FindBends(HjProblem problem, HjFormula hamiltonian, unsigned axes) {
-  enum { NUM_STEPS = 16 };
-  const int n = problem->num_coordinates;
-  HjEvaluator evaluator = CreateEvaluator(problem, 1, &hamiltonian);
-  unsigned short seed[3] = {1, 2, 3};
-  HjBends bends = {.is_convex = true};
-  for (int k = 0; k < NUM_SAMPLES && !bends.has_inflection; k++) {
-    double point[POINT_SIZE] = {0}, end[POINT_SIZE] = {0}, values[NUM_STEPS] = {0};
-    const double size = DrawSize(seed);
-    DrawPoint(problem, seed, size, point);
-    DrawPoint(problem, seed, size, end);
-    bool bends_up = false, bends_down = false;
-    for (int j = 0; j < NUM_STEPS; j++) {
-      HjEvaluatorRunAt(evaluator, point, &values[j]);
-      for (int a = 0; a < n; a++)
-        if (axes >> a & 1) point[n + 2 + a] += (end[n + 2 + a] - point[n + 2 + a]) / (NUM_STEPS - j);
-      if (j < 2) continue;
-      const double bend = values[j] - 2 * values[j - 1] + values[j - 2],
-                   noise = 1e-8 * (fabs(values[0]) + fabs(values[j]));
-      bends_up |= bend > noise;
-      bends_down |= bend < -noise;
-    }
-    bends = (HjBends){bends_up && bends_down, bends.is_convex && !bends_down};
-  }
-  HjEvaluatorDestroy(&evaluator);
-  return bends;
-}
-
-HjBends HjHamiltonianGetBends(HjProblem problem) { return FindBends(problem, problem->scalar.hamiltonian, ~0U); }
-
-// H at S = 0 and the slopes of `point`, taken as changes across the box in units of 10^decades.
-static double EvaluateAlong(HjProblem problem, HjEvaluator evaluator, const double point[], double decades) {
-  const int n = problem->num_coordinates;
-  double scaled[POINT_SIZE] = {0}, value;
-  for (int a = 0; a < n; a++) {
-    scaled[a] = point[a];
-    scaled[n + 2 + a] =
-        point[n + 2 + a] * pow(10, decades) / (problem->coordinates[a].upper - problem->coordinates[a].lower);
-  }
-  HjEvaluatorRunAt(evaluator, scaled, &value);
-  return value;
-}
-
-bool HjHamiltonianRewardsRest(HjProblem problem) {
-  HjEvaluator evaluator = CreateEvaluator(problem, 1, &problem->scalar.hamiltonian);
-  unsigned short seed[3] = {1, 2, 3};
-  double point[POINT_SIZE] = {0}, value = 0;
-  for (int k = 0; k < NUM_SAMPLES && !(value > 0); k++) {
-    DrawPoint(problem, seed, 0, point);
-    HjEvaluatorRunAt(evaluator, point, &value);
-  }
-  HjEvaluatorDestroy(&evaluator);
-  return value > 0;
-}
-
-HjScales HjHamiltonianGetScales(HjProblem problem) {
-  enum { NUM_RAYS = 64, NUM_BISECTIONS = 12, MOST_DECADES = 40 };
-  HjEvaluator evaluator = CreateEvaluator(problem, 1, &problem->scalar.hamiltonian);
-  unsigned short seed[3] = {1, 2, 3};
-  double rise = 0, cost = 0, count = 0;
-  for (int k = 0; k < NUM_RAYS; k++) {
-    double point[POINT_SIZE] = {0}, ends[] = {-MOST_DECADES, MOST_DECADES};
-    DrawPoint(problem, seed, 1, point);
-    const double at_rest = EvaluateAlong(problem, evaluator, point, ends[0]);
-    const bool rises = EvaluateAlong(problem, evaluator, point, ends[1]) > 0;
-    if (rises == (at_rest > 0) || !isnormal(at_rest)) continue;
-    for (int j = 0; j < NUM_BISECTIONS; j++) {
-      const double middle = (ends[0] + ends[1]) / 2;
-      ends[(EvaluateAlong(problem, evaluator, point, middle) > 0) == rises] = middle;
-    }
-    rise += ends[0];
-    // Where drift is free, as for a quasi-potential, H is zero at rest, and only its dip tells its size.
-    cost += log10(fmax(fabs(at_rest), fabs(EvaluateAlong(problem, evaluator, point, ends[0] - log10(2)))));
-    count++;
-  }
-  HjEvaluatorDestroy(&evaluator);
-  return count > 0 ? (HjScales){pow(10, rise / count), pow(10, cost / count)} : (HjScales){0};
-}
-
 // Godunov's choice where H is symmetric: of the slopes whose flow comes toward the node, the farthest from sonic.
-static HjFormula GodunovSlope(HjGraph graph, const Shape *shape, const HjFormula slopes[2]) {
+static HjFormula GodunovSlope(HjGraph graph, const HjSlopeShape *shape, const HjFormula slopes[2]) {
   const HjFormula bend = HjNumber(graph, shape->bend);
   const HjFormula lower = HjMul(graph, bend, HjSub(graph, slopes[HJ_LOWER], shape->sonic));
   const HjFormula upper = HjMul(graph, bend, HjSub(graph, shape->sonic, slopes[HJ_UPPER]));
@@ -181,7 +21,7 @@ static HjFormula GodunovSlope(HjGraph graph, const Shape *shape, const HjFormula
 }
 
 // For a speed that intervals cannot bound: add up its variations along each axis, sampled from end to end.
-static HjInterval SampleSpeed(HjProblem problem, const Shape shapes[], int axis, const HjInterval ranges[]) {
+static HjInterval SampleSpeed(HjProblem problem, const HjSlopeShape shapes[], int axis, const HjInterval ranges[]) {
   HjGraph graph = problem->graph;
   const int n = problem->num_coordinates;
   HjFormula point[HJ_MAX_COORDINATES];
@@ -207,7 +47,7 @@ static HjInterval SampleSpeed(HjProblem problem, const Shape shapes[], int axis,
 }
 
 // The fastest flow from each side along `axis`, as the slopes range between their one-sided values.
-static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const HjInterval ranges[],
+static void BoundSpeed(HjProblem problem, const HjSlopeShape shapes[], int axis, const HjInterval ranges[],
                        HjFormula fastest[2]) {
   HjGraph graph = problem->graph;
   HjInterval speed;
@@ -219,12 +59,10 @@ static void BoundSpeed(HjProblem problem, const Shape shapes[], int axis, const 
 
 // At an equilibrium whose H is exactly zero, any S below its neighbours' solves the steady equation, and acts as a
 // source. This term, negative there, lifts it to the first arrival.
-static HjFormula LiftEquilibria(HjProblem problem, const Shape shapes[], const HjFormula slopes[][2],
+static HjFormula LiftEquilibria(HjProblem problem, const HjSlopeShape shapes[], const HjFormula slopes[][2],
                                 HjFormula residual) {
   HjGraph graph = problem->graph;
-  if (problem->has_time || problem->scalar.solves_energy ||
-      HjDependsOn(graph, residual, 1, &problem->unknowns[0].formula))
-    return residual;
+  if (problem->has_time || problem->scalar.solves_energy || HjProblemUsesUnknowns(problem, residual)) return residual;
   HjFormula rise = HjNumber(graph, -INFINITY);
   for (int a = 0; a < problem->num_coordinates; a++) {
     if (shapes[a].bend <= 0) return residual;
@@ -266,7 +104,7 @@ static bool UpwindQuadric(HjProblem problem, HjFormula hamiltonian, int sense, C
   *residual = HjSubstitute(graph, convex, problem->num_coordinates, problem->scalar.gradient, choice.chosen);
   HjQuadric quadric;
   if (count && (count > MAX_COUPLED_AXES || !HjQuadricFind(graph, *residual, count, variables, &quadric) ||
-                !FindBends(problem, convex, choice.coupled).is_convex))
+                !HjHamiltonianFindBends(problem, convex, choice.coupled).is_convex))
     return false;
   if (count) *residual = HjQuadricUpwind(graph, &quadric, (const HjFormula(*)[2])pairs);
   *residual = HjMul(graph, HjNumber(graph, sense), *residual);
@@ -308,7 +146,7 @@ static bool UpwindSteady(HjProblem problem, bool may_search, const HjFormula cho
   memcpy(choice.chosen, chosen, (size_t)problem->num_coordinates * sizeof *chosen);
   if (problem->has_time || !choice.coupled) return false;
   if (!UpwindPieces(problem, hamiltonian, choice, MAX_CORNERS, residual)) {
-    if (!may_search || !FindBends(problem, hamiltonian, choice.coupled).is_convex) return false;
+    if (!may_search || !HjHamiltonianFindBends(problem, hamiltonian, choice.coupled).is_convex) return false;
     for (int a = 0; a < problem->num_coordinates; a++)
       if (choice.coupled >> a & 1) choice.chosen[a] = slopes[a][HJ_LOWER];
     *residual =
@@ -324,11 +162,11 @@ HjFormula HjNumericalHamiltonian(HjProblem problem, HjFormula hamiltonian, bool 
   HjGraph graph = problem->graph;
   *rules = (HjAxisRules){0};
   const int n = problem->num_coordinates;
-  Shape shapes[HJ_MAX_COORDINATES] = {0};
+  HjSlopeShape shapes[HJ_MAX_COORDINATES] = {0};
   HjInterval ranges[HJ_MAX_COORDINATES] = {0};
   HjFormula chosen[HJ_MAX_COORDINATES] = {HJ_ZERO}, dissipation = HJ_ZERO;
   for (int a = 0; a < n; a++) {
-    shapes[a] = FindShape(problem, hamiltonian, a);
+    shapes[a] = HjHamiltonianFindShape(problem, hamiltonian, a);
     const HjFormula half_jump =
         HjMul(graph, HjNumber(graph, 0.5), HjSub(graph, slopes[a][HJ_UPPER], slopes[a][HJ_LOWER]));
     if (shapes[a].bend) ranges[a] = (HjInterval){GodunovSlope(graph, &shapes[a], slopes[a]), HJ_ZERO};

@@ -2,6 +2,7 @@
 
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
+#include "io/text.h"
 
 enum { BATCH = 1024 };
 
@@ -18,8 +19,8 @@ HjFormula HjFormulaAtTime(HjProblem problem, HjFormula formula, double time) {
                       (HjFormula[]){HjNumber(problem->graph, time)});
 }
 
-PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const HjNodeVariables *fields, int count,
-                        const HjFormula formulas[], double values[]) {
+static PetscErrorCode Sample(HjGraph graph, const HjFormula axes[], HjGrid grid, const HjBox *box,
+                             const HjNodeVariables *fields, int count, const HjFormula formulas[], double values[]) {
   PetscFunctionBeginUser;
   const int dim = grid->dim, num_fields = fields ? fields->count : 0;
   const size_t size = HjBoxGetSize(dim, box);
@@ -31,12 +32,12 @@ PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const 
   PetscCall(PetscMalloc4(dim + num_fields, &variables, dim + num_fields, &inputs, count, &outputs, dim * BATCH,
                          &coordinates));
   for (int d = 0; d < dim; d++) {
-    variables[d] = HjAxisGetMeaning(problem, grid, d)->variable;
+    variables[d] = axes[d];
     inputs[d] = coordinates + (size_t)d * BATCH;
   }
   for (int f = 0; f < num_fields; f++) variables[dim + f] = fields->variables[f];
 
-  HjEvaluator evaluator = HjEvaluatorCreate(problem->graph, dim + num_fields, variables, count, formulas);
+  HjEvaluator evaluator = HjEvaluatorCreate(graph, dim + num_fields, variables, count, formulas);
   for (size_t offset = 0; offset < size; offset += BATCH) {
     const size_t batch = PetscMin(size - offset, (size_t)BATCH);
     HjGridGetPoints(grid, box, offset, batch, BATCH, coordinates);
@@ -49,13 +50,31 @@ PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const 
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const HjNodeVariables *fields, int count,
+                        const HjFormula formulas[], double values[]) {
+  HjFormula axes[HJ_MAX_AXES];
+  for (int d = 0; d < grid->dim; d++) axes[d] = HjAxisGetMeaning(problem, grid, d)->variable;
+  return Sample(problem->graph, axes, grid, box, fields, count, formulas, values);
+}
+
+PetscErrorCode HjSampleAtNodes(HjGrid grid, HjGraph graph, const HjFormula variables[], HjFormula formula,
+                               double values[]) {
+  return Sample(graph, variables, grid, &grid->block, NULL, 1, &formula, values);
+}
+
+PetscErrorCode HjSampleData(HjProblem problem, HjGrid grid, const HjData *data, double time, double values[]) {
+  HjFormula formulas[HJ_MAX_RANK];
+  for (int c = 0; c < problem->num_unknowns; c++) formulas[c] = HjFormulaAtTime(problem, data->values[c], time);
+  return HjSample(problem, grid, &grid->block, NULL, problem->num_unknowns, formulas, values);
+}
+
 void HjDescribeNode(HjProblem problem, HjGrid grid, const HjBox *box, size_t offset, char text[], size_t size) {
   int index[HJ_MAX_AXES];
   HjBoxGetIndex(grid->dim, box, offset, index);
-  size_t length = 0;
-  for (int d = 0; d < grid->dim && length < size; d++)
-    length += (size_t)snprintf(text + length, size - length, "%s%s = %g", d ? ", " : "",
-                               HjAxisGetMeaning(problem, grid, d)->name, HjAxisGetCoordinate(&grid->axes[d], index[d]));
+  text[0] = '\0';
+  for (int d = 0; d < grid->dim; d++)
+    HjAppend(text, size, "%s%s = %g", d ? ", " : "", HjAxisGetMeaning(problem, grid, d)->name,
+             HjAxisGetCoordinate(&grid->axes[d], index[d]));
 }
 
 PetscErrorCode HjRequireFinite(HjProblem problem, HjGrid grid, const HjBox *box, int count, const double values[],

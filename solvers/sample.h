@@ -24,6 +24,13 @@ typedef struct {
 PetscErrorCode HjSample(HjProblem problem, HjGrid grid, const HjBox *box, const HjNodeVariables *fields, int count,
                         const HjFormula formulas[], double values[]);
 
+/// Evaluate one formula of the `variables` of the axes, in any graph, on this rank's block.
+PetscErrorCode HjSampleAtNodes(HjGrid grid, HjGraph graph, const HjFormula variables[], HjFormula formula,
+                               double values[]);
+
+/// The values of data on this rank's block, shape [unknown][node], at a time as for HjFormulaAtTime().
+PetscErrorCode HjSampleData(HjProblem problem, HjGrid grid, const HjData *data, double time, double values[]);
+
 /// Write "x = 0.5, y = 1" for the node stored at `offset` in a box.
 void HjDescribeNode(HjProblem problem, HjGrid grid, const HjBox *box, size_t offset, char text[], size_t size);
 

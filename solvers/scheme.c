@@ -2,6 +2,7 @@
 
 #include "formula/calculus.h"
 #include "meshes/spacings.h"
+#include "problem/traits.h"
 #include "solvers/boundary.h"
 #include "solvers/quadric.h"
 #include "solvers/sample.h"
@@ -89,13 +90,10 @@ static HjScheme BeginScheme(HjProblem problem, int order) {
   return (HjScheme){problem, order, .has_inflection = bends.has_inflection, .is_convex = bends.is_convex};
 }
 
-static bool UsesValue(HjProblem problem) {
-  return HjDependsOn(problem->graph, problem->scalar.hamiltonian, 1, &problem->unknowns[0].formula);
-}
+static bool UsesValue(HjProblem problem) { return HjProblemUsesUnknowns(problem, problem->scalar.hamiltonian); }
 
 static bool HasTerrain(HjProblem problem) {
-  return problem->scalar.num_sources || problem->scalar.num_obstacles || problem->scalar.bounds[HJ_LOWER].values ||
-         problem->scalar.bounds[HJ_UPPER].values;
+  return problem->scalar.num_sources || problem->scalar.num_obstacles || HjProblemHasBounds(problem);
 }
 
 // An H that uses S determines the solution by itself. With data on faces alone, Newton's method then needs no march.

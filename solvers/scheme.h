@@ -6,6 +6,7 @@
 #include "solvers/hamiltonian.h"
 #include "solvers/stencils/evolution.h"
 #include "solvers/stencils/steady.h"
+#include "solvers/survey.h"
 
 /// Whether S is a first arrival from data, which the first-order scheme can march out from there.
 typedef enum {

@@ -154,18 +154,6 @@ PetscErrorCode HjSolutionDestroy(HjSolution *solution) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode SampleExact(HjProblem problem, HjGrid grid, double time, double values[]) {
-  PetscFunctionBeginUser;
-  HjFormula *formulas;
-  PetscCall(PetscMalloc1(problem->num_unknowns, &formulas));
-
-  for (int c = 0; c < problem->num_unknowns; c++)
-    formulas[c] = HjFormulaAtTime(problem, problem->exact.values[c], time);
-  PetscCall(HjSample(problem, grid, &grid->block, NULL, problem->num_unknowns, formulas, values));
-  PetscCall(PetscFree(formulas));
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
 PetscErrorCode HjSolutionCompareExact(HjProblem problem, double time, HjSolution *solution) {
   PetscFunctionBeginUser;
   if (!problem->exact.values) PetscFunctionReturn(PETSC_SUCCESS);
@@ -174,7 +162,7 @@ PetscErrorCode HjSolutionCompareExact(HjProblem problem, double time, HjSolution
   double *values, greatest = NAN;
   PetscCall(VecDuplicate(solution->unknowns, &error));
   PetscCall(VecGetArrayWrite(error, &values));
-  PetscCall(SampleExact(problem, grid, time, values));
+  PetscCall(HjSampleData(problem, grid, &problem->exact, time, values));
   const PetscErrorCode status = HjRequireFinite(problem, grid, &grid->block, problem->num_unknowns, values,
                                                 "the exact solution", problem->exact.line);
   PetscCall(VecRestoreArrayWrite(error, &values));

@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "formula/calculus.h"
+#include "problem/traits.h"
 #include "solvers/boundary.h"
 #include "solvers/evolution/fused.h"
 
@@ -10,24 +11,18 @@
 enum { MIN_STEPS = 37 };
 
 static bool VariesInTime(HjProblem problem, HjGrid grid) {
-  HjFormula sum = HJ_ZERO;
-  if (problem->equation == HJ_EQUATION_SCALAR) sum = problem->scalar.hamiltonian;
-  for (int side = 0; side < 2; side++)
-    if (problem->scalar.bounds[side].values)
-      sum = HjBinary(problem->graph, HJ_OP_HYPOT, sum, problem->scalar.bounds[side].values[0]);
-  for (int c = 0; c < problem->num_unknowns; c++) {
-    if (problem->equation == HJ_EQUATION_SECTION)
-      sum = HjBinary(problem->graph, HJ_OP_HYPOT, sum, problem->section.force[c]);
+  const HjFormula *time = &problem->time.variable;
+  bool varies = HjProblemVariesInTime(problem);
+  for (int side = 0; side < 2; side++) {
+    const HjFormula *bound = problem->scalar.bounds[side].values;
+    varies |= bound && HjDependsOn(problem->graph, *bound, 1, time);
     for (int a = 0; a < grid->dim; a++) {
-      if (problem->equation == HJ_EQUATION_SECTION)
-        sum = HjBinary(problem->graph, HJ_OP_HYPOT, sum, problem->section.flow[a]);
-      for (int side = 0; side < 2; side++) {
-        const HjData *data = HjFaceGetData(problem, grid, a, side);
-        if (data) sum = HjBinary(problem->graph, HJ_OP_HYPOT, sum, data->values[c]);
-      }
+      const HjData *data = HjFaceGetData(problem, grid, a, side);
+      for (int c = 0; data && c < problem->num_unknowns; c++)
+        varies |= HjDependsOn(problem->graph, data->values[c], 1, time);
     }
   }
-  return HjDependsOn(problem->graph, sum, 1, &problem->time.variable);
+  return varies;
 }
 
 static PetscErrorCode FormRate(TS ts, PetscReal progress, Vec state, Vec change, void *context) {

@@ -1,6 +1,7 @@
 #include "solvers/evolution/integrator.h"
 
 #include "base/options.h"
+#include "problem/traits.h"
 #include "solvers/evolution/trail.h"
 
 // Step times frequency for integrators other than ours: safe for any of order three or more.
@@ -81,7 +82,6 @@ static PetscErrorCode BeginOtherStep(TS ts) {
 static PetscErrorCode EndOtherStep(HjIntegrator self, double progress, Vec state, bool *is_touched) {
   PetscFunctionBeginUser;
   HjRate rate = self->pace.rate;
-  const HjData *bounds = rate->problem->scalar.bounds;
   const double *values;
   PetscCall(MeasureSize(rate, state));
   if (self->previous) PetscCall(VecPointwiseMin(state, state, self->previous));
@@ -90,7 +90,7 @@ static PetscErrorCode EndOtherStep(HjIntegrator self, double progress, Vec state
   int is_off = HjInflowGetMismatch(rate->inflow, values) > 1e-2 * rate->size / HjGridGetLongestAxis(rate->grid);
   PetscCall(VecRestoreArrayRead(state, &values));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_off, 1, MPI_INT, MPI_LOR, rate->grid->comm));
-  const bool must_constrain = is_off || bounds[HJ_LOWER].values || bounds[HJ_UPPER].values;
+  const bool must_constrain = is_off || HjProblemHasBounds(rate->problem);
   if (must_constrain) PetscCall(Constrain(rate, progress, state));
   *is_touched = must_constrain || self->previous;
   if (self->previous) PetscCall(VecCopy(state, self->previous));
@@ -228,11 +228,10 @@ static PetscErrorCode FixStep(HjIntegrator self, double longest) {
 static PetscErrorCode RaiseOrder(HjIntegrator self) {
   PetscFunctionBeginUser;
   HjRate rate = self->pace.rate;
-  const HjData *bounds = rate->problem->scalar.bounds;
   bool has_type;
   PetscCall(HjHasAnyOption(NULL, (const char *[]){"-ts_type", NULL}, &has_type));
   if (has_type || rate->scheme.order < 5 || rate->scheme.has_inflection || rate->problem->scalar.is_tube ||
-      bounds[HJ_LOWER].values || bounds[HJ_UPPER].values)
+      HjProblemHasBounds(rate->problem))
     PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(TSSetType(self->choice.ts, TSRK));
   PetscCall(TSRKSetType(self->choice.ts, TSRK5F));

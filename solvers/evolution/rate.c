@@ -1,5 +1,6 @@
 #include "solvers/evolution/rate.h"
 
+#include "problem/traits.h"
 #include "solvers/boundary.h"
 #include "solvers/sample.h"
 
@@ -124,9 +125,8 @@ void HjRateSetSize(HjRate rate, double size) {
 }
 
 void HjRateConstrain(HjRate rate, double progress, const double state[], double out[]) {
-  const HjData *bounds = rate->problem->scalar.bounds;
   const double time = rate->direction * progress;
-  if (bounds[HJ_LOWER].values || bounds[HJ_UPPER].values) {
+  if (HjProblemHasBounds(rate->problem)) {
     const HjView view = HjHaloGetView(rate->halo, state);
     HjTablesSetTime(&rate->block.tables, time);
     rate->scheme.calls.evolution->bound(&rate->block, &view, out);

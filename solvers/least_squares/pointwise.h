@@ -3,6 +3,8 @@
 
 #include "formula/graph.h"
 #include "meshes/grid.h"
+#include "solvers/least_squares/rotation.h"
+#include "solvers/sample.h"
 
 typedef struct {
   HjGraph graph;
@@ -13,11 +15,6 @@ typedef struct {
                          ///< they do.
 } HjGradientRows;
 
-/// Rotate `rows[num_rows][dim + 1]` so that each starts further right than the one before, which keeps the sum of the
-/// squares of a.g + b. Those that have an a come first, and `*rank` counts them. Return the size of the rest, which no
-/// g can lessen. If that is a single row, it has the sign of the determinant of all.
-double HjRotateRows(int num_rows, int dim, double rows[], int *rank);
-
 /// Evaluate and rotate the rows at each node of this rank's block. `triangles` is NULL or has the shape
 /// [node][dim][dim + 1], and `remainders` has [node]. A node at which a row is not finite gets zeros and NaN.
 PetscErrorCode HjSampleRows(HjGrid grid, const HjGradientRows *rows, double triangles[], double remainders[]);
@@ -25,7 +22,3 @@ PetscErrorCode HjSampleRows(HjGrid grid, const HjGradientRows *rows, double tria
 /// The same `remainders[count]` alone, at `points[count][stride]`, each of which starts with its `dim` coordinates.
 PetscErrorCode HjSampleRemainders(int dim, const HjGradientRows *rows, size_t count, size_t stride,
                                   const double points[], double remainders[]);
-
-/// Evaluate one formula of the `variables` of the axes, shape [node].
-PetscErrorCode HjSampleAtNodes(HjGrid grid, HjGraph graph, const HjFormula variables[], HjFormula formula,
-                               double values[]);

@@ -2,7 +2,7 @@
 
 PetscErrorCode HjMethodCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjMethod *method) {
   PetscFunctionBeginUser;
-  if (problem->has_time && !settings->is_spacetime) {
+  if (HjSettingsAreStepped(problem, settings)) {
     PetscCall(HjEvolutionCreate(comm, problem, settings, &method->evolution));
     method->solution = HjEvolutionGetSolution(method->evolution);
     PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,4 +1,4 @@
-// The head of an archive's file: its named entries, under one checksum. The format is in docs/checkpoints.md.
+// The head of an archive's file: its named entries, under one checksum. The format is in docs/formats.md.
 #pragma once
 
 #include <stdint.h>

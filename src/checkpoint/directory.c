@@ -43,14 +43,9 @@ static int ReadNumber(HjFileKind kind, const char *name, bool is_draft) {
   return (is_draft ? HjIsDraftOf(name, own) : strcmp(name, own) == 0) ? (int)number : -1;
 }
 
-static void RemoveDrafts(const HjDirectory *directory) {
-  DIR *listing = opendir(directory->path);
-  if (!listing) return;
-  for (const struct dirent *file; (file = readdir(listing));)
-    if (ReadNumber(HJ_CHECKPOINT_FILE, file->d_name, true) >= 0 ||
-        ReadNumber(HJ_SNAPSHOT_FILE, file->d_name, true) >= 0)
-      unlinkat(dirfd(listing), file->d_name, 0);
-  closedir(listing);
+static bool IsDraft(const char *name, const void *context) {
+  (void)context;
+  return ReadNumber(HJ_CHECKPOINT_FILE, name, true) >= 0 || ReadNumber(HJ_SNAPSHOT_FILE, name, true) >= 0;
 }
 
 static bool Lock(HjDirectory *directory, char message[]) {
@@ -88,8 +83,8 @@ PetscErrorCode HjDirectoryOpen(MPI_Comm comm, const char *path, bool may_create,
       path);
   char message[HJ_MESSAGE_SIZE] = "";
   if (directory->rank == 0) {
-    HjMakeDirectories(directory->path);
-    if (Lock(directory, message)) RemoveDrafts(directory);
+    HjMakeDirectories(directory->path, 0777);
+    if (Lock(directory, message)) HjRemoveFiles(directory->path, IsDraft, NULL);
   }
   PetscCall(HjErrorShare(comm, HJ_ERROR_FILE, message));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -118,12 +113,17 @@ PetscErrorCode HjDirectoryFindCheckpoint(const HjDirectory *directory, int limit
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+typedef struct {
+  HjFileKind kind;
+  int spared, also_spared;
+} Pruning;
+
+static bool IsPruned(const char *name, const void *context) {
+  const Pruning *pruning = context;
+  const int number = ReadNumber(pruning->kind, name, false);
+  return number >= 0 && number != pruning->spared && number != pruning->also_spared;
+}
+
 void HjDirectoryPrune(const HjDirectory *directory, HjFileKind kind, int spared, int also_spared) {
-  DIR *listing = directory->rank == 0 ? opendir(directory->path) : NULL;
-  if (!listing) return;
-  for (const struct dirent *file; (file = readdir(listing));) {
-    const int number = ReadNumber(kind, file->d_name, false);
-    if (number >= 0 && number != spared && number != also_spared) unlinkat(dirfd(listing), file->d_name, 0);
-  }
-  closedir(listing);
+  if (directory->rank == 0) HjRemoveFiles(directory->path, IsPruned, &(Pruning){kind, spared, also_spared});
 }

@@ -53,6 +53,14 @@ PetscErrorCode OptionGetText(const char *name, const char **text) {
   return PetscOptionsFindPair(NULL, NULL, name, text, NULL);
 }
 
+PetscErrorCode OptionGetFlag(const char *name, bool *flag) {
+  PetscFunctionBeginUser;
+  PetscBool is_set = PETSC_FALSE;
+  PetscCall(PetscOptionsGetBool(NULL, NULL, name, &is_set, NULL));
+  *flag = is_set;
+  PetscFunctionReturn(0);
+}
+
 PetscErrorCode OptionGetCounts(const char *name, int capacity, int counts[], int *num_counts) {
   PetscFunctionBeginUser;
   const char *text;

@@ -8,6 +8,9 @@
 /// The value of an option in PETSc's database, or NULL.
 PetscErrorCode OptionGetText(const char *name, const char **text);
 
+/// An absent one is false.
+PetscErrorCode OptionGetFlag(const char *name, bool *flag);
+
 /// The positive whole numbers that an option gives as formulas, in `counts[capacity]`, at most MAX_COUNTS.
 /// An absent one gives none.
 PetscErrorCode OptionGetCounts(const char *name, int capacity, int counts[], int *num_counts);

@@ -19,18 +19,10 @@ static PetscErrorCode ReadRange(const char *option, HjPlotScale *scale) {
   PetscFunctionReturn(0);
 }
 
-static PetscErrorCode ReadFlag(const char *option, bool *flag) {
-  PetscFunctionBeginUser;
-  PetscBool is_set = PETSC_FALSE;
-  PetscCall(PetscOptionsGetBool(NULL, NULL, option, &is_set, NULL));
-  *flag = is_set;
-  PetscFunctionReturn(0);
-}
-
 static PetscErrorCode ReadScale(const char *range, const char *log, const char *label, HjPlotScale *scale) {
   PetscFunctionBeginUser;
   PetscCall(ReadRange(range, scale));
-  PetscCall(ReadFlag(log, &scale->is_log));
+  PetscCall(OptionGetFlag(log, &scale->is_log));
   PetscCall(OptionGetText(label, &scale->label));
   PetscFunctionReturn(0);
 }
@@ -45,8 +37,8 @@ static PetscErrorCode ReadRequest(HjPlotRequest *request) {
   PetscCall(OptionGetText("-paths", &request->paths));
   PetscCall(OptionGetText("-labels", &request->labels));
   PetscCall(OptionGetText("-title", &request->title));
-  PetscCall(ReadFlag("-streamlines", &request->has_streamlines));
-  PetscCall(ReadFlag("-equal", &request->has_equal_scales));
+  PetscCall(OptionGetFlag("-streamlines", &request->has_streamlines));
+  PetscCall(OptionGetFlag("-equal", &request->has_equal_scales));
   PetscCall(ReadScale("-xrange", "-xlog", "-xlabel", &request->x_scale));
   PetscCall(ReadScale("-yrange", "-ylog", "-ylabel", &request->y_scale));
   PetscCall(ReadScale("-crange", "-clog", "-clabel", &request->colours));

@@ -20,8 +20,8 @@ PetscErrorCode SettingsReadProblem(HjSolver solver, const char *path) {
   PetscCall(OptionGetCounts("-snapshots", 1, &snapshots, &count));
   if (count) PetscCall(HjSolverSetSnapshots(solver, snapshots));
 
-  PetscBool is_spacetime = PETSC_FALSE;
-  PetscCall(PetscOptionsGetBool(NULL, NULL, "-spacetime", &is_spacetime, NULL));
+  bool is_spacetime;
+  PetscCall(OptionGetFlag("-spacetime", &is_spacetime));
   PetscCall(OptionGetCounts("-time_points", 1, &time_points, &count));
   if (is_spacetime) PetscCall(HjSolverSetSpacetime(solver, time_points));
   else if (count) PetscCall(FailureRefuse("-time_points applies only with -spacetime; add that, or leave it out"));

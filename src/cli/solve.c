@@ -59,9 +59,9 @@ static PetscErrorCode PrintPlan(HjSolver solver, const Invocation *invocation, i
 
 static PetscErrorCode Solve(HjSolver solver, const Invocation *invocation) {
   PetscFunctionBeginUser;
-  PetscBool is_dry = PETSC_FALSE;
+  bool is_dry;
   int ranks = 0, count;
-  PetscCall(PetscOptionsGetBool(NULL, NULL, "-dry_run", &is_dry, NULL));
+  PetscCall(OptionGetFlag("-dry_run", &is_dry));
   PetscCall(OptionGetCounts("-ranks", 1, &ranks, &count));
   if (ranks && !is_dry)
     PetscCall(FailureRefuse("-ranks applies only with -dry_run; a solve takes its ranks from mpirun -n"));

@@ -11,8 +11,8 @@ static PetscErrorCode RunTrace(const Invocation *invocation) {
   if (!from && !to) PetscCall(FailureRefuse("trace needs a start; add -from x=0,y=1 or -from STARTS.csv"));
 
   int count;
-  PetscBool has_diagnostics = PETSC_FALSE;
-  PetscCall(PetscOptionsGetBool(NULL, NULL, "-diagnostics", &has_diagnostics, NULL));
+  bool has_diagnostics;
+  PetscCall(OptionGetFlag("-diagnostics", &has_diagnostics));
   HjTraceOptions options = {.starts = from ? from : to, .is_reversed = !from, .has_diagnostics = has_diagnostics};
   PetscCall(OptionGetText("-until", &options.until));
   PetscCall(OptionGetText("-set", &options.parameters));

@@ -2,6 +2,7 @@
 
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
+#include "problem/traits.h"
 
 // Distances from the pole, in radians. What grows a hundredfold from NEAR to NEAREST has no bound.
 #define NEAR 1e-3
@@ -33,8 +34,7 @@ static Pole OpenPole(HjProblem problem, int polar, HjSide side, const HjData *da
   for (int i = 0; i < n; i++) {
     inputs[i] = problem->coordinates[i].variable;
     if (is_scalar) inputs[n + 2 + i] = problem->scalar.gradient[i];
-    outputs[i] = is_scalar ? HjDerivative(problem->graph, problem->scalar.hamiltonian, problem->scalar.gradient[i])
-                           : problem->section.flow[i];
+    outputs[i] = HjProblemGetVelocity(problem, i);
   }
   for (int c = 0; c < m && !is_scalar; c++) {
     outputs[n + c] = problem->section.force[c];

@@ -113,15 +113,6 @@ HjBox HjArrayGetTile(const HjArray *array, size_t tile) {
   return box;
 }
 
-void HjArraySelect(const HjArray *array, const HjBox *box, hid_t space) {
-  hsize_t start[HJ_MAX_COORDINATES], count[HJ_MAX_COORDINATES];
-  for (int axis = 0; axis < array->dim; axis++) {
-    start[axis] = (hsize_t)box->start[axis];
-    count[axis] = (hsize_t)box->count[axis];
-  }
-  H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
-}
-
 // The part of a tile and its margin inside the array, or across a seam: `part` has a ternary digit per axis.
 static HjBox GetPart(const HjArray *array, const HjBox *tile, int part) {
   HjBox box = {0};
@@ -144,7 +135,7 @@ static bool IsUnchanged(const HjArray *array) {
 
 static void Read(HjArray *array, const HjBox *box) {
   const hid_t space = H5Dget_space(array->dataset);
-  HjArraySelect(array, box, space);
+  HjH5SelectIn(space, array->dim, box);
   if (H5Dread(array->dataset, H5T_NATIVE_DOUBLE, space, space, H5P_DEFAULT, array->values) < 0 || !IsUnchanged(array)) {
     array->has_failed = true;
     H5Dfill(&(double){NAN}, H5T_NATIVE_DOUBLE, array->values, H5T_NATIVE_DOUBLE, space);

@@ -53,9 +53,6 @@ static inline int HjArrayWrap(const HjArray *array, int axis, int index) {
   return index >= 0 && index < count ? index : (index % count + count) % count;
 }
 
-/// Select a box of the array in a dataspace of its shape.
-void HjArraySelect(const HjArray *array, const HjBox *box, hid_t space);
-
 /// The sizes of the second and fourth differences along an axis, at the sample with this offset and this index on that
 /// axis, or as near it as the ends allow. Both are 0 on an axis that is too short.
 static inline void HjArrayGetBends(const HjArray *array, size_t offset, int axis, int index, double *second,

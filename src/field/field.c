@@ -32,9 +32,8 @@ static void GetShare(MPI_Comm comm, const HjArray *array, size_t *first, size_t 
 }
 
 static bool FailAtSample(HjField field, const int index[], double value, char message[]) {
-  char list[HJ_MAX_COORDINATES * 16];
-  for (int axis = 0, length = 0; axis < field->array.dim; axis++)
-    length += snprintf(list + length, sizeof list - (size_t)length, "%s%d", axis ? ", " : "", index[axis]);
+  char list[HJ_MAX_COORDINATES * 16] = "";
+  HjAppendIntegers(list, sizeof list, field->array.dim, index, ", ");
   return HjFail(
       message,
       "the sample [%s] in %s is %s, and all must be finite; fill it in, and mark holes in a field of their own", list,
@@ -179,19 +178,16 @@ size_t HjFieldsCountBytes(int count, const HjField fields[]) {
 static bool Copy(MPI_Comm comm, HjField field, hid_t group) {
   HjArray *array = &field->array;
   const HjBox whole = HjBoxOfShape(array->dim, array->count);
-  const hid_t space = HjH5CreateSpace(array->dim, &whole), creation = H5Pcreate(H5P_DATASET_CREATE);
-  H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-  H5Pset_obj_track_times(creation, false);
-  const hid_t copy = H5Dcreate2(group, field->name, H5T_IEEE_F64LE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+  const hid_t space = HjH5CreateSpace(array->dim, &whole),
+              copy = HjH5CreateDataset(group, field->name, array->dim, &whole);
   bool is_written = HjH5WriteNumbers(copy, "checksum", H5T_NATIVE_UINT64, 1, &field->checksum);
   size_t tile, end;
   for (GetShare(comm, array, &tile, &end); tile < end && is_written; tile++) {
     const HjBox box = HjArrayGetTile(array, tile);
     HjArrayLoad(array, tile);
-    HjArraySelect(array, &box, space);
+    HjH5SelectIn(space, array->dim, &box);
     is_written = H5Dwrite(copy, H5T_NATIVE_DOUBLE, space, space, H5P_DEFAULT, array->values) >= 0;
   }
-  H5Pclose(creation);
   H5Sclose(space);
   return H5Dclose(copy) >= 0 && is_written;
 }

@@ -9,6 +9,8 @@
 #include "figure/contours.h"
 #include "figure/curves.h"
 #include "figure/frame.h"
+#include "figure/layout.h"
+#include "figure/legend.h"
 #include "figure/streamlines.h"
 #include "io/file.h"
 
@@ -74,7 +76,7 @@ static cairo_status_t Render(const HjChart *chart, const char *path, FILE *file)
   HjLevels chosen;
   const HjLevels *levels = chart->field.values ? &chosen : NULL;
   if (levels && !HjLevelsChoose(&chart->field, &chart->colours, &chosen)) return CAIRO_STATUS_NO_MEMORY;
-  HjCanvas canvas = HjFrameLayOut(chart);
+  HjCanvas canvas = HjChartLayOut(chart);
   const cairo_rectangle_t page = MeasurePage(canvas, levels);
   const bool is_png = HjChartHasPixels(path);
   const double zoom = !is_png ? 1 : chart->pixels ? chart->pixels / page.width : PIXELS_PER_POINT;

@@ -9,18 +9,13 @@
 #define MARKER_RADIUS 2.4
 #define FAR 3e4 // Cairo's coordinates overflow not much further from the page.
 
-// Of the legend.
-#define ROW_HEIGHT (1.4 * HJ_FONT_SIZE)
-#define SAMPLE_LENGTH 20.0
-#define PADDING 5.0
-
 static HjPlace GetPlace(const HjCanvas *canvas, const HjCurve *curve, size_t i) {
   return HjCanvasGetPlace(canvas, curve->x[i], curve->y[i]);
 }
 
 static bool IsDrawn(HjPlace place) { return isfinite(place.x) && isfinite(place.y); }
 
-static bool IsDrawnAt(const HjCanvas *canvas, const HjCurve *curve, size_t i) {
+bool HjCurveIsDrawnAt(const HjCanvas *canvas, const HjCurve *curve, size_t i) {
   return i < curve->count && IsDrawn(GetPlace(canvas, curve, i));
 }
 
@@ -79,10 +74,10 @@ static void Paint(const HjCanvas *canvas, const HjCurve *curve, bool is_line) {
 // An arrow at the last point, along the last stretch that is long enough to have a direction.
 static void AddEnds(const HjCanvas *canvas, const HjCurve *curve) {
   size_t last = curve->count - 1;
-  while (last > 0 && !IsDrawnAt(canvas, curve, last)) last--;
+  while (last > 0 && !HjCurveIsDrawnAt(canvas, curve, last)) last--;
   const HjPlace end = GetPlace(canvas, curve, last);
   AddMarker(canvas->cairo, GetPlace(canvas, curve, 0), 0);
-  for (size_t i = last; i-- > 0 && IsDrawnAt(canvas, curve, i) && hypot(end.x, end.y) < FAR;) {
+  for (size_t i = last; i-- > 0 && HjCurveIsDrawnAt(canvas, curve, i) && hypot(end.x, end.y) < FAR;) {
     const HjPlace behind = GetPlace(canvas, curve, i);
     if (hypot(end.x - behind.x, end.y - behind.y) < 2) continue;
     HjArrowAdd(canvas->cairo, end, behind, 7);
@@ -99,7 +94,7 @@ static void DrawCurve(const HjCanvas *canvas, const HjCurve *curve) {
   }
   Paint(canvas, curve, true);
   for (size_t i = 0; i < curve->count; i++)
-    if (curve->has_markers || (!IsDrawnAt(canvas, curve, i - 1) && !IsDrawnAt(canvas, curve, i + 1)))
+    if (curve->has_markers || (!HjCurveIsDrawnAt(canvas, curve, i - 1) && !HjCurveIsDrawnAt(canvas, curve, i + 1)))
       AddMarker(cairo, GetPlace(canvas, curve, i), curve->has_markers ? curve->colour : 0);
   if (curve->is_path && curve->count) AddEnds(canvas, curve);
   cairo_set_fill_rule(cairo, CAIRO_FILL_RULE_WINDING);
@@ -147,67 +142,10 @@ void HjCurvesDraw(const HjCanvas *canvas) {
   for (int i = 0; i < canvas->chart->num_curves; i++) DrawCurve(canvas, &canvas->chart->curves[i]);
 }
 
-static bool Covers(const cairo_rectangle_t *box, HjPlace from, HjPlace to) {
-  const int count = (int)fmin(hypot(to.x - from.x, to.y - from.y) / PADDING, 100) + 1;
-  for (int k = 0; k <= count; k++) {
-    const double x = from.x + (to.x - from.x) * k / count - box->x, y = from.y + (to.y - from.y) * k / count - box->y;
-    if (x > -PADDING && x < box->width + PADDING && y > -PADDING && y < box->height + PADDING) return true;
-  }
-  return false;
-}
-
-static bool IsFree(const HjCanvas *canvas, const cairo_rectangle_t *box) {
-  const HjChart *chart = canvas->chart;
-  for (const HjCurve *curve = chart->curves; curve < chart->curves + chart->num_curves; curve++)
-    for (size_t i = 0; i < curve->count; i++)
-      if (Covers(box, GetPlace(canvas, curve, i), GetPlace(canvas, curve, i + IsDrawnAt(canvas, curve, i + 1))))
-        return false;
-  for (int i = 0; i < chart->num_guides; i++) {
-    double x[2], y[2];
-    if (HjSlopeLineGetEnds(chart, &chart->guides[i], x, y) &&
-        Covers(box, HjCanvasGetPlace(canvas, x[0], y[0]), HjCanvasGetPlace(canvas, x[1], y[1])))
-      return false;
-  }
-  return box->width + 2 * PADDING < canvas->width && box->height + 2 * PADDING < canvas->height;
-}
-
-static cairo_rectangle_t PlaceLegend(const HjCanvas *canvas, double outside_x) {
-  cairo_rectangle_t box = {0};
-  for (int i = 0; i < canvas->chart->num_curves; i++) {
-    const char *label = canvas->chart->curves[i].label;
-    box.width = fmax(box.width, HjLabelMeasure(canvas->cairo, label) + SAMPLE_LENGTH + 3 * PADDING);
-    if (label) box.height += ROW_HEIGHT + (box.height ? 0 : PADDING);
-  }
-  static const HjPlace spots[] = {{1, 0}, {0, 0}, {1, 1}, {0, 1}, {1, 0.5}, {0, 0.5}, {0.5, 0}, {0.5, 1}};
-  for (size_t i = 0; i < sizeof spots / sizeof *spots; i++) {
-    box.x = PADDING + spots[i].x * (canvas->width - box.width - 2 * PADDING);
-    box.y = PADDING + spots[i].y * (canvas->height - box.height - 2 * PADDING);
-    if (!box.height || IsFree(canvas, &box)) return box;
-  }
-  return (cairo_rectangle_t){outside_x, 0, box.width, box.height};
-}
-
-void HjLegendDraw(const HjCanvas *canvas, double outside_x) {
-  cairo_t *cairo = canvas->cairo;
-  const cairo_rectangle_t box = PlaceLegend(canvas, outside_x);
-  if (!box.height) return;
-  cairo_rectangle(cairo, box.x, box.y, box.width, box.height);
-  HjColourUseGrey(cairo, 1);
-  cairo_fill_preserve(cairo);
-  HjColourUseGrey(cairo, 0.75);
-  cairo_set_line_width(cairo, 0.5);
-  cairo_stroke(cairo);
-  HjPlace place = {box.x + PADDING, box.y + (PADDING + ROW_HEIGHT) / 2};
-  for (int i = 0; i < canvas->chart->num_curves; i++) {
-    const HjCurve *curve = &canvas->chart->curves[i];
-    if (!curve->label) continue;
-    cairo_move_to(cairo, place.x, place.y);
-    cairo_rel_line_to(cairo, SAMPLE_LENGTH, 0);
-    Paint(canvas, curve, true);
-    if (curve->has_markers) AddMarker(cairo, (HjPlace){place.x + SAMPLE_LENGTH / 2, place.y}, curve->colour);
-    Paint(canvas, curve, false);
-    HjColourUseGrey(cairo, 0);
-    HjLabelDraw(cairo, curve->label, place.x + SAMPLE_LENGTH + PADDING, place.y, 0);
-    place.y += ROW_HEIGHT;
-  }
+void HjCurveDrawSample(const HjCanvas *canvas, const HjCurve *curve, HjPlace start, double length) {
+  cairo_move_to(canvas->cairo, start.x, start.y);
+  cairo_rel_line_to(canvas->cairo, length, 0);
+  Paint(canvas, curve, true);
+  if (curve->has_markers) AddMarker(canvas->cairo, (HjPlace){start.x + length / 2, start.y}, curve->colour);
+  Paint(canvas, curve, false);
 }

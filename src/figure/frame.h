@@ -4,9 +4,6 @@
 #include "figure/canvas.h"
 #include "figure/levels.h"
 
-/// Choose the ranges of the axes and the size of the frame.
-HjCanvas HjFrameLayOut(const HjChart *chart);
-
 /// Faint lines at the labelled ticks.
 void HjFrameDrawGrid(const HjCanvas *canvas);
 

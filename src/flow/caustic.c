@@ -3,6 +3,7 @@
 #include "flow/jumps.h"
 #include "flow/tracers.h"
 #include "formula/calculus.h"
+#include "problem/traits.h"
 
 // Of a batch's seeds, some climb to a peak of the compression, some lie on the steepest front along a line, and the
 // rest are spread evenly.
@@ -175,8 +176,7 @@ static PetscErrorCode RunSearch(Search *search, int num_batches, HjCaustic *caus
 // A velocity that ignores the momenta has one characteristic through each point.
 static bool CanCross(HjProblem problem) {
   for (int i = 0; i < problem->num_coordinates; i++)
-    for (int c = 0; c < problem->num_unknowns; c++)
-      if (HjDependsOn(problem->graph, problem->section.flow[i], 1, &problem->unknowns[c].formula)) return true;
+    if (HjProblemUsesUnknowns(problem, problem->section.flow[i])) return true;
   return false;
 }
 

@@ -115,10 +115,8 @@ static Header SearchHeader(const Request *request, const char *text) {
 
 static bool FailForMissingColumn(const Request *request, const Header *header, int column) {
   char example[HJ_MESSAGE_SIZE] = "";
-  for (int c = PetscMin(column, request->num_optional); c < request->num_columns; c++) {
-    const size_t length = strlen(example);
-    snprintf(example + length, sizeof example - length, "%s%s", length ? "," : "", request->names[c]);
-  }
+  for (int c = PetscMin(column, request->num_optional); c < request->num_columns; c++)
+    HjAppend(example, sizeof example, "%s%s", *example ? "," : "", request->names[c]);
   return HjFail(request->message, "%s:%d: no column is named '%s'; the table needs a header such as '%s'",
                 request->path, header->line, request->names[column], example);
 }

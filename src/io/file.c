@@ -84,26 +84,37 @@ bool HjIsDraftOf(const char *name, const char *destination) {
   return end > 0 && !name[length + end];
 }
 
+void HjRemoveFiles(const char *folder, bool (*is_unwanted)(const char *name, const void *context),
+                   const void *context) {
+  DIR *listing = opendir(folder);
+  if (!listing) return;
+  for (const struct dirent *file; (file = readdir(listing));)
+    if (is_unwanted(file->d_name, context)) unlinkat(dirfd(listing), file->d_name, 0);
+  closedir(listing);
+}
+
+static bool IsDraftOf(const char *name, const void *destination) { return HjIsDraftOf(name, destination); }
+
 void HjRemoveDrafts(const char *path) {
   HjDraft draft = {.path = path};
   char message[HJ_MESSAGE_SIZE] = "", name[PATH_MAX];
   if (!FindDestination(&draft, message)) return;
-  const char *slash = strrchr(draft.destination, '/');
-  snprintf(name, sizeof name, "%s", slash ? slash + 1 : draft.destination);
-  DIR *listing = opendir(dirname(draft.destination));
-  if (!listing) return;
-  for (const struct dirent *file; (file = readdir(listing));)
-    if (HjIsDraftOf(file->d_name, name)) unlinkat(dirfd(listing), file->d_name, 0);
-  closedir(listing);
+  snprintf(name, sizeof name, "%s", HjPathGetName(draft.destination));
+  HjRemoveFiles(dirname(draft.destination), IsDraftOf, name);
 }
 
-void HjMakeDirectories(const char *path) {
+void HjMakeDirectories(const char *path, mode_t mode) {
   char above[PATH_MAX];
   for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
     snprintf(above, sizeof above, "%.*s", (int)(slash - path), path);
-    mkdir(above, 0777);
+    mkdir(above, mode);
   }
-  mkdir(path, 0777);
+  mkdir(path, mode);
+}
+
+const char *HjPathGetName(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
 }
 
 bool HjFileWriteAt(int file, size_t offset, size_t size, const void *bytes) {

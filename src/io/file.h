@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <sys/types.h>
 
 #include "io/text.h"
 
@@ -34,8 +35,14 @@ bool HjIsDraftOf(const char *name, const char *destination);
 /// Remove the drafts for `path` that killed runs have left.
 void HjRemoveDrafts(const char *path);
 
-/// Create a folder and those above it. A failure shows when a file is opened in it.
-void HjMakeDirectories(const char *path);
+/// Remove the files of a folder whose names `is_unwanted` picks.
+void HjRemoveFiles(const char *folder, bool (*is_unwanted)(const char *name, const void *context), const void *context);
+
+/// Create a folder and those above it, with the permissions `mode`. A failure shows when a file is opened in it.
+void HjMakeDirectories(const char *path, mode_t mode);
+
+/// What follows the last slash.
+const char *HjPathGetName(const char *path);
 
 /// Move all of `bytes[size]` to or from a place in an open file, or leave the cause in errno.
 bool HjFileWriteAt(int file, size_t offset, size_t size, const void *bytes);

@@ -92,21 +92,35 @@ static void Widen(int dim, const int narrow[], hsize_t wide[]) {
 }
 
 hid_t HjH5CreateSpace(int dim, const HjBox *box) {
-  hsize_t count[HJ_MAX_AXES];
+  hsize_t count[HJ_MAX_AXES] = {0};
   Widen(dim, box->count, count);
   return H5Screate_simple(dim, count, NULL);
 }
 
-HjH5Selection HjH5Select(hid_t dataset, int dim, const HjBox *box) {
+void HjH5SelectIn(hid_t space, int dim, const HjBox *box) {
   hsize_t start[HJ_MAX_AXES], count[HJ_MAX_AXES];
   Widen(dim, box->start, start);
   Widen(dim, box->count, count);
+  H5Sselect_hyperslab(space, H5S_SELECT_SET, start, NULL, count, NULL);
+}
+
+HjH5Selection HjH5Select(hid_t dataset, int dim, const HjBox *box) {
   const HjH5Selection selection = {.memory = HjH5CreateSpace(dim, box), .file = H5Dget_space(dataset)};
-  H5Sselect_hyperslab(selection.file, H5S_SELECT_SET, start, NULL, count, NULL); // A count of 0 selects nothing.
+  HjH5SelectIn(selection.file, dim, box);
   return selection;
 }
 
 void HjH5SelectionClose(HjH5Selection selection) {
   H5Sclose(selection.memory);
   H5Sclose(selection.file);
+}
+
+hid_t HjH5CreateDataset(hid_t group, const char *name, int dim, const HjBox *box) {
+  const hid_t space = HjH5CreateSpace(dim, box), creation = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+  H5Pset_obj_track_times(creation, false);
+  const hid_t dataset = H5Dcreate2(group, name, H5T_IEEE_F64LE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+  H5Pclose(creation);
+  H5Sclose(space);
+  return dataset;
 }

@@ -36,3 +36,9 @@ void HjH5SelectionClose(HjH5Selection selection);
 
 /// A dataspace with the shape of a box. Release with H5Sclose().
 hid_t HjH5CreateSpace(int dim, const HjBox *box);
+
+/// Select a box in a dataspace. An empty one selects nothing.
+void HjH5SelectIn(hid_t space, int dim, const HjBox *box);
+
+/// A dataset of doubles with the shape of a box. It has no fill value and no times. Release with H5Dclose().
+hid_t HjH5CreateDataset(hid_t group, const char *name, int dim, const HjBox *box);

@@ -14,6 +14,18 @@ bool HjFail(char message[], const char *format, ...) {
   return false;
 }
 
+void HjAppend(char text[], size_t size, const char *format, ...) {
+  const size_t length = strlen(text);
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(text + length, size - length, format, arguments);
+  va_end(arguments);
+}
+
+void HjAppendIntegers(char text[], size_t size, int count, const int values[], const char *separator) {
+  for (int i = 0; i < count; i++) HjAppend(text, size, "%s%d", i ? separator : "", values[i]);
+}
+
 const char *HjFormatNumber(double value, char text[HJ_NUMBER_SIZE]) {
   *HjDecimalWrite(value, text) = '\0';
   return text;

@@ -10,6 +10,12 @@
 /// HJ_MESSAGE_SIZE bytes, for HjErrorShare(). This writes the message, unless there is one already, and returns false.
 bool HjFail(char message[], const char *format, ...) PETSC_ATTRIBUTE_FORMAT(2, 3);
 
+/// Add to the string in `text[size]` as much as fits.
+void HjAppend(char text[], size_t size, const char *format, ...) PETSC_ATTRIBUTE_FORMAT(3, 4);
+
+/// The same for `values[count]` with a `separator` between them, as in "65 x 33".
+void HjAppendIntegers(char text[], size_t size, int count, const int values[], const char *separator);
+
 /// Write a number so that it reads back exactly, and 0.1 as "0.1". Returns `text`.
 const char *HjFormatNumber(double value, char text[HJ_NUMBER_SIZE]);
 

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/file.h"
 #include "kernel/compiler.h"
 #include "kernel/digest.h"
 
@@ -76,16 +77,11 @@ static bool PrepareFolder(char folder[PATH_MAX]) {
   else if (caches) JoinPath(caches, "hamjac", "/", folder);
   else if (home) JoinPath(home, ".cache/hamjac", "/", folder);
   else return false;
-  for (char *slash = strchr(folder, '/'); slash; slash = strchr(slash + 1, '/')) {
-    *slash = '\0';
-    mkdir(folder, 0700);
-    *slash = '/';
-  }
+  HjMakeDirectories(folder, 0700);
   struct stat status;
   if (stat(folder, &status) != 0) return false;
   if (!IsPrivate(&status) && status.st_mode & S_ISVTX) { // Such as /tmp, where nobody can replace what is ours.
-    const size_t length = strlen(folder);
-    (void)snprintf(folder + length, PATH_MAX - length, "hamjac-%u", (unsigned)geteuid());
+    HjAppend(folder, PATH_MAX, "hamjac-%u", (unsigned)geteuid());
     mkdir(folder, 0700);
     if (lstat(folder, &status) != 0) return false;
   }

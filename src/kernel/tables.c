@@ -97,7 +97,7 @@ PetscErrorCode HjTablesDestroy(HjTables *tables) {
   PetscFunctionBeginUser;
   for (int k = 0; tables->source && k <= HJ_MAX_AXES; k++) {
     Filler *filler = &tables->source->fillers[k];
-    if (filler->evaluator) HjEvaluatorDestroy(&filler->evaluator);
+    HjEvaluatorDestroy(&filler->evaluator);
     PetscCall(PetscFree3(filler->nodes, filler->times, filler->rows));
   }
   for (int row = 0; tables->source && row < tables->source->num_fields; row++)

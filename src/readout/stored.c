@@ -92,7 +92,7 @@ PetscErrorCode HjStoredClose(HjStored *stored) {
   PetscFunctionBeginUser;
   PetscCall(HjInterpolantDestroy(&stored->interpolant));
   PetscCall(PetscFree2(stored->layout.field_names, stored->fields));
-  if (stored->problem) PetscCall(HjProblemDestroy(&stored->problem));
+  PetscCall(HjProblemDestroy(&stored->problem));
   HjReaderClose(&stored->reader);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

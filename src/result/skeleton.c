@@ -22,22 +22,12 @@ static bool WriteOrigin(hid_t file, const HjOrigin *origin) {
          (!origin->has_energy || HjH5WriteNumbers(file, "energy", H5T_NATIVE_DOUBLE, 1, &origin->energy));
 }
 
-static hid_t CreateDataset(hid_t file, const char *name, int dim, const HjBox *box) {
-  const hid_t space = HjH5CreateSpace(dim, box), creation = H5Pcreate(H5P_DATASET_CREATE);
-  H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
-  H5Pset_obj_track_times(creation, false);
-  const hid_t dataset = H5Dcreate2(file, name, H5T_IEEE_F64LE, space, H5P_DEFAULT, creation, H5P_DEFAULT);
-  H5Pclose(creation);
-  H5Sclose(space);
-  return dataset;
-}
-
 static bool WriteScale(hid_t file, const char *name, const HjAxis *axis) {
   double *nodes = malloc(axis->num_nodes * sizeof *nodes);
   if (!nodes) return false;
   HjAxisGetCoordinates(axis, nodes);
   const uint64_t checksum = HjChecksumValues(0, axis->num_nodes, nodes);
-  const hid_t scale = CreateDataset(file, name, 1, &(HjBox){.count = {axis->num_nodes}});
+  const hid_t scale = HjH5CreateDataset(file, name, 1, &(HjBox){.count = {axis->num_nodes}});
   const bool is_written =
       H5Dwrite(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, nodes) >= 0 &&
       H5DSset_scale(scale, name) >= 0 &&
@@ -53,7 +43,7 @@ static bool WriteScale(hid_t file, const char *name, const HjAxis *axis) {
 
 static bool CreateField(hid_t file, const char *name, const HjLayout *layout) {
   const HjBox whole = HjLayoutGetBox(layout);
-  const hid_t field = CreateDataset(file, name, layout->dim, &whole);
+  const hid_t field = HjH5CreateDataset(file, name, layout->dim, &whole);
   bool is_attached = true;
   for (int d = 0; d < layout->dim && is_attached; d++) {
     const hid_t scale = H5Dopen2(file, layout->axis_names[d], H5P_DEFAULT);

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "io/file.h"
 #include "io/text.h"
 #include "result/nodes.h"
 
@@ -24,16 +25,11 @@ void HjXdmfGetPath(const char *result_path, char path[], size_t size) {
 
 void HjXdmfGetNodesPath(const char *result_path, char path[], size_t size) {
   HjXdmfGetPath(result_path, path, size);
-  snprintf(path + strlen(path), size - strlen(path), ".nodes");
-}
-
-static const char *GetName(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? slash + 1 : path;
+  HjAppend(path, size, ".nodes");
 }
 
 bool HjXdmfCanDescribe(const char *result_path, const HjLayout *layout) {
-  for (const char *c = GetName(result_path); *c; c += HjMeasurePrintable(c))
+  for (const char *c = HjPathGetName(result_path); *c; c += HjMeasurePrintable(c))
     if (!HjMeasurePrintable(c) || *c == '\\') return false;
   return layout->num_fields > 0 && layout->dim - layout->has_time <= HJ_NUM_MESH_AXES;
 }
@@ -147,7 +143,7 @@ static void WriteSeries(const Writer *writer) {
 
 void HjXdmfWrite(FILE *file, const char *result_path, const HjLayout *layout) {
   Writer writer = {.file = file,
-                   .result_name = GetName(result_path),
+                   .result_name = HjPathGetName(result_path),
                    .layout = layout,
                    .first_coordinate = layout->has_time ? 1 : 0};
   HjXdmfGetNodesPath(writer.result_name, writer.nodes_name, sizeof writer.nodes_name);

@@ -11,14 +11,14 @@ static const char *const printing_parts[] = {"monitor", "view", "reason", "rate"
 
 PetscErrorCode HjListParameters(HjProblem problem, char **list) {
   PetscFunctionBeginUser;
-  size_t size = 1, length = 0;
+  size_t size = 1;
   for (int i = 0; i < problem->num_parameters; i++) size += strlen(problem->parameters[i].name) + 2 + HJ_NUMBER_SIZE;
   PetscCall(PetscCalloc1(size, list));
   for (int i = 0; i < problem->num_parameters; i++) {
     const HjNamedFormula *parameter = &problem->parameters[i];
     char value[HJ_NUMBER_SIZE];
     HjFormatNumber(HjGraphGetNode(problem->graph, parameter->formula).value, value);
-    length += snprintf(*list + length, size - length, "%s%s=%s", i ? "," : "", parameter->name, value);
+    HjAppend(*list, size, "%s%s=%s", i ? "," : "", parameter->name, value);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -43,15 +43,13 @@ static PetscErrorCode ListSolverOptions(char **list) {
   PetscCall(PetscOptionsGetAll(NULL, &all));
   const size_t size = strlen(all) + 2;
   PetscCall(PetscCalloc1(size, list));
-  size_t length = 0;
   bool is_listed = false;
   for (char *word = strtok_r(all, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
     if (IsName(word)) {
       PetscCall(PetscStrtolower(word));
       is_listed = HasPart(word + 1, solver_parts) && !HasPart(word + 1, printing_parts);
     }
-    if (is_listed)
-      length += snprintf(*list + length, size - length, "%s%s", !length ? "" : IsName(word) ? "\n" : " ", word);
+    if (is_listed) HjAppend(*list, size, "%s%s", !**list ? "" : IsName(word) ? "\n" : " ", word);
   }
   PetscCall(PetscFree(all));
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -32,8 +32,7 @@ typedef struct {
 } Guess;
 
 static void AddToList(char list[LIST_SIZE], const char *name, const char *remark) {
-  const size_t length = strlen(list);
-  (void)snprintf(list + length, LIST_SIZE - length, "%s%s%s", length ? ", " : "", name, remark);
+  HjAppend(list, LIST_SIZE, "%s%s%s", *list ? ", " : "", name, remark);
 }
 
 static void ListAxes(HjProblem problem, char list[LIST_SIZE]) {
@@ -220,7 +219,7 @@ static PetscErrorCode Release(Guess *guess) {
   PetscCall(VecDestroy(&guess->values));
   PetscCall(HjGridDestroy(&guess->grid));
   PetscCall(PetscFree(guess->layout.field_names));
-  if (guess->problem) PetscCall(HjProblemDestroy(&guess->problem));
+  PetscCall(HjProblemDestroy(&guess->problem));
   HjReaderClose(&guess->reader);
   PetscFunctionReturn(PETSC_SUCCESS);
 }

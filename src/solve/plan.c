@@ -46,16 +46,15 @@ static Phrase FormatBytes(double bytes) {
 }
 
 static Phrase FormatShape(int dim, const int counts[]) {
-  Phrase phrase;
-  for (int d = 0, length = 0; d < dim; d++)
-    length += snprintf(phrase.text + length, sizeof phrase.text - (size_t)length, "%s%d", d ? " x " : "", counts[d]);
+  Phrase phrase = {""};
+  HjAppendIntegers(phrase.text, sizeof phrase.text, dim, counts, " x ");
   return phrase;
 }
 
 PetscErrorCode HjPlanGetMethod(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjSolverMethod *method) {
   PetscFunctionBeginUser;
   *method = HJ_NEWTON;
-  if (!problem->has_time || settings->is_spacetime) PetscFunctionReturn(PETSC_SUCCESS);
+  if (!HjSettingsAreStepped(problem, settings)) PetscFunctionReturn(PETSC_SUCCESS);
   HjStepType type;
   PetscCall(HjStepTypeRead(comm, settings->order, &type));
   *method = type.is_fused ? HJ_FUSED_STEPS : type.is_explicit ? HJ_EXPLICIT_STEPS : HJ_IMPLICIT_STEPS;

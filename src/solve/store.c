@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/options.h"
 #include "formula/calculus.h"
+#include "problem/traits.h"
 #include "result/result.h"
 #include "solve/description.h"
 #include "solve/outputs.h"
@@ -58,8 +59,7 @@ static PetscErrorCode SampleOutput(HjStore store, int snapshot, int output) {
 }
 
 static bool DependsOnSolution(HjProblem problem, HjFormula formula) {
-  for (int i = 0; i < problem->num_unknowns; i++)
-    if (HjDependsOn(problem->graph, formula, 1, &problem->unknowns[i].formula)) return true;
+  if (HjProblemUsesUnknowns(problem, formula)) return true;
   return problem->equation == HJ_EQUATION_SCALAR &&
          HjDependsOn(problem->graph, formula, problem->num_coordinates, problem->scalar.gradient);
 }

@@ -1,6 +1,7 @@
 #include "analysis/plot/paths.h"
 
 #include "io/csv.h"
+#include "io/file.h"
 
 #define MAX_NAMED_PATHS 8 // Of one file, in the legend.
 
@@ -136,8 +137,7 @@ static const char *NameColumn(const Plan *plan, int file, int y) {
   const char *column = plan->num_ys > 1 ? plan->columns[Y_COLUMN + y] : NULL, *label = NULL;
   if (plan->labels.count) label = plan->labels.items[file];
   else if (plan->files.count > 1) {
-    const char *slash = strrchr(plan->files.items[file], '/'), *name = slash ? slash + 1 : plan->files.items[file];
-    const char *dot = strrchr(name, '.');
+    const char *name = HjPathGetName(plan->files.items[file]), *dot = strrchr(name, '.');
     label = HjArenaPrint(arena, "%.*s", (int)(dot ? (size_t)(dot - name) : strlen(name)), name);
   }
   return label && column ? HjArenaPrint(arena, "%s, %s", column, label) : label ? label : column;

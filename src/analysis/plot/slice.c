@@ -2,6 +2,7 @@
 
 #include "analysis/plot/choice.h"
 #include "formula/calculus.h"
+#include "problem/traits.h"
 #include "readout/readout.h"
 
 #define MAX_TIMES 6 // In a line plot.
@@ -102,9 +103,7 @@ static PetscErrorCode Sample(HjSketch *sketch, HjFormula formula, Resolution res
 static HjFormula GetVelocity(const HjStored *stored, int axis) {
   HjProblem problem = stored->problem;
   const int i = axis - stored->layout.has_time;
-  if (i < 0) return HjNumber(problem->graph, 1);
-  if (problem->equation == HJ_EQUATION_SECTION) return problem->section.flow[i];
-  return HjDerivative(problem->graph, problem->scalar.hamiltonian, problem->scalar.gradient[i]);
+  return i < 0 ? HJ_ONE : HjProblemGetVelocity(problem, i);
 }
 
 static const char *DescribeGaps(const HjSketch *sketch, HjFormula formula) {
@@ -118,9 +117,7 @@ static const char *DescribeGaps(const HjSketch *sketch, HjFormula formula) {
 // The answer to such a problem is the set where S is negative.
 static bool IsReachability(const HjStored *stored) {
   HjProblem problem = stored->problem;
-  return !stored->is_auxiliary && problem->has_time &&
-         (problem->scalar.is_tube || problem->scalar.bounds[HJ_LOWER].values ||
-          problem->scalar.bounds[HJ_UPPER].values);
+  return !stored->is_auxiliary && problem->has_time && (problem->scalar.is_tube || HjProblemHasBounds(problem));
 }
 
 static bool IsLength(const HjLayout *layout, int d) {

@@ -171,7 +171,7 @@ static void TryFiles(const char *folder, char message[]) {
     HjFail(message, "the name of the study's folder is empty or too long; choose another");
     return;
   }
-  HjMakeDirectories(folder);
+  HjMakeDirectories(folder, 0777);
   for (Kind kind = 0; kind < NUM_FILES; kind++) HjFileTry(GetPath(folder, kind).text, message);
 }
 

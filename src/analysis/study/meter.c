@@ -118,9 +118,7 @@ static PetscErrorCode SampleExact(HjMeter self, const double unknowns[], double 
   HjProblem problem = self->table->problem;
   HjGrid grid = self->grid;
   const int m = problem->num_unknowns;
-  HjFormula formulas[HJ_MAX_RANK];
-  for (int c = 0; c < m; c++) formulas[c] = HjFormulaAtTime(problem, problem->exact.values[c], self->time);
-  PetscCall(HjSample(problem, grid, &grid->block, NULL, m, formulas, exact));
+  PetscCall(HjSampleData(problem, grid, &problem->exact, self->time, exact));
   for (size_t i = 0; i < (size_t)m * grid->num_local; i++)
     if (!isfinite(exact[i]) && !isfinite(unknowns[i] + self->mask[i % grid->num_local])) exact[i] = 0;
   PetscCall(HjRequireFinite(problem, grid, &grid->block, m, exact, "the exact solution", problem->exact.line));

@@ -1,6 +1,7 @@
 #include "analysis/study/pacing.h"
 
 #include "formula/calculus.h"
+#include "problem/traits.h"
 
 // The share of the error that may be due to the steps.
 #define AIMED_SHARE 0.03
@@ -10,17 +11,7 @@
 #define MOST_PER_RESTART 4.0
 #define MOST_IN_ALL 256.0
 
-bool HjPacingIsInDoubt(const HjStudyTable *table) {
-  HjProblem problem = table->problem;
-  const HjFormula *time = &problem->time.variable;
-  if (problem->equation == HJ_EQUATION_SCALAR) return HjDependsOn(problem->graph, problem->scalar.hamiltonian, 1, time);
-  bool varies = false;
-  for (int i = 0; i < problem->num_coordinates; i++)
-    varies |= HjDependsOn(problem->graph, problem->section.flow[i], 1, time);
-  for (int c = 0; c < problem->num_unknowns; c++)
-    varies |= HjDependsOn(problem->graph, problem->section.force[c], 1, time);
-  return varies;
-}
+bool HjPacingIsInDoubt(const HjStudyTable *table) { return HjProblemVariesInTime(table->problem); }
 
 // A stage of a step is of low order, and so disagrees with data that moves. Beside its face, that leaves an error of
 // dt^3 times a power of dt/h, which makes up the method's order. This is by how much it grows with each level.
@@ -31,7 +22,7 @@ static HjNorms GetGrowth(const HjPacing *pacing, const HjStudyTable *table) {
     for (int side = 0; side < 2 && !problem->coordinates[i].is_periodic; side++) {
       const HjFormula *data = problem->boundary[i][side].values;
       for (int c = 0; data && c < problem->num_unknowns; c++)
-        moves |= HjDependsOn(problem->graph, data[c], 1, &problem->time.variable) || HjPacingIsInDoubt(table);
+        moves |= HjDependsOn(problem->graph, data[c], 1, &problem->time.variable) || HjProblemVariesInTime(problem);
     }
   if (!moves || pacing->order <= 3) return (HjNorms){{1, 1, 1}};
   const double growth = exp2(pacing->order - 3); // The layer gets thinner, which the means feel.

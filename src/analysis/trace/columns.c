@@ -46,8 +46,7 @@ PetscErrorCode HjColumnsCreate(const HjDynamics *dynamics, bool has_diagnostics,
   PetscCall(PetscMalloc2(most, &self->names, most, &self->formulas));
   AddPrinted(self, dynamics);
   self->num_printed = self->count + (has_diagnostics ? 2 + has_drift : 0);
-  self->dissipation =
-      Append(self, Has(self, "dissipation") ? "dissipation.1" : "dissipation", dynamics->rates[dynamics->work]);
+  Append(self, Has(self, "dissipation") ? "dissipation.1" : "dissipation", dynamics->rates[dynamics->work]);
   self->work = Append(self, Has(self, "work") ? "work.1" : "work", dynamics->variables[dynamics->work]);
   self->drift = Append(self, Has(self, "drift") ? "drift.1" : "drift", HJ_ZERO);
   self->hamiltonian = Append(self, "H", problem->mechanics.motion->hamiltonian);

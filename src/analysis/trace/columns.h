@@ -6,8 +6,8 @@
 typedef struct {
   int count, num_printed;
   const char **names;
-  HjFormula *formulas; ///< In the variables of a phase point. The first are t and the coordinates.
-  int dissipation, work, drift, hamiltonian, conserved; ///< Where these are. The drift has no formula.
+  HjFormula *formulas;                     ///< In the variables of a phase point. The first are t and the coordinates.
+  int work, drift, hamiltonian, conserved; ///< Where these are. The drift has no formula.
 } HjColumns;
 
 /// Release with HjColumnsDestroy().

@@ -2,6 +2,7 @@
 
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
+#include "problem/traits.h"
 
 #define FAR 1e3 // In cells. It is the distance where a level has no slope.
 
@@ -111,11 +112,8 @@ static void SightSurface(int dim, const double values[], const double spacings[]
 
 const HjLandmark *HjLandmarksSurvey(HjLandmarks landmarks, const double place[], int *count) {
   double point[HJ_MAX_AXES] = {place[HJ_ROW_TIME]}, spacings[HJ_MAX_AXES];
-  for (int row = HJ_ROW_COORDINATES; row < landmarks->dynamics->momenta; row++) {
-    const HjAxis *axis = HjGuideGetAxis(landmarks->guide, row);
-    const double period = axis->is_periodic ? axis->upper - axis->lower : 0;
-    point[row] = place[row] - (period > 0 ? period * floor((place[row] - axis->lower) / period) : 0);
-  }
+  for (int row = HJ_ROW_COORDINATES; row < landmarks->dynamics->momenta; row++)
+    point[row] = HjCoordinateWrap(&landmarks->dynamics->problem->coordinates[row - HJ_ROW_COORDINATES], place[row]);
   HjGuideGetSpacings(landmarks->guide, point, spacings);
   HjEvaluatorRunAt(landmarks->evaluator, point, landmarks->values);
   const double *values = landmarks->values;

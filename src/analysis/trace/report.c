@@ -1,6 +1,6 @@
 #include "analysis/trace/report.h"
 
-#include <stdarg.h>
+#include "io/text.h"
 
 // Largest magnitudes over the rows of all paths. Each conserved quantity adds its change.
 enum { BALANCE, WORK, DRIFT, UNKNOWNS, CONSERVED };
@@ -56,34 +56,28 @@ PetscErrorCode HjTraceReportDestroy(HjTraceReport *report) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PETSC_ATTRIBUTE_FORMAT(2, 3) static void Append(char text[], const char *format, ...) {
-  const size_t length = strlen(text);
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(text + length, HJ_MESSAGE_SIZE - length, format, arguments);
-  va_end(arguments);
-}
+#define APPEND(text, ...) HjAppend(text, HJ_MESSAGE_SIZE, __VA_ARGS__)
 
 static void DescribeEvent(HjTraceReport self, const HjPath *path, const HjEvent *event, const double last[],
                           char text[]) {
   const HjEventKind kind = event->kind;
   const char *name = HjDynamicsGetName(self->dynamics, event->row);
-  if (self->recipe.starts->has_table) Append(text, "path %zu", path->index + 1);
-  else Append(text, "the path");
-  Append(text, "%s %s", self->recipe.starts->is_reversed && kind < HJ_EVENT_OUTSIDE ? ", traced back," : "",
+  if (self->recipe.starts->has_table) APPEND(text, "path %zu", path->index + 1);
+  else APPEND(text, "the path");
+  APPEND(text, "%s %s", self->recipe.starts->is_reversed && kind < HJ_EVENT_OUTSIDE ? ", traced back," : "",
          phrases[kind].deed);
-  if (kind == HJ_EVENT_FACE || kind == HJ_EVENT_BOUNDARY) Append(text, " %s_%s", name, event->side ? "max" : "min");
-  if (kind == HJ_EVENT_POLE) Append(text, " %s", name);
-  Append(text, event == &path->fortune.end ? " at t = %.10g" : " near t = %.3g", event->time);
+  if (kind == HJ_EVENT_FACE || kind == HJ_EVENT_BOUNDARY) APPEND(text, " %s_%s", name, event->side ? "max" : "min");
+  if (kind == HJ_EVENT_POLE) APPEND(text, " %s", name);
+  APPEND(text, event == &path->fortune.end ? " at t = %.10g" : " near t = %.3g", event->time);
   for (int row = HJ_ROW_COORDINATES; row < self->dynamics->momenta && event == &path->fortune.end; row++)
-    Append(text, ", %s = %.10g", HjDynamicsGetName(self->dynamics, row), last[row]);
-  if (kind <= HJ_EVENT_BOUNDARY) Append(text, "; it takes %.10g", fabs(last[HJ_ROW_TIME] - path->rows[HJ_ROW_TIME]));
+    APPEND(text, ", %s = %.10g", HjDynamicsGetName(self->dynamics, row), last[row]);
+  if (kind <= HJ_EVENT_BOUNDARY) APPEND(text, "; it takes %.10g", fabs(last[HJ_ROW_TIME] - path->rows[HJ_ROW_TIME]));
   if (kind == HJ_EVENT_OUTSIDE) {
     const HjAxis *axis = HjGuideGetAxis(self->recipe.guide, event->row);
-    Append(text, "; keep %s between %.10g and %.10g", name, fmin(axis->lower, axis->upper),
+    APPEND(text, "; keep %s between %.10g and %.10g", name, fmin(axis->lower, axis->upper),
            fmax(axis->lower, axis->upper));
   }
-  Append(text, "%s", phrases[kind].remark);
+  APPEND(text, "%s", phrases[kind].remark);
 }
 
 // A NaN is passed over.
@@ -120,7 +114,7 @@ void HjTraceReportAdd(HjTraceReport report, const HjPath *path) {
 
 PetscErrorCode HjTraceReportRefuseStart(HjTraceReport report, char message[]) {
   const bool is_outside = report->counts[HJ_EVENT_OUTSIDE] > 0;
-  Append(message, "%s", report->texts[is_outside ? HJ_EVENT_OUTSIDE : HJ_EVENT_UNREACHED]);
+  APPEND(message, "%s", report->texts[is_outside ? HJ_EVENT_OUTSIDE : HJ_EVENT_UNREACHED]);
   return is_outside ? HJ_ERROR_INPUT : HJ_ERROR_NO_SOLUTION;
 }
 
@@ -136,7 +130,7 @@ static PetscErrorCode Merge(MPI_Comm comm, HjTraceReport self) {
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, self->gauges, self->num_gauges, MPI_DOUBLE, MPI_MAX, comm));
   for (int kind = 0; kind < HJ_NUM_EVENT_KINDS; kind++)
     if (self->counts[kind] > 0 && self->recipe.starts->has_table)
-      Append(self->texts[kind], " (%.0f of %zu paths)", self->counts[kind], self->recipe.starts->count);
+      APPEND(self->texts[kind], " (%.0f of %zu paths)", self->counts[kind], self->recipe.starts->count);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
