@@ -379,6 +379,17 @@ static PetscErrorCode March(HjStrategy strategy) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode MarchUnlessTrusted(HjStrategy strategy) {
+  PetscFunctionBeginUser;
+  Vec work;
+  bool is_trusted = false;
+  PetscCall(SNESGetFunction(HjNewtonGetSNES(strategy->newton), &work, NULL, NULL));
+  if (strategy->phase == FROM_GUESS)
+    PetscCall(HjArrivalTrust(strategy->arrival, strategy->guess->values, work, &is_trusted));
+  if (!is_trusted) PetscCall(March(strategy));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode HjStrategyRun(HjStrategy strategy, bool is_strict, HjOutcome *outcome) {
   PetscFunctionBeginUser;
   strategy->is_strict = is_strict;
@@ -387,11 +398,13 @@ PetscErrorCode HjStrategyRun(HjStrategy strategy, bool is_strict, HjOutcome *out
                                                               [RAISED_ORDER] = AfterRaisedOrder,
                                                               [CORRECTED] = AfterCorrection};
   HjNewtonEnd end = HJ_NEWTON_FAILED;
-  if (strategy->arrival) PetscCall(March(strategy));
+  if (strategy->arrival) PetscCall(MarchUnlessTrusted(strategy));
   if (strategy->kinks && strategy->is_loaded) PetscCall(HjKinksUpdateOrders(strategy->kinks));
   while (strategy->phase != DONE && end != HJ_NEWTON_STOPPED) {
     PetscCall(Solve(strategy, &end));
     if (end != HJ_NEWTON_STOPPED) PetscCall(after[strategy->phase](strategy, end == HJ_NEWTON_CONVERGED));
+    if (strategy->arrival && !strategy->marched && strategy->phase != FROM_GUESS && strategy->phase != DONE)
+      PetscCall(March(strategy));
   }
   if (strategy->arrival && end != HJ_NEWTON_STOPPED) PetscCall(HjArrivalFinish(strategy->arrival, strategy->state));
   const double share = strategy->is_monotone ? 1 : strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0;
