@@ -199,17 +199,17 @@ static Candidate FindGreatest(HjGraph graph, const HjQuadric *quadric, const HjF
     if (side == FREE) greatest = next;
     const HjFormula wins = Less(graph, greatest.value, next.value);
     for (int a = 0; a < num_open; a++) greatest.sides[a] = HjIf(graph, wins, next.sides[a], greatest.sides[a]);
-    greatest.value = HjIf(graph, wins, next.value, greatest.value);
+    greatest.value = quadric->dim > 2 ? HjIf(graph, wins, next.value, greatest.value) : HjMax(graph, greatest.value, next.value);
   }
   return greatest;
 }
 
-// The value is formed anew from the sides that win, so that derivatives need not go through all candidates.
+// With many candidates the value is formed anew from the sides that win, so that derivatives need not go through all.
 HjFormula HjQuadricUpwind(HjGraph graph, const HjQuadric *quadric, const HjFormula slopes[][2]) {
   int sides[HJ_MAX_COORDINATES];
   HjFormula headings[HJ_MAX_COORDINATES + 1];
   Candidate greatest = FindGreatest(graph, quadric, slopes, quadric->dim, sides);
-  FormValue(graph, *quadric, slopes, &greatest, headings);
+  if (quadric->dim > 2) FormValue(graph, *quadric, slopes, &greatest, headings);
   return greatest.value;
 }
 

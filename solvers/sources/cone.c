@@ -31,6 +31,12 @@ static void GetDisplacement(const HjCone *cone, const HjRay *ray, HjTuple displa
   for (int a = 0; a < cone->site->dim; a++) displacement[a] = ray->target[a] - cone->apex.q[a];
 }
 
+double HjConeGetDistance(const HjCone *cone, const HjTuple point) {
+  double square = 0;
+  for (int a = 0; a < cone->site->dim; a++) square += PetscSqr((point[a] - cone->apex.q[a]) / cone->site->spacing[a]);
+  return sqrt(square);
+}
+
 // A support this large comes from the far parts of an unbounded set, so the target lies outside the cone.
 static bool IsUnbounded(const HjCone *cone, const HjTuple displacement, double support) {
   double scale = 0;
@@ -38,7 +44,8 @@ static bool IsUnbounded(const HjCone *cone, const HjTuple displacement, double s
   return support > 1e4 * scale;
 }
 
-void HjConeLaunch(void *context, int count, HjRay *const rays[]) {
+// An aim is the first momentum times the gain.
+static void Launch(void *context, int count, HjRay *const rays[]) {
   const HjCone *cone = context;
   const int dim = cone->site->dim;
   HjPencil pencils[HJ_RAYS];
@@ -108,7 +115,8 @@ static void GetHessians(const HjCone *cone, int count, HjRay *const rays[], HjSq
   HjMediumGetHessians(cone->site->medium, count, pointers, hessians);
 }
 
-void HjConeAim(const HjCone *cone, int count, HjRay rays[]) {
+// Give up to HJ_RAYS rays the aims that would meet their targets in a uniform medium.
+static void Aim(const HjCone *cone, int count, HjRay rays[]) {
   enum { MAX_ITERATIONS = 60 };
   const int dim = cone->site->dim;
   HjRay *open[HJ_RAYS];
@@ -126,7 +134,7 @@ void HjConeAim(const HjCone *cone, int count, HjRay rays[]) {
     ray->status = HJ_RAY_OPEN;
   }
   for (int iteration = 0; iteration < MAX_ITERATIONS && count > 0; iteration++) {
-    HjConeLaunch((void *)cone, count, open);
+    Launch((void *)cone, count, open);
     GetHessians(cone, count, open, hessians);
     int num_open = 0;
     for (int i = 0; i < count; i++) {
@@ -136,6 +144,38 @@ void HjConeAim(const HjCone *cone, int count, HjRay rays[]) {
     count = num_open;
   }
   for (int i = 0; i < count; i++) open[i]->status = HJ_RAY_LOST;
+}
+
+PetscErrorCode HjConeFindDrift(const HjCone *cone, size_t count, const HjRay rays[], double *drift) {
+  PetscFunctionBeginUser;
+  *drift = 0;
+  for (const HjRay *ray = rays; ray < rays + count; ray++)
+    if (!HjConeExcuses(cone, ray)) *drift = ray->status == HJ_RAY_FOUND ? PetscMax(*drift, ray->drift) : INFINITY;
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, drift, 1, MPI_DOUBLE, MPI_MAX, cone->site->grid->comm));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Every feature of the medium that the grid sees shows in the drift of the rays that end in it. So all rays take the
+// steps that any needs.
+PetscErrorCode HjConeShoot(const HjCone *cone, double reach, HjShooting *shooting, size_t count, HjRay rays[]) {
+  PetscFunctionBeginUser;
+  enum { MAX_STEPS = 32 };
+  const int most = (int)fmin(ceil(reach), MAX_STEPS);
+  shooting->launch = Launch;
+  shooting->context = (void *)cone;
+  for (size_t first = 0; first < count; first += HJ_RAYS)
+    Aim(cone, (int)PetscMin(count - first, (size_t)HJ_RAYS), rays + first);
+  for (double drift = 0, last_drift = INFINITY;; last_drift = drift) {
+    PetscCall(HjRaysShoot(cone->site, shooting, count, rays));
+    PetscCall(HjConeFindDrift(cone, count, rays, &drift));
+    if (drift <= shooting->tolerance) break;
+    // What more steps do not mend comes from interpolated data.
+    if (drift < HJ_SMOOTH_DRIFT && drift > last_drift / 4) shooting->tolerance = 2 * drift;
+    const bool is_hopeless = shooting->is_pilot && isinf(drift) && shooting->num_steps > 2;
+    if (drift <= shooting->tolerance || shooting->num_steps >= most || is_hopeless) break;
+    shooting->num_steps = PetscMin(2 * shooting->num_steps, most);
+  }
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Shrink an ellipsoid, centre + axes * (unit ball), to the least that holds its half away from `normal`.
@@ -266,7 +306,7 @@ static void TryDirections(HjCone *cone, double cheapest) {
       const double step = i < 2 * dim ? (i == 2 * a) - (i == 2 * a + 1) : Scatter(i, a);
       rays[i].target[a] = cone->apex.q[a] + step * cone->site->spacing[a];
     }
-  HjConeAim(cone, COUNT, rays);
+  Aim(cone, COUNT, rays);
   int counts[HJ_RAY_BLOCKED + 1] = {0};
   for (int i = 0; i < COUNT; i++) counts[rays[i].status]++;
   cone->is_full = counts[HJ_RAY_BLOCKED] == 0;

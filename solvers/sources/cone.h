@@ -18,15 +18,24 @@ typedef struct {
   double elongation; ///< If it is full: the cost of the dearest step of one cell over that of the cheapest, roughly.
 } HjCone;
 
+/// Whether a ray's status is no fault of the medium. Near the edge of a cone that is not full, rays are lost.
+static inline bool HjConeExcuses(const HjCone *cone, const HjRay *ray) {
+  return ray->status == HJ_RAY_BLOCKED || (ray->status == HJ_RAY_LOST && !cone->is_full);
+}
+
 /// H is sampled up to `radius` cells from the source.
 HjCone HjConeCreate(const HjSite *site, const HjFront *apex, double radius);
 
-/// Give up to HJ_RAYS rays the aims that would meet their targets. One whose target lies outside the cone is blocked,
-/// and one is lost if H has a corner in its way.
-void HjConeAim(const HjCone *cone, int count, HjRay rays[]);
+/// From the apex, in mean spacings.
+double HjConeGetDistance(const HjCone *cone, const HjTuple point);
 
-/// The `launch` of an HjShooting, with a cone as the context. An aim is the first momentum times the gain.
-void HjConeLaunch(void *context, int count, HjRay *const rays[]);
+/// Over all ranks, the largest drift of the rays, or +inf if one is lost without good reason. Collective.
+PetscErrorCode HjConeFindDrift(const HjCone *cone, size_t count, const HjRay rays[], double *drift);
+
+/// Find the rays to targets within `reach` cells. One whose target lies outside the cone is blocked, and one is lost if
+/// H has a corner in its way. The `shooting` gets the cone as its launch, and more steps, or a wider tolerance, if any
+/// ray needs that. Collective.
+PetscErrorCode HjConeShoot(const HjCone *cone, double reach, HjShooting *shooting, size_t count, HjRay rays[]);
 
 /// Set the values of up to HJ_RAYS rays, to +inf outside the cone. It is slow, but H may have corners.
 void HjConeEvaluate(const HjCone *cone, int count, HjRay rays[]);

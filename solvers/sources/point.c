@@ -1,13 +1,12 @@
 #include "solvers/sources/point.h"
 
 #include "formula/evaluate.h"
-#include "solvers/sources/cone.h"
+#include "solvers/sources/fit.h"
 
 // Distances are in mean spacings.
 #define SNAP 1e-9      // A node so near the source is on it.
 #define MAX_RADIUS 128 // From here on the tip causes no error above round-off.
 #define SHELL 4
-enum { MAX_STEPS = 32 };
 
 // The nodes of this rank's block within some distances of the source.
 typedef struct {
@@ -24,13 +23,6 @@ typedef struct {
   double step_length; // The longest that has served so far.
   int is_seeded;      // Whether a node of this rank has got a value.
 } Patch;
-
-static double GetDistance(const Patch *patch, const HjTuple point) {
-  double square = 0;
-  for (int a = 0; a < patch->site->dim; a++)
-    square += PetscSqr((point[a] - patch->cone.apex.q[a]) / patch->site->spacing[a]);
-  return sqrt(square);
-}
 
 static double GetMeanCells(const HjSite *site) {
   double product = 1;
@@ -95,7 +87,7 @@ static PetscErrorCode ListNodes(Patch *patch, const double ends[][2], double inn
     HjTuple target;
     memcpy(target, point, sizeof target);
     if (patch->site->chart) HjPoleChartEnter(patch->site->chart, target);
-    const double distance = GetDistance(patch, target);
+    const double distance = HjConeGetDistance(&patch->cone, target);
     if (distance > inner + SNAP && distance <= outer + SNAP) PetscCall(AddNode(patch, index, target));
   } while (HjIndexAdvance(grid->dim, count, step));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -128,66 +120,59 @@ static bool IsSound(const Patch *patch, const HjRay *ray) {
          !(lower && lower[ray->offset] > ray->value);
 }
 
-// Over all ranks, the largest drift and the least distance of a ray that is not sound. Near the edge of a cone that is
-// not full, rays are lost for good reason.
-static PetscErrorCode Review(const Patch *patch, double *drift, double *flaw) {
+// Over all ranks, the least distance of a ray that is not sound. None goes farther.
+static PetscErrorCode FindFlaw(const Patch *patch, double *flaw) {
   PetscFunctionBeginUser;
-  double worst[2] = {0, -INFINITY};
+  *flaw = INFINITY;
   for (size_t i = 0; i < patch->nodes.count; i++) {
     const HjRay *ray = &patch->nodes.rays[i];
-    if (ray->status == HJ_RAY_BLOCKED || (ray->status == HJ_RAY_LOST && !patch->cone.is_full)) continue;
-    worst[0] = ray->status == HJ_RAY_FOUND ? PetscMax(worst[0], ray->drift) : INFINITY;
-    if (!IsSound(patch, ray)) worst[1] = fmax(worst[1], -GetDistance(patch, ray->target));
+    if (!HjConeExcuses(&patch->cone, ray) && !IsSound(patch, ray))
+      *flaw = fmin(*flaw, HjConeGetDistance(&patch->cone, ray->target));
   }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, worst, 2, MPI_DOUBLE, MPI_MAX, patch->site->grid->comm));
-  *drift = worst[0];
-  *flaw = -worst[1];
+  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flaw, 1, MPI_DOUBLE, MPI_MIN, patch->site->grid->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// Every feature of the medium that the grid sees shows in the drift of the rays that end in it. So all rays take the
-// steps that any needs, and none goes farther than the first that finds no steps short enough.
-static PetscErrorCode ShootShell(Patch *patch, double outer, double *flaw) {
+// From the fit if it meets the equation at all of the shell's nodes, and else by shooting.
+static PetscErrorCode FindRays(Patch *patch, HjFit fit, double outer) {
   PetscFunctionBeginUser;
   HjShooting *shooting = &patch->shooting;
   const Nodes *nodes = &patch->nodes;
-  for (size_t first = 0; first < nodes->count; first += HJ_RAYS)
-    HjConeAim(&patch->cone, (int)PetscMin(nodes->count - first, (size_t)HJ_RAYS), nodes->rays + first);
-  const int most = (int)fmin(ceil(outer), MAX_STEPS);
-  shooting->num_steps = (int)fmax(1, ceil(outer / patch->step_length - SNAP));
-  for (double drift = 0, last_drift = INFINITY;; last_drift = drift) {
-    PetscCall(HjRaysShoot(patch->site, shooting, nodes->count, nodes->rays));
-    PetscCall(Review(patch, &drift, flaw));
-    if (drift <= shooting->tolerance) break;
-    // What more steps do not mend comes from interpolated data.
-    if (drift < HJ_SMOOTH_DRIFT && drift > last_drift / 4) shooting->tolerance = 2 * drift;
-    if (drift <= shooting->tolerance || shooting->num_steps >= most) break;
-    shooting->num_steps = PetscMin(2 * shooting->num_steps, most);
-    patch->step_length = outer / shooting->num_steps;
+  double drift = INFINITY;
+  if (fit) {
+    HjFitRead(fit, nodes->count, nodes->rays);
+    PetscCall(HjConeFindDrift(&patch->cone, nodes->count, nodes->rays, &drift));
   }
+  if (drift <= shooting->tolerance) PetscFunctionReturn(PETSC_SUCCESS);
+  const int num_steps = shooting->num_steps = (int)fmax(1, ceil(outer / patch->step_length - SNAP));
+  PetscCall(HjConeShoot(&patch->cone, outer, shooting, nodes->count, nodes->rays));
+  if (shooting->num_steps > num_steps) patch->step_length = outer / shooting->num_steps;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Gives the radius that was reached.
 static PetscErrorCode FillBall(Patch *patch, double *radius) {
   PetscFunctionBeginUser;
-  const double tolerance = fmin(fmax(0.1 * pow(*radius, -patch->site->order), 1e-13), 1e-4);
-  patch->shooting = (HjShooting){.launch = HjConeLaunch, .context = &patch->cone, .tolerance = tolerance};
+  HjFit fit;
+  patch->shooting = (HjShooting){.tolerance = fmin(fmax(0.1 * pow(*radius, -patch->site->order), 1e-13), 1e-4)};
   patch->step_length = INFINITY;
+  PetscCall(HjFitCreate(&patch->cone, *radius, patch->shooting.tolerance, &fit));
   for (double inner = 0; inner < *radius;) {
     const double outer = fmin(inner > 0 ? inner + SHELL : 2, *radius);
-    double flaw = INFINITY;
+    double flaw;
     PetscCall(ListShell(patch, inner, outer));
-    PetscCall(ShootShell(patch, outer, &flaw));
+    PetscCall(FindRays(patch, fit, outer));
+    PetscCall(FindFlaw(patch, &flaw));
     for (size_t i = 0; i < patch->nodes.count; i++) {
       const HjRay *ray = &patch->nodes.rays[i];
-      if (!IsSound(patch, ray) || GetDistance(patch, ray->target) > flaw - SNAP) continue;
+      if (!IsSound(patch, ray) || HjConeGetDistance(&patch->cone, ray->target) > flaw - SNAP) continue;
       PetscCall(HjSiteClaim(patch->site, ray->offset, ray->value, ray->end.p));
       patch->is_seeded = true;
     }
     *radius = fmin(*radius, flaw);
     inner = outer;
   }
+  PetscCall(HjFitDestroy(&fit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -200,7 +185,7 @@ static void Estimate(Patch *patch, bool uses_cone, double inner) {
     int count = 0;
     for (; next < patch->nodes.count && count < HJ_RAYS; next++) {
       rays[count] = patch->nodes.rays[next];
-      if (GetDistance(patch, rays[count].target) < inner - SNAP) continue;
+      if (HjConeGetDistance(&patch->cone, rays[count].target) < inner - SNAP) continue;
       for (int a = 0; a < patch->site->dim; a++) {
         chords[count].ends[0][a] = apex->q[a] + 1e-6 * (rays[count].target[a] - apex->q[a]);
         chords[count].ends[1][a] = rays[count].target[a];

@@ -3,6 +3,7 @@
 enum { MAX_SHOTS = 16, NUM_CHORDS = 8 };
 
 #define WILD_DRIFT 0.02 // Aiming a ray that is so wrong is of no use.
+#define PILOT_SHARE 1e-3 // Of the tolerance.
 #define FACE_SLACK 1e-3 // In cells. A ray along a face may seem to leave the box by this much.
 
 // As a share of the gain. A speed such as 1 + r has its slope only beside the source.
@@ -82,7 +83,7 @@ static PetscErrorCode Aim(const HjSite *site, const HjShooting *shooting, int co
     PetscCall(HjMediumAdvance(site->medium, shooting->num_steps, count, gains, ends));
     int num_open = 0;
     for (int i = 0; i < count; i++) {
-      Correct(site, shooting->tolerance, open[i]);
+      Correct(site, shooting->tolerance * (shooting->is_pilot ? PILOT_SHARE : 1), open[i]);
       if (open[i]->status == HJ_RAY_OPEN) open[num_open++] = open[i];
     }
     count = num_open;
@@ -124,7 +125,7 @@ static bool Follow(const HjSite *site, const Curve *curve, double share, HjTuple
   return is_inside;
 }
 
-static void Block(const HjSite *site, int count, HjRay *const rays[]) {
+void HjRaysBlock(const HjSite *site, int count, HjRay *const rays[]) {
   Curve curves[HJ_RAYS];
   HjChord chords[HJ_RAYS];
   for (int i = 0; i < count; i++) {
@@ -152,7 +153,7 @@ PetscErrorCode HjRaysShoot(const HjSite *site, const HjShooting *shooting, size_
       batch[size++] = &rays[next];
     }
     PetscCall(Aim(site, shooting, size, batch));
-    Block(site, size, batch);
+    if (!shooting->is_pilot) HjRaysBlock(site, size, batch);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

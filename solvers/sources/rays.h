@@ -37,6 +37,7 @@ typedef struct {
   void *context;
   int num_steps;
   double tolerance; ///< Relative, for the values.
+  bool is_pilot; ///< The values will be differentiated. So rays are aimed more closely, and nothing blocks them.
 } HjShooting;
 
 /// The drift that a ray through a smooth medium stays below, given a step or so per cell.
@@ -44,3 +45,6 @@ typedef struct {
 
 /// Aim all rays that are not blocked, from the aims that they have.
 PetscErrorCode HjRaysShoot(const HjSite *site, const HjShooting *shooting, size_t count, HjRay rays[]);
+
+/// Block those of up to HJ_RAYS rays that leave the box or meet an obstacle on the way from their start to their end.
+void HjRaysBlock(const HjSite *site, int count, HjRay *const rays[]);

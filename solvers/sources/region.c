@@ -328,7 +328,7 @@ static void Inspect(Edge *edge, double share, int count, HjRay *const rays[]) {
 static PetscErrorCode FlushRays(Edge *edge) {
   PetscFunctionBeginUser;
   HjSite *site = edge->site;
-  const HjShooting shooting = {Launch, edge, PetscMin(edge->reach, 2), site->order == 1 ? 1e-4 : 1e-10};
+  const HjShooting shooting = {Launch, edge, PetscMin(edge->reach, 2), .tolerance = site->order == 1 ? 1e-4 : 1e-10};
   PetscCall(HjRaysShoot(site, &shooting, (size_t)edge->num_rays, edge->rays));
   HjRay *sound[HJ_RAYS], *failed[HJ_RAYS] = {0};
   int num_sound = 0, num_failed = 0;
