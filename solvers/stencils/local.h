@@ -77,8 +77,9 @@ static Lanes SolveByIteration(const HjBlock *block, const Row *row, Mask walls, 
     const Lanes blind = Select(is_bracketed, (low + high) / 2, Min(bold, high));
     const Lanes next = Select(is_newton, newton, blind);
     stride = Select(is_newton, stride, GROWTH * stride);
-    // A step on an H that is convex, and free of S, ends above the root, and the node will be updated again.
-    const Mask is_safe = HJ_IS_CONVEX ? is_newton : (Mask){0};
+    // A step on an H that is convex, and free of S, ends above the root. A node that it lowers is updated again.
+    const Mask is_safe =
+        HJ_IS_CONVEX ? is_newton & ((is_reached & is_high) | (next < old - 2 * tile->tolerance)) : (Mask){0};
     const Lanes enough = Select(is_newton | is_bracketed, Broadcast(tile->tolerance), Broadcast(0));
     const Mask is_done = is_safe | ~(Abs(next - value) > enough);
     value = Select(lanes, next, value);
