@@ -1,21 +1,28 @@
 """Time check on the ellipsoid against a solve of its section, and count the iterations of its least squares."""
 
-import argparse
-import json
 import tempfile
 from pathlib import Path
 
-from harness import COMMAND, TOP, Figure, Summary, Timed, join, positive_count, print_figures, run, solve, time_ratio
+from harness import (
+    PROBLEMS,
+    Figure,
+    Summary,
+    Timed,
+    join,
+    parse_repeats,
+    print_figures,
+    solve,
+    summarise,
+    time_ratio,
+)
 
-PROBLEM = TOP / "problems" / "ellipsoid.yaml"
+PROBLEM = PROBLEMS / "ellipsoid.yaml"
 SOLVE_POINTS = (128, 256)
 FINEST_POINTS = (256, 512)
 
 
 def check(folder: Path, *options: str) -> Summary:
-    run(COMMAND, "check", PROBLEM, "-json", folder / "check.json", *options)
-    summary: Summary = json.loads((folder / "check.json").read_text())
-    return summary
+    return summarise(folder / "check.json", "check", PROBLEM, *options)
 
 
 def count_iterations(folder: Path, name: str, parameters: str) -> Figure:
@@ -27,9 +34,7 @@ def count_iterations(folder: Path, name: str, parameters: str) -> Figure:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=positive_count, default=5, help="rounds of timings (default: 5)")
-    repeats = parser.parse_args().repeats
+    repeats = parse_repeats("check", __doc__, 5)
     solving, checking, checking_finely = Timed(), Timed(), Timed()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -6,13 +6,10 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import COMMAND, TOP, Figure, Timed, in_rounds, positive_count, print_figures, time_ratio
-
-STOPPED = 75
+from harness import COMMAND, PROBLEMS, STOPPED, Figure, Timed, in_rounds, positive_count, print_figures, time_ratio
 
 
 @dataclass
@@ -34,13 +31,11 @@ def take_one_step(ranks: int, *arguments: object) -> float:
     return float(stage[1])
 
 
-def write_plainly(contents: bytes, path: Path) -> float:
-    began = time.perf_counter()
+def write_plainly(contents: bytes, path: Path) -> None:
     with path.open("wb") as file:
         file.write(contents)
         file.flush()
         os.fsync(file.fileno())
-    return time.perf_counter() - began
 
 
 def measure(case: Case) -> int:
@@ -50,7 +45,8 @@ def measure(case: Case) -> int:
     case.checkpoint.seconds.append(take_one_step(case.ranks, "resume", case.directory))
     contents = max(case.directory.glob("hamjac-checkpoint-*")).read_bytes()
     os.sync()
-    case.plain.seconds.append(write_plainly(contents, case.directory / "plain"))
+    with case.plain.clock():
+        write_plainly(contents, case.directory / "plain")
     (case.directory / "plain").unlink()
     return len(contents)
 
@@ -66,7 +62,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         cases = [Case(ranks, Path(folder) / str(ranks)) for ranks in options.ranks]
         for case in cases:
-            problem = [TOP / "problems" / "air3d.yaml", "-points", options.points, "-o", Path(folder) / "result.h5"]
+            problem = [PROBLEMS / "air3d.yaml", "-points", options.points, "-o", Path(folder) / "result.h5"]
             take_one_step(case.ranks, "solve", *problem, "-checkpoint", case.directory)
         size = max(measure(case) for case in in_rounds(cases, options.repeats))
 

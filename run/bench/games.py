@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from harness import BENCH, COMMAND, TOP, Figure, time_ratio
+from harness import BENCH, COMMAND, PROBLEMS, TOP, Figure, time_ratio
 from runs import HAMJAC, PEER, Problem, Run, Values, print_runs, read_final_values
 
-AIR3D = Problem(TOP / "problems" / "air3d.yaml", (101,) * 3, 0.7, periodic_axes=(2,))
+AIR3D = Problem(PROBLEMS / "air3d.yaml", (101,) * 3, 0.7, periodic_axes=(2,))
 GAMES = [
     AIR3D,
     Problem(BENCH / "air4d.yaml", (31,) * 4, 0.5, periodic_axes=(2,)),

@@ -7,14 +7,18 @@ import shlex
 import statistics
 import subprocess
 import sys
+import time
 import timeit
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
 BENCH = Path(__file__).resolve().parent
 TOP = BENCH.parents[1]
+PROBLEMS = TOP / "problems"
+STOPPED = 75  # The exit status of a run that has left a checkpoint.
 COMMAND = Path(os.environ.get("HAMJAC", TOP / "build" / "hamjac"))
 
 Summary = dict[str, Any]
@@ -34,6 +38,13 @@ class Timed:
     @property
     def median(self) -> float:
         return statistics.median(self.seconds)
+
+    @contextmanager
+    def clock(self) -> Iterator[None]:
+        """Add the wall time of a block."""
+        began = time.perf_counter()
+        yield
+        self.seconds.append(time.perf_counter() - began)
 
 
 @dataclass
@@ -70,12 +81,21 @@ def join(points: Iterable[int], separator: str = ",") -> str:
     return separator.join(str(count) for count in points)
 
 
-def solve(problem: Path, points: Iterable[int], ranks: int, result: Path, *options: str) -> Summary:
-    launcher = ["mpirun", "-n", ranks] if ranks > 1 else []
-    summary_path = result.with_suffix(".json")
-    run(*launcher, COMMAND, "solve", problem, "-points", join(points), "-o", result, "-json", summary_path, *options)
-    summary: Summary = json.loads(summary_path.read_text())
+def read_summary(path: Path) -> Summary:
+    summary: Summary = json.loads(path.read_text())
     return summary
+
+
+def summarise(path: Path, *words: object, ranks: int = 1) -> Summary:
+    """Run a command of hamjac, and give the summary that it writes to `path`."""
+    launcher = ["mpirun", "-n", ranks] if ranks > 1 else []
+    run(*launcher, COMMAND, *words, "-json", path)
+    return read_summary(path)
+
+
+def solve(problem: Path, points: Iterable[int], ranks: int, result: Path, *options: str) -> Summary:
+    words = "solve", problem, "-points", join(points), "-o", result, *options
+    return summarise(result.with_suffix(".json"), *words, ranks=ranks)
 
 
 def in_rounds(cases: list[Item], repeats: int) -> Iterator[Item]:
@@ -100,3 +120,10 @@ def positive_count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"expected a whole number of at least 1, got {text!r}")
     return int(text)
+
+
+def parse_repeats(script: str, description: str | None, default: int) -> int:
+    """For a script whose only option is --repeats."""
+    parser = argparse.ArgumentParser(prog=f"run/bench/{script}", description=description)
+    parser.add_argument("--repeats", type=positive_count, default=default, help=f"rounds to run (default: {default})")
+    return int(parser.parse_args().repeats)

@@ -18,7 +18,18 @@ import h5py  # type: ignore[import-untyped]
 import numpy as np
 from scipy.interpolate import RegularGridInterpolator  # type: ignore[import-untyped]
 
-from harness import COMMAND, TOP, Figure, Timed, in_rounds, join, positive_count, print_figures, solve, time_ratio
+from harness import (
+    COMMAND,
+    PROBLEMS,
+    Figure,
+    Timed,
+    in_rounds,
+    join,
+    positive_count,
+    print_figures,
+    solve,
+    time_ratio,
+)
 
 
 @dataclass
@@ -34,7 +45,7 @@ class Case:
 
 
 def prepare(case: Case, result: Path, count: int) -> None:
-    solve(TOP / "problems" / f"{case.problem}.yaml", case.points, 1, result)
+    solve(PROBLEMS / f"{case.problem}.yaml", case.points, 1, result)
     with h5py.File(result) as file:
         lower, upper = np.transpose([file[axis][[0, len(file[axis]) - 1]] for axis in case.axes])
     points = np.random.default_rng(1).uniform(lower, upper, (count, len(case.axes)))
@@ -43,10 +54,8 @@ def prepare(case: Case, result: Path, count: int) -> None:
 
 def measure(case: Case, result: Path) -> None:
     points_path, table_path = result.with_suffix(".csv"), result.with_name("table.csv")
-    with table_path.open("w") as table:
-        began = time.perf_counter()
+    with table_path.open("w") as table, case.hamjac.clock():
         subprocess.run([COMMAND, "probe", result, points_path], stdout=table, check=True)
-        case.hamjac.seconds.append(time.perf_counter() - began)
     table_path.unlink()
 
     began = time.perf_counter()

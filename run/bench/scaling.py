@@ -5,16 +5,15 @@ from one rank, its messages from PETSc's log of the runs on 16, and a network of
 """
 
 import argparse
-import json
 import math
 import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import COMMAND, TOP, Summary, join, run
+from harness import COMMAND, PROBLEMS, Summary, join, read_summary, run
 
-CYLINDER, AIR3D = TOP / "problems" / "cylinder.yaml", TOP / "problems" / "air3d.yaml"
+CYLINDER, AIR3D = PROBLEMS / "cylinder.yaml", PROBLEMS / "air3d.yaml"
 SIDE, GAME_SIDE = 512, 64  # Nodes per rank along each axis.
 COUNTED_RANKS, MODELLED_RANKS = [1, 2, 4, 8, 16], [16, 64, 256, 1024, 4096]
 SEGMENT = 144  # Nodes in a sweep's segment of a row.
@@ -47,7 +46,7 @@ def count(problem: Path, points: list[int], ranks: int, folder: Path, *options: 
         read(r"MPI (?:Msg Len|Message Lengths)[^:]*:"),
         read("MPI Reductions:"),
     )
-    return Counted(ranks, json.loads(summary_path.read_text()), *totals, read(r"PCApply\s+\d+ \S+"))
+    return Counted(ranks, read_summary(summary_path), *totals, read(r"PCApply\s+\d+ \S+"))
 
 
 def print_counts(title: str, work: str, runs: list[Counted]) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 
 from cylinder_solution import cylinder_momenta
 from harness import (
-    TOP,
+    PROBLEMS,
     Figure,
     Timed,
     compile_with_petsc,
@@ -61,7 +61,7 @@ def time_once(case: Case, folder: Path) -> None:
         case.error = summary["error_linf"]
     else:
         result = folder / "result.h5"
-        summary = solve(TOP / "problems" / "cylinder.yaml", (case.size, case.size - 1), case.ranks, result)
+        summary = solve(PROBLEMS / "cylinder.yaml", (case.size, case.size - 1), case.ranks, result)
         case.peak_bytes = max(case.peak_bytes, summary["peak_bytes"])
         if not case.seconds:
             case.error = measure_error(result)

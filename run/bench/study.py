@@ -1,10 +1,7 @@
 """Time convergence studies against their finest solves, and measure the share and the quality of the error estimate."""
 
-import argparse
 import io
-import json
 import tempfile
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,19 +10,21 @@ import numpy as np
 from harness import (
     BENCH,
     COMMAND,
+    PROBLEMS,
     TOP,
     Figure,
-    Summary,
     Timed,
     in_rounds,
-    positive_count,
+    join,
+    parse_repeats,
     print_figures,
     run,
     solve,
+    summarise,
     time_ratio,
 )
 
-PROBLEMS, REFERENCE = TOP / "problems", TOP / "tests" / "reference"
+REFERENCE = TOP / "tests" / "reference"
 LARGEST_SHARE = {1: 30, 2: 15}  # In percent, by the number of axes. With more it is 8.
 
 SMOOTH_CASES = "cylinder cylinder_lambert threebody_section hyperbolic ball_constant ball_ramp ball_paper_ramp disk"
@@ -53,22 +52,14 @@ class Estimate:
     shares: Timed = field(default_factory=Timed)
 
 
-def time_command(folder: Path, *words: object) -> tuple[float, Summary]:
-    began = time.perf_counter()
-    run(COMMAND, *words, "-json", folder / "summary.json")
-    return time.perf_counter() - began, json.loads((folder / "summary.json").read_text())
-
-
 def time_study(study: Study, folder: Path) -> None:
     options = "-points", study.points, "-levels", study.levels, "-o", folder / "study"
-    seconds, summary = time_command(folder, "converge", study.problem, *options)
-    study.whole.seconds.append(seconds)
-    level = summary["levels"][-1]
-    points = ",".join(str(count) for count in level["points"])
-    seconds, plain = time_command(folder, "solve", study.problem, "-points", points, "-o", folder / "result.h5")
-    study.plain.seconds.append(seconds)
+    with study.whole.clock():
+        level = summarise(folder / "summary.json", "converge", study.problem, *options)["levels"][-1]
+    with study.plain.clock():
+        plain = solve(study.problem, level["points"], 1, folder / "result.h5")
     study.is_stepped = level["steps"] > 0
-    study.finest.seconds.append(seconds - plain["solve_seconds"] + level["seconds"])
+    study.finest.seconds.append(study.plain.seconds[-1] - plain["solve_seconds"] + level["seconds"])
 
 
 def list_study_figures(study: Study) -> list[Figure]:
@@ -83,7 +74,7 @@ def list_study_figures(study: Study) -> list[Figure]:
 def measure_quality(name: str, folder: Path) -> Figure:
     """The true error is the largest at the scattered points of the case's table."""
     result, table = folder / "result.h5", REFERENCE / f"{name}.csv"
-    _, summary = time_command(folder, "solve", REFERENCE / f"{name}.yaml", "-o", result)
+    summary = summarise(folder / "summary.json", "solve", REFERENCE / f"{name}.yaml", "-o", result)
     expected = np.genfromtxt(table, delimiter=",", names=True)
     probed = np.genfromtxt(io.StringIO(run(COMMAND, "probe", result, table)), delimiter=",", names=True)
     error = max(np.abs(probed[column] - expected[column]).max() for column in expected.dtype.names or ())
@@ -91,9 +82,7 @@ def measure_quality(name: str, folder: Path) -> Figure:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="run/bench/study", description=__doc__)
-    parser.add_argument("--repeats", type=positive_count, default=3, help="(default: 3)")
-    repeats = parser.parse_args().repeats
+    repeats = parse_repeats("study", __doc__, 3)
     studies = [
         Study(BENCH / "fall.yaml", "32769", 4),
         Study(PROBLEMS / "cylinder.yaml", "17,16", 4),
@@ -123,7 +112,7 @@ def main() -> None:
 
     figures = [figure for study in studies for figure in list_study_figures(study)]
     for case in estimates:
-        name = f"{case.problem.stem} on {' x '.join(map(str, case.points))}: the estimate's share in %"
+        name = f"{case.problem.stem} on {join(case.points, ' x ')}: the estimate's share in %"
         figures.append(
             Figure(name, f"<= {LARGEST_SHARE.get(len(case.points), 8)}", (case.shares.best, case.shares.median))
         )

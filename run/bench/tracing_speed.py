@@ -5,19 +5,28 @@ error is no greater, and so does solve_ivp on all paths stacked into one system.
 tolerance, and in a first run that compiles its kernel.
 """
 
-import argparse
 import io
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from harness import BENCH, COMMAND, TOP, Figure, Timed, in_rounds, positive_count, print_figures, time_ratio
+from harness import (
+    BENCH,
+    COMMAND,
+    PROBLEMS,
+    TOP,
+    Figure,
+    Timed,
+    in_rounds,
+    parse_repeats,
+    print_figures,
+    run,
+    time_ratio,
+)
 from tracing_peer import SAMPLES, SYSTEMS, Array, integrate
 
 PEER_TOLERANCE = 1e-10
@@ -38,7 +47,7 @@ SPIN = dict.fromkeys(["v_w1", "v_w2", "v_w3"], (-1.0, 1.0))
 CASES = [
     Case(
         "ball",
-        TOP / "problems/ball.yaml",
+        PROBLEMS / "ball.yaml",
         ["-set", "Omega0=0,rate=1"],
         {"v_w1": (-1, 1), "v_w2": (-1, 1), "q1": (-1, 1), "q2": (-1, 1), "v_w3": (0, 0)},
         ["q1", "q2", "v_w3"],
@@ -86,21 +95,14 @@ def time_first_round(case: Case, folder: Path) -> tuple[list[Contender], Array]:
     return [first, default, matched, apart, timed("solve_ivp, stacked", *peer, tolerance, "stacked")], truth
 
 
-def run_quietly(command: list[object]) -> str:
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stdout
-
-
 def time_once(contender: Contender, case: Case, truth: Array) -> None:
-    start = time.perf_counter()
-    table = run_quietly(contender.command)
-    contender.seconds.append(time.perf_counter() - start)
+    with contender.clock():
+        table = run(*contender.command)
     contender.error = get_error(table, case, truth)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="run/bench/trace", description=__doc__)
-    parser.add_argument("--repeats", type=positive_count, default=3, help="rounds to run (default: 3)")
-    repeats = parser.parse_args().repeats
+    repeats = parse_repeats("trace", __doc__, 3)
     figures = []
     print(f"{'case':10} {'program':19} {'error':>8} {'best s':>8}")
     for case in CASES:

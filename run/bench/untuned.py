@@ -1,10 +1,9 @@
 """The cost per unknown of problems that nothing was tuned on, beside that of the tuned problem of their kind."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import BENCH, COMMAND, TOP, compile_with_petsc, join, time_process
+from harness import BENCH, COMMAND, PROBLEMS, TOP, Timed, compile_with_petsc, join, summarise, time_process
 from machine import LONE_START
 from runs import HAMJAC, STAGES_PER_STEP
 
@@ -24,13 +23,13 @@ def untuned(name: str) -> Path:
 # The first of each kind is the tuned one.
 KINDS = {
     "steady, ns per unknown": [
-        Case(TOP / "problems/cylinder.yaml", (1025, 1024), unknowns_per_node=2),
+        Case(PROBLEMS / "cylinder.yaml", (1025, 1024), unknowns_per_node=2),
         Case(untuned("channel"), (32, 32769), unknowns_per_node=2),
         Case(untuned("cells"), (1024, 1024)),
         Case(untuned("crystal"), (97, 97, 97)),
     ],
     "stepping, ns per unknown, stage and axis": [
-        Case(TOP / "problems/air3d.yaml", (101, 101, 101), "T=0.1"),
+        Case(PROBLEMS / "air3d.yaml", (101, 101, 101), "T=0.1"),
         Case(untuned("string"), (262144,), "T=0.003"),
         Case(untuned("tide"), (1025, 1025), "T=0.04"),
         Case(untuned("gyrostat"), (512, 512), "T=0.2", unknowns_per_node=8),
@@ -41,14 +40,12 @@ KINDS = {
 
 def time_solve(case: Case, folder: Path, repeats: int, *options: str) -> tuple[float, float, float]:
     """Seconds of the whole process and of the solve alone, and nanoseconds per unit of work."""
-    summary_path, rounds = folder / "summary.json", []
+    process, solving = Timed(), Timed()
     for _ in range(repeats + (not options)):  # The first run of a problem compiles.
-        whole = time_process(
-            1, COMMAND, "solve", case.path, "-o", folder / "result.h5", "-json", summary_path, *options
-        )
-        summary = json.loads(summary_path.read_text())
-        rounds.append((whole, summary["solve_seconds"]))
-    whole, alone = map(min, zip(*rounds, strict=True))
+        with process.clock():
+            summary = summarise(folder / "summary.json", "solve", case.path, "-o", folder / "result.h5", *options)
+        solving.seconds.append(summary["solve_seconds"])
+    whole, alone = process.best, solving.best
     passes = summary["steps"] * STAGES_PER_STEP[HAMJAC] * len(case.large) or 1
     return whole, alone, 1e9 * alone / (summary["nodes"] * case.unknowns_per_node * passes)
 

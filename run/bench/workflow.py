@@ -1,16 +1,14 @@
 """The steps of a researcher's job, each as a whole process."""
 
-import json
 import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
-from harness import COMMAND, TOP, run, time_process
+from harness import COMMAND, PROBLEMS, STOPPED, read_summary, run, time_process
 from machine import time_empty_program, time_plain_kernel
 
-STOPPED = 75
 SIZES = {"small": (65, 100), "large": (2049, 100_000)}  # Nodes along x, and points to probe.
 
 
@@ -20,13 +18,13 @@ def time_set_up(problem: Path, cache: str, folder: Path) -> float:
     with tempfile.TemporaryDirectory() as checkpoints:
         options = "-o", folder / "result.h5", "-json", summary, "-checkpoint", checkpoints, "-max_steps", "1"
         subprocess.run(["env", f"HAMJAC_CACHE={cache}", COMMAND, "solve", problem, *options], capture_output=True)
-    return float(json.loads(summary.read_text())["setup_seconds"])
+    return float(read_summary(summary)["setup_seconds"])
 
 
 def time_compiling(folder: Path, repeats: int) -> None:
     yardstick = time_plain_kernel(folder, repeats)
     print(f"{'':22} cold s  warm s  compiling over the plain kernel's {yardstick:.2f} s")
-    for problem in sorted((TOP / "problems").glob("*.yaml")):
+    for problem in sorted(PROBLEMS.glob("*.yaml")):
         if "\nequation:" not in problem.read_text():
             continue
         with tempfile.TemporaryDirectory() as cache:
@@ -35,7 +33,7 @@ def time_compiling(folder: Path, repeats: int) -> None:
 
 
 def time_job(nodes: int, num_points: int, folder: Path, repeats: int) -> dict[str, float]:
-    problem, result, points = TOP / "problems/cylinder.yaml", folder / f"{nodes}.h5", folder / "points.csv"
+    problem, result, points = PROBLEMS / "cylinder.yaml", folder / f"{nodes}.h5", folder / "points.csv"
     places = np.random.default_rng(0).uniform((-2, 0), (0, 6), (num_points, 2))
     np.savetxt(points, places, delimiter=",", header="x,theta", comments="")
     grid, coarse = f"{nodes},{nodes - 1}", f"{nodes // 4 + 1},{nodes // 4}"

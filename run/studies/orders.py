@@ -4,11 +4,10 @@ Each study leaves its tables and its figure in a folder of its own under build/s
 """
 
 import argparse
-import json
 import sys
 from pathlib import Path
 
-from harness import COMMAND, TOP, Summary, positive_count, run
+from harness import PROBLEMS, TOP, Summary, positive_count, summarise
 
 LEAST_ORDER = {5: 4.5, 3: 2.7, 1: 0.9}
 
@@ -22,10 +21,8 @@ STUDIES = {
 
 def converge(name: str, order: int, ranks: int, folder: Path) -> Summary:
     problem, options = STUDIES[name]
-    command = [COMMAND, "converge", TOP / "problems" / f"{problem}.yaml", "-order", order, *options.split()]
-    run("mpirun", "-n", ranks, *command, "-o", folder, "-json", folder / "summary.json")
-    summary: Summary = json.loads((folder / "summary.json").read_text())
-    return summary
+    words = "converge", PROBLEMS / f"{problem}.yaml", "-order", order, *options.split(), "-o", folder
+    return summarise(folder / "summary.json", *words, ranks=ranks)
 
 
 def get_least_order(rows: list[Summary]) -> float:
