@@ -1,9 +1,10 @@
 """What the tests of check share."""
 
-import json
 from dataclasses import dataclass
 
 import pytest
+
+from files import as_file, read_json
 
 
 @dataclass
@@ -37,11 +38,9 @@ def check(hamjac, tmp_path):
     """check(problem, *options, ranks=1) gives a Checked. The problem is a text or a Path."""
 
     def run(problem, *options, **how):
-        if isinstance(problem, str):
-            text, problem = problem, tmp_path / "checked.yaml"
-            problem.write_text(text)
+        problem = as_file(problem, tmp_path / "checked.yaml")
         process = hamjac("check", problem, "-json", "checked.json", *options, **how)
         assert process.returncode == 0, process.stdout + process.stderr
-        return Checked(json.loads((tmp_path / "checked.json").read_text()), process.stdout)
+        return Checked(read_json(tmp_path / "checked.json"), process.stdout)
 
     return run

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pytest
 
-from conftest import read_arrays
+from files import read_arrays
 from small_problems import DRIFT
 
 SOLVE = ["solve", "drift.yaml", "-checkpoint", "saves"]

@@ -1,19 +1,16 @@
 """Fixtures that run the command as a user does, in the test's own folder."""
 
-import csv
-import io
-import json
 import os
 import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 
 from failures import written_files
+from files import as_file, read_arrays, read_columns, read_json, write_table
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = Path(os.environ.get("HAMJAC", ROOT / "build" / "hamjac")).resolve()
@@ -70,11 +67,6 @@ def finish(process, timeout=120):
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, LAUNCHER_BANNER.sub("", stderr))
 
 
-def read_arrays(path):
-    with h5py.File(path) as file:
-        return {key: dataset[()] for key, dataset in file.items()}
-
-
 @pytest.fixture
 def hamjac(start):
     """hamjac(*arguments, timeout=120, ...) takes what `start` takes, and gives the finished process."""
@@ -86,13 +78,11 @@ def solve(hamjac, tmp_path):
     """solve(problem, *options, ranks=1) gives a Solved. The problem is a text or a Path, and must be solved."""
 
     def run(problem, *options, name="result", **how):
-        if isinstance(problem, str):
-            text, problem = problem, tmp_path / f"{name}.yaml"
-            problem.write_text(text)
+        problem = as_file(problem, tmp_path / f"{name}.yaml")
         result, summary = tmp_path / f"{name}.h5", tmp_path / f"{name}.json"
         process = hamjac("solve", problem, "-o", result, "-json", summary, *options, **how)
         assert process.returncode == 0, process.stdout + process.stderr
-        return Solved(result, json.loads(summary.read_text()), read_arrays(result), process.stdout)
+        return Solved(result, read_json(summary), read_arrays(result), process.stdout)
 
     return run
 
@@ -116,12 +106,9 @@ def probe(hamjac, tmp_path):
 
     def run(result, points, **how):
         if isinstance(points, dict):
-            columns, points = points, tmp_path / "points.csv"
-            table = np.column_stack(list(columns.values()))
-            np.savetxt(points, table, delimiter=",", header=",".join(columns), comments="")
+            points = write_table(tmp_path / "points.csv", **points)
         process = hamjac("probe", result, points, **how)
         assert process.returncode == 0, process.stderr
-        header, *rows = csv.reader(io.StringIO(process.stdout))
-        return dict(zip(header, np.array(rows, dtype=float).T, strict=True))
+        return read_columns(process.stdout)
 
     return run

@@ -1,17 +1,15 @@
 """Sections whose characteristics cross, against closed forms, and smooth ones that come close to it."""
 
-import json
 from dataclasses import dataclass
-from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 
-from failures import assert_failed
+from accuracy import REFERENCE
+from failures import assert_failed, on_1_and_3_ranks
+from files import as_file, read_arrays, read_json
 
-DUST_WITH_DRAG = Path(__file__).parent / "reference" / "caustic.yaml"
-on_1_and_3_ranks = pytest.mark.parametrize("ranks", [1, 3])
+DUST_WITH_DRAG = REFERENCE / "caustic.yaml"
 
 UNIT = "{range: [0, 1], points: 65}"
 CENTRED = "{range: [-1, 1], points: 65}"
@@ -45,17 +43,13 @@ def cross(hamjac, tmp_path):
     """cross(problem, *options, ranks=1) gives a Crossed. The problem is a text or a Path, and must have a caustic."""
 
     def run(problem, *options, ranks=1):
-        if isinstance(problem, str):
-            text, problem = problem, tmp_path / "problem.yaml"
-            problem.write_text(text)
+        problem = as_file(problem, tmp_path / "problem.yaml")
         result, summary = tmp_path / "result.h5", tmp_path / "summary.json"
         process = hamjac("solve", problem, "-o", result, "-json", summary, *options, ranks=ranks)
         assert_failed(process, 3, "Characteristics cross")
-        facts, arrays = json.loads(summary.read_text()), None
+        facts = read_json(summary)
         assert facts["status"] == "caustic"
-        if result.exists():
-            with h5py.File(result) as file:
-                arrays = {key: dataset[()] for key, dataset in file.items()}
+        arrays = read_arrays(result) if result.exists() else None
         return Crossed(facts["caustic"], arrays, process.stderr)
 
     return run

@@ -1,10 +1,11 @@
 """The cell problem, `energy: solve`."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+from files import read_json
 
 PENDULUM = Path(__file__).parent / "reference" / "pendulum.yaml"
 ENERGIES = {0: 1, 0.5: 1, 1.5: 1.244637640628, 2: 2.063795422862, 3: 4.527886154984}
@@ -68,7 +69,7 @@ def test_resumed_solve_has_the_energy(hamjac, tmp_path):
     assert hamjac("solve", PENDULUM, "-checkpoint", "kept", "-max_steps", 20).returncode == 75
     for _ in range(2):  # The second finds the finished solve.
         assert hamjac("resume", "kept", "-json", "summary.json").returncode == 0
-        assert abs(json.loads((tmp_path / "summary.json").read_text())["energy"] - ENERGIES[2]) < 1e-10
+        assert abs(read_json(tmp_path / "summary.json")["energy"] - ENERGIES[2]) < 1e-10
 
 
 def test_obstacles_are_refused(fail):

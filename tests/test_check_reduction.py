@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from accuracy import PROBLEMS, REFERENCE
-from conftest import read_arrays
 from failures import assert_failed, on_1_and_3_ranks
+from files import read_arrays
 
 pytest_plugins = ["checking"]
 

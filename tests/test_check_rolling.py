@@ -11,7 +11,7 @@ from scipy.integrate import solve_ivp
 from accuracy import PROBLEMS, REFERENCE, replace_ending
 from conftest import ROOT
 from failures import on_1_and_3_ranks
-from tracing import read_columns
+from files import read_columns
 
 pytest_plugins = ["checking"]
 

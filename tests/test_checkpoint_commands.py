@@ -1,6 +1,5 @@
 """Stopping and going on: resume, repeated commands, signals and the walltime."""
 
-import json
 import shutil
 import signal
 import sys
@@ -19,15 +18,16 @@ from checkpointing import (
     read_files,
     wait_until,
 )
-from conftest import finish, read_arrays
+from conftest import finish
 from failures import assert_failed, on_1_and_3_ranks
+from files import read_arrays, read_json
 from small_problems import DRIFT, STREAM, on_a_line
 
 ENDLESS = ["-set", "end=1e6,limit=2e6"]
 
 
 def read_summary(folder):
-    return json.loads((folder / "summary.json").read_text())
+    return read_json(folder / "summary.json")
 
 
 def test_resume_needs_nothing_but_the_directory(hamjac, solve, tmp_path):

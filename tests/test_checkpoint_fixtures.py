@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from checkpointing import assert_ended
-from conftest import ROOT, read_arrays
+from conftest import ROOT
+from files import read_arrays
 from small_problems import stream_momentum
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"

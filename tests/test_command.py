@@ -1,6 +1,5 @@
 """The command line: options, exit statuses, messages and the summary."""
 
-import json
 import math
 import os
 import subprocess
@@ -11,6 +10,7 @@ import pytest
 
 from conftest import COMMAND, LAUNCHER, QUICK_MPI, finish, without_sanitizers
 from failures import assert_failed, on_1_and_3_ranks, written_files
+from files import read_json
 
 # A particle coasts against friction, so its momentum falls linearly with x.
 COASTING = """
@@ -271,7 +271,7 @@ def test_failed_run_keeps_the_earlier_result_but_not_its_summary(hamjac, solve, 
     assert_failed(process, status)
     assert earlier.read_bytes() == contents
     assert written_files(tmp_path) == files
-    assert json.loads((tmp_path / "result.json").read_text())["status"] == "failed"
+    assert read_json(tmp_path / "result.json")["status"] == "failed"
 
 
 @without_sanitizers

@@ -1,7 +1,6 @@
 """hamjac converge: its figures against independent ones, its labels, its files and its refusals."""
 
 import csv
-import json
 import signal
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from checkpointing import read_files, wait_until
 from conftest import finish
 from cylinder_solution import cylinder_momenta
 from failures import assert_failed, on_1_and_3_ranks
+from files import as_file, read_json
 from small_problems import BACKWARD, FRONT, OSCILLATORS, on_a_line
 
 NORMS = "l1", "l2", "linf"
@@ -59,12 +59,10 @@ class Study:
 @pytest.fixture
 def converge(hamjac, tmp_path):
     def run(problem, *options, **how):
-        if isinstance(problem, str):
-            text, problem = problem, tmp_path / "problem.yaml"
-            problem.write_text(text)
+        problem = as_file(problem, tmp_path / "problem.yaml")
         process = hamjac("converge", problem, "-o", "a/study", "-json", "summary.json", *options, **how)
         assert process.returncode == 0, process.stdout + process.stderr
-        return Study(tmp_path / "a" / "study", json.loads((tmp_path / "summary.json").read_text()), process.stdout)
+        return Study(tmp_path / "a" / "study", read_json(tmp_path / "summary.json"), process.stdout)
 
     return run
 
@@ -230,7 +228,7 @@ def test_killed_study_keeps_its_finished_levels(start, tmp_path):
     wait_until(lambda: table.exists() and "\np_w1,65," in table.read_text(), process)
     process.kill()
     assert finish(process).returncode == -signal.SIGKILL
-    study = Study(table.parent, json.loads((tmp_path / "summary.json").read_text()), "")
+    study = Study(table.parent, read_json(tmp_path / "summary.json"), "")
     assert study.summary["status"] == "failed"
     assert list(study.column("p_w3", "points", "characteristics.csv")[:3]) == [17, 33, 65]
     assert study.column("p_w3", "order_linf")[1] > 4.5
@@ -260,7 +258,7 @@ def test_refusal_leaves_an_earlier_study(hamjac, tmp_path, options, status, phra
 def test_caustic_ends_a_study(hamjac, tmp_path):
     process = hamjac("converge", REFERENCE / "caustic.yaml", "-set", "T=2", "-points", 16, "-json", "summary.json")
     assert_failed(process, 3, "Characteristics cross at t = 1.386")
-    assert json.loads((tmp_path / "summary.json").read_text())["status"] == "caustic"
+    assert read_json(tmp_path / "summary.json")["status"] == "caustic"
 
 
 def test_energy_of_a_cell_problem_has_rows_of_its_own(converge):

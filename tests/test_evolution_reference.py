@@ -1,11 +1,10 @@
 """Stepping in time: the tables in tests/reference, and what the bundled problems tell their reader to look for."""
 
-import json
-
 import numpy as np
 import pytest
 
 from accuracy import PROBLEMS, REFERENCE, assert_table, error_on_paths, follow, get_nodes
+from files import read_json
 
 BOUNDS = {
     "ball_constant": 1e-5,
@@ -63,7 +62,7 @@ def test_particle_from_the_origin_keeps_its_invariant(solve, probe):
 def test_dust_crosses_unless_the_drag_wins(hamjac, solve, tmp_path):
     process = hamjac("solve", PROBLEMS / "caustic.yaml", "-snapshots", 10, "-json", "summary.json")
     assert process.returncode == 3
-    caustic = json.loads((tmp_path / "summary.json").read_text())["caustic"]
+    caustic = read_json(tmp_path / "summary.json")["caustic"]
     assert caustic == pytest.approx({"t": 2 * np.log(2), "x": np.pi + 0.5, "y": np.pi}, abs=0.03)
     assert solve(PROBLEMS / "caustic.yaml", "-set", "K=2").arrays["t"][-1] == 2
 

@@ -1,6 +1,5 @@
 """Snapshots: how they are stored, what a failed run leaves of them, and how probe reads between them."""
 
-import json
 import re
 import subprocess
 
@@ -10,6 +9,7 @@ import pytest
 from accuracy import PROBLEMS, get_nodes
 from conftest import COMMAND, without_sanitizers
 from failures import assert_failed, on_1_and_3_ranks, written_files
+from files import read_json
 from small_problems import DRIFT
 
 
@@ -68,7 +68,7 @@ def test_run_that_fails_after_some_snapshots_keeps_the_earlier_result(
     process = hamjac("solve", "result.yaml", "-json", "result.json", "-snapshots", 4, *options.split(), ranks=ranks)
     assert_failed(process, status, phrase)
     assert earlier.read_bytes() == contents and written_files(tmp_path) == files
-    assert json.loads((tmp_path / "result.json").read_text())["status"] == "failed"
+    assert read_json(tmp_path / "result.json")["status"] == "failed"
 
 
 def test_result_beyond_the_limit_on_file_size_fails_before_the_solve(tmp_path, kernel_cache):
@@ -111,7 +111,7 @@ def test_motion_that_returns_to_its_start_is_not_taken_for_rest(solve, probe_at)
 def test_partial_result_is_probed_with_a_warning(hamjac, probe_at, tmp_path, ranks):
     process = hamjac("solve", PROBLEMS / "caustic.yaml", "-points", "64,32", "-json", "summary.json", ranks=ranks)
     assert_failed(process, 3, "The result keeps t from 0 to ")
-    assert json.loads((tmp_path / "summary.json").read_text())["status"] == "caustic"
+    assert read_json(tmp_path / "summary.json")["status"] == "caustic"
     process = probe_at("caustic.h5", 0, ranks=ranks)
     assert process.returncode == 0 and len(process.stdout.splitlines()) == 3
     [warning] = process.stderr.splitlines()

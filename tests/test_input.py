@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from failures import assert_failed, on_1_and_3_ranks
+from files import read_json
 
 CLEAN = """parameters: {K: 0.25}
 coordinates:
@@ -98,6 +99,6 @@ def test_any_letter_reaches_tables_as_text(hamjac, tmp_path):
     process = hamjac("converge", "problem.yaml", "-levels", 2, "-o", "study", "-json", "study.json")
     assert process.returncode == 0, process.stderr
     assert f"\np_{name},17," in (tmp_path / "study" / "convergence.csv").read_text()
-    assert json.loads((tmp_path / "study.json").read_text())["status"] == "solved"
+    assert read_json(tmp_path / "study.json")["status"] == "solved"
     table = (tmp_path / "study" / "convergence.tex").read_text()
     assert r"$p_{\mathrm{{\xi}\_\mbox{\scriptsize ö}{}_1{U{+}901F}}}$" in table and table.replace("ö", "").isascii()

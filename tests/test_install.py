@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from conftest import LAUNCHER, QUICK_MPI, ROOT, read_arrays
+from conftest import LAUNCHER, QUICK_MPI, ROOT
 from cylinder_solution import cylinder_momenta
+from files import read_arrays
 from small_problems import STREAM, stream_momentum
 
 NOBODY = 65534

@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter
 from scipy.stats import spearmanr
 
 from failures import assert_failed
+from files import write_table
 from pictures import WALLED, Picture
 from small_problems import BACKWARD, FRONT, STREAM, stream_momentum
 
@@ -50,10 +51,6 @@ def scatter(picture, count=2000):
 def assert_shows(picture, function):
     x, y = scatter(picture)
     assert spearmanr(picture.get_brightness(x, y), function(x, y)).statistic > 0.99
-
-
-def write_table(path, /, **columns):
-    np.savetxt(path, np.column_stack(list(columns.values())), delimiter=",", header=",".join(columns), comments="")
 
 
 def test_default_is_the_first_unknown_over_the_first_coordinates(hamjac, solve, tmp_path):

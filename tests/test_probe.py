@@ -4,6 +4,7 @@ import h5py
 import numpy as np
 import pytest
 
+from failures import on_1_and_3_ranks
 from pictures import WALLED
 from small_problems import BACKWARD, FRONT, STREAM, stream_momentum
 
@@ -28,7 +29,7 @@ def assert_refused(process, status, words):
     assert words in message
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@on_1_and_3_ranks
 def test_values_between_nodes_use_the_stored_parameters(solve, probe, ranks):
     x, y = np.random.default_rng(1).uniform([0, -20], [1, 20], (3000, 2)).T
     table = probe(solve(STREAM, "-set", "k=1/7").path, {"y": y, "x": x}, ranks=ranks)

@@ -1,14 +1,14 @@
 """Stepping in time, stopped and resumed: the result is that of the unbroken run, with every integrator."""
 
-import json
 import signal
 
 import numpy as np
 import pytest
 
 from checkpointing import OUTPUTS, STOPPED
-from conftest import finish, read_arrays
+from conftest import finish
 from failures import assert_failed
+from files import read_arrays, read_json
 from small_problems import FORCED, on_a_line
 
 COUNTS = "steps", "nonlinear_iterations", "linear_iterations", "error_linf", "error_estimate"
@@ -31,7 +31,7 @@ WAVE = on_a_line("section", "hamiltonian: p_x^2/2, forces: {x: -K*p_x}", "1 + si
 
 
 def read_summary(folder):
-    return json.loads((folder / "resumed.json").read_text())
+    return read_json(folder / "resumed.json")
 
 
 def read_result(folder):

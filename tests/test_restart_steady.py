@@ -1,13 +1,11 @@
 """Steady and space-time solves, stopped and resumed: the result is that of the unbroken run."""
 
-import json
-
 import numpy as np
 import pytest
 
 from accuracy import REFERENCE
 from checkpointing import OUTPUTS, STOPPED
-from conftest import read_arrays
+from files import read_arrays, read_json
 
 # Each with the number of Newton iterations between stops. These fall on every level and in every kind of solve.
 CASES = {
@@ -31,7 +29,7 @@ def in_legs(hamjac, tmp_path):
             command = "resume", "saved"
         assert process.returncode == 0, process.stdout + process.stderr
         assert stops >= len(ranks)
-        return read_arrays(tmp_path / "resumed.h5"), json.loads((tmp_path / "resumed.json").read_text())
+        return read_arrays(tmp_path / "resumed.h5"), read_json(tmp_path / "resumed.json")
 
     return run
 

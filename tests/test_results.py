@@ -12,7 +12,7 @@ from vtkmodules.vtkCommonExecutionModel import vtkStreamingDemandDrivenPipeline
 from vtkmodules.vtkIOXdmf2 import vtkXdmfReader
 
 from conftest import COMMAND
-from failures import assert_failed
+from failures import assert_failed, on_1_and_3_ranks
 from small_problems import BACKWARD, FRONT, STREAM, stream_momentum
 
 
@@ -20,7 +20,7 @@ def open_result(path):
     return xr.load_dataset(path, engine="h5netcdf")
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@on_1_and_3_ranks
 def test_xarray_sees_named_axes_and_the_run(solve, ranks):
     result = open_result(solve(STREAM, "-set", "k=1/7", "-order", 3, ranks=ranks).path)
     assert {name: field.dims for name, field in result.items()} == dict.fromkeys(["p_x", "p_y", "work"], ("x", "y"))

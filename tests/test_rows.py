@@ -1,9 +1,9 @@
 """The stage treats short rows, long rows and an only axis each in its own way. The solution must not tell."""
 
 import numpy as np
-import pytest
 
 from accuracy import assert_order
+from failures import on_1_and_3_ranks
 
 AXES = {
     "x": "{range: [0, 1], points: 9}",
@@ -37,7 +37,7 @@ def solve_game(solve, names, ranks):
     return values.transpose([names.index(name) for name in AXES])
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@on_1_and_3_ranks
 def test_order_of_the_axes_does_not_matter(solve, ranks):
     long_rows, short_rows = solve_game(solve, "xyz", 1), solve_game(solve, "zyx", ranks)
     assert np.abs(long_rows - short_rows).max() < 1e-9

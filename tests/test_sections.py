@@ -16,6 +16,7 @@ from accuracy import (
     set_option,
 )
 from cylinder_solution import cylinder_momenta
+from failures import on_1_and_3_ranks
 
 CYLINDER = PROBLEMS / "cylinder.yaml"
 ANGLES = np.linspace(0, 2 * np.pi, 23, endpoint=False)
@@ -293,7 +294,7 @@ def test_ranks_agree_well_within_the_error(solve, problem):
         assert np.abs(three.arrays[name] - values).max() < one.summary["error_linf"] / 5
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@on_1_and_3_ranks
 @pytest.mark.parametrize("points", [129, 257, 513])
 def test_krylov_iterations_do_not_grow_with_the_grid(solve, points, ranks):
     assert 1 <= solve(CYLINDER, "-points", points, ranks=ranks).summary["linear_iterations"] <= 12

@@ -1,6 +1,5 @@
 """Problems that the solver must refuse or give up on, and PETSc's options, which must not change a solution."""
 
-import json
 import re
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 
 from accuracy import PROBLEMS
 from failures import assert_failed, on_1_and_3_ranks, written_files
+from files import read_json
 
 
 def dust(boundary, potential="0", equation="section", more=""):
@@ -91,7 +91,7 @@ def test_caustic_is_reported_even_if_the_part_before_it_fails(hamjac, tmp_path, 
     options = "-json summary.json -snes_max_it 1 -ksp_max_it 1 -snes_rtol 1e-14 -snes_stol 0"
     assert_failed(hamjac("solve", "turning.yaml", *options.split(), ranks=ranks), 3, "caustic", "did not converge")
     assert written_files(tmp_path) == ["summary.json"]
-    summary = json.loads((tmp_path / "summary.json").read_text())
+    summary = read_json(tmp_path / "summary.json")
     assert summary["status"] == "caustic" and summary["caustic"].keys() == {"x", "y"}
     assert summary["caustic"]["x"] == pytest.approx(0.5, abs=0.02)
 

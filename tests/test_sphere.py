@@ -1,12 +1,11 @@
 """Problems on the whole sphere: the order and the steps at the poles, frames, further coordinates, and caustics."""
 
-import json
-
 import numpy as np
 import pytest
 
 from accuracy import REFERENCE, assert_order, assert_table, get_nodes, replace_ending
 from checkpointing import assert_ended, assert_same_result
+from files import read_json
 from spheres import (
     ATTITUDE,
     AZIMUTH,
@@ -157,7 +156,7 @@ def test_guess_may_come_from_another_grid(solve):
 def test_caustic_is_found_at_its_time(hamjac, tmp_path, u, v, time):
     (tmp_path / "dust.yaml").write_text(SPHERE + dust("coordinate", u, v, 2))
     assert hamjac("solve", "dust.yaml", "-o", "dust.h5", "-json", "dust.json").returncode == 3
-    assert json.loads((tmp_path / "dust.json").read_text())["caustic"]["t"] == pytest.approx(time, rel=1e-3)
+    assert read_json(tmp_path / "dust.json")["caustic"]["t"] == pytest.approx(time, rel=1e-3)
 
 
 def test_small_patch_at_a_pole_is_not_refused(solve):

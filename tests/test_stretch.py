@@ -5,7 +5,7 @@ import pytest
 
 from accuracy import REFERENCE, assert_order, assert_table
 from checkpointing import assert_ended, assert_same_result
-from conftest import read_arrays
+from files import read_arrays
 from stretches import GENTLE, box, stream, wave
 
 FINE_STEPS = ["-ts_type", "rk", "-ts_rk_type", "5dp"]

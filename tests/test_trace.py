@@ -8,9 +8,11 @@ import pytest
 from scipy.integrate import solve_ivp
 from scipy.special import ellipj, fresnel
 
+from accuracy import PROBLEMS, REFERENCE
 from conftest import COMMAND
 from failures import assert_failed, on_1_and_3_ranks
-from tracing import PROBLEMS, REFERENCE, assert_near, disk_motion, read_columns
+from files import read_columns
+from tracing import assert_near, disk_motion
 
 pytest_plugins = ["tracing"]
 

@@ -4,8 +4,9 @@ import h5py
 import numpy as np
 import pytest
 
+from accuracy import PROBLEMS, REFERENCE
 from failures import assert_failed, on_1_and_3_ranks
-from tracing import PROBLEMS, REFERENCE, assert_near, disk_motion
+from tracing import assert_near, disk_motion
 
 pytest_plugins = ["tracing"]
 

@@ -5,7 +5,8 @@ import sympy as sp
 from scipy.integrate import solve_ivp
 from sympy.physics import mechanics
 
-from tracing import PROBLEMS, assert_near
+from accuracy import PROBLEMS
+from tracing import assert_near
 
 pytest_plugins = ["tracing"]
 

@@ -1,15 +1,11 @@
 """What the tests of `trace` share. They import it before pytest loads its fixture, hence PYTEST_DONT_REWRITE."""
 
-import csv
-import io
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-PROBLEMS = Path(__file__).resolve().parents[1] / "problems"
-REFERENCE = Path(__file__).resolve().parent / "reference"
+from files import as_file, read_columns, write_table
 
 
 @dataclass
@@ -27,11 +23,6 @@ class Traced:
     def figure(self, phrase):
         """The number that follows a phrase of the report."""
         return float(self.report.split(phrase)[1].split()[0].rstrip(",;"))
-
-
-def read_columns(text):
-    header, *rows = csv.reader(io.StringIO(text))
-    return dict(zip(header, np.array(rows, dtype=float).T, strict=True))
 
 
 def spell(start):
@@ -58,12 +49,9 @@ class Tracer:
         self.hamjac, self.folder = hamjac, folder
 
     def __call__(self, source, start, *options, status=0, end="-from", **how):
-        if isinstance(source, str):
-            (self.folder / "traced.yaml").write_text(source)
-            source = "traced.yaml"
+        source = as_file(source, self.folder / "traced.yaml")
         if isinstance(start, dict) and np.ndim(next(iter(start.values()))):
-            table = np.column_stack(list(start.values()))
-            np.savetxt(self.folder / "starts.csv", table, delimiter=",", header=",".join(start), comments="")
+            write_table(self.folder / "starts.csv", **start)
             start = "starts.csv"
         process = self.hamjac("trace", source, end, spell(start) if isinstance(start, dict) else start, *options, **how)
         assert process.returncode == status, process.stderr

@@ -1,18 +1,8 @@
 // What the tests on grids share: values by global index, and assertions on which all ranks agree.
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "meshes/grid.h"
-
-#define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
-#define TEST(name) static void name(void **state __attribute__((unused)))
-#define CALL(call) assert_int_equal(call, PETSC_SUCCESS)
+#include "testing.h"
 
 /// Collective, so that no rank leaves a test alone.
 #define ASSERT_SMALL(error, bound) AssertSmall(error, bound, __LINE__)

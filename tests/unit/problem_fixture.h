@@ -1,18 +1,10 @@
 // What the tests of problem files share: reading one from a string, and evaluating its formulas at a point.
 #pragma once
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "formula/evaluate.h"
 #include "problem/problem.h"
+#include "testing.h"
 
-#define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
-#define TEST(name) static void name(void **state __attribute__((unused)))
 #define ASSERT_NEAR(actual, expected) AssertNear(actual, expected, __LINE__)
 
 /// The arguments of a problem's formulas. `p` holds the momenta of a section, or the gradient of a scalar problem.

@@ -1,12 +1,8 @@
 // The bundle against closed forms: durations of either sign, stops, and paths that fail among sound ones.
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
 
 #include "flow/bundle.h"
-
-#include <cmocka.h>
+#include "testing.h"
 
 enum { COUNT = 4 };
 

@@ -1,14 +1,10 @@
 // Limits on memory, read from made-up control groups.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#include <cmocka.h>
 #include <sys/stat.h>
 
 #include "scratch.h"
 #include "solve/capacity.h"
+#include "testing.h"
 
 static void Write(const char *path, const char *text) {
   char folder[PATH_MAX];

@@ -1,14 +1,9 @@
 // Decimal text against the C library's.
 #include <float.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 
 #include "io/text.h"
+#include "testing.h"
 
 static void AssertReads(const char *text) {
   const char *end;

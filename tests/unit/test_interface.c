@@ -1,13 +1,9 @@
 // The public header as a caller uses it: the SNES, the TS and the Vec of a solve.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#include <cmocka.h>
 #include <hamjac.h>
 
 #include "scratch.h"
+#include "testing.h"
 
 enum { NUM_X = 25, NUM_Y = 32 };
 

@@ -1,10 +1,5 @@
 // Compiled kernels against plain evaluation, and the life of a kernel in the cache.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 
-#include <cmocka.h>
 #include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,6 +8,7 @@
 #include "formula/evaluate.h"
 #include "kernel/kernel.h"
 #include "kernel/sources.h"
+#include "testing.h"
 
 #define OK(call) assert_int_equal((call), PETSC_SUCCESS)
 

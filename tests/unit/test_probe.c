@@ -1,11 +1,5 @@
 // Known fields, stored and probed. Interpolation with six nodes is exact for polynomials of degree five.
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 
 #include "analysis/probe/probe.h"
 #include "formula/calculus.h"
@@ -16,6 +10,7 @@
 #include "scratch.h"
 #include "solve/store.h"
 #include "solvers/sample.h"
+#include "testing.h"
 
 #define RESULT "result.h5"
 #define POINTS "points.csv"

@@ -1,17 +1,12 @@
 // The result file: what is written reads back, and what fails leaves nothing behind.
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/resource.h>
-
-#include <cmocka.h>
 
 #include "result/pages.h"
 #include "result/reader.h"
 #include "result/result.h"
 #include "scratch.h"
+#include "testing.h"
 
 #define PATH "result.h5"
 

@@ -1,12 +1,8 @@
 // The labels and orders of a study's rows, from errors that are made up.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
 
 #include "analysis/study/table.h"
+
+#include "testing.h"
 
 enum { NUM_LEVELS = 5 };
 
