@@ -3,6 +3,7 @@
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
 #include "mechanics/scalar.h"
+#include "problem/traits.h"
 
 enum { MAX_ROWS = HJ_MAX_AXES + 1 + HJ_MAX_COORDINATES };
 
@@ -25,8 +26,7 @@ static HjFormula GetShellCorrection(const HjDynamics *dynamics) {
   HjGraph graph = problem->graph;
   HjFormula sum = HJ_ZERO, size = HJ_ZERO;
   for (int i = 0; i < dynamics->dim; i++) {
-    const HjFormula slope = problem->scalar.gradient[i];
-    const HjFormula term = HjMul(graph, slope, HjDerivative(graph, problem->scalar.hamiltonian, slope));
+    const HjFormula term = HjMul(graph, problem->scalar.gradient[i], HjProblemGetVelocity(problem, i));
     sum = HjAdd(graph, sum, term);
     size = HjAdd(graph, size, HjAbs(graph, term));
   }
@@ -49,7 +49,7 @@ static void PrepareScalar(HjGuide self) {
                                problem->scalar.gradient);
   self->momenta = HjEvaluatorCreate(problem->graph, count, inputs, dynamics->num_momenta, momenta);
   if (problem->has_time || (!problem->scalar.num_sources && !problem->scalar.num_obstacles)) return;
-  if (problem->scalar.bounds[HJ_LOWER].values || problem->scalar.bounds[HJ_UPPER].values) return;
+  if (HjProblemHasBounds(problem)) return;
   self->shell = HjEvaluatorCreate(problem->graph, count, inputs, 1, (HjFormula[]){GetShellCorrection(dynamics)});
 }
 

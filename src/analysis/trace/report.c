@@ -1,6 +1,7 @@
 #include "analysis/trace/report.h"
 
 #include "io/text.h"
+#include "solvers/boundary.h"
 
 // Largest magnitudes over the rows of all paths. Each conserved quantity adds its change.
 enum { BALANCE, WORK, DRIFT, UNKNOWNS, CONSERVED };
@@ -66,7 +67,7 @@ static void DescribeEvent(HjTraceReport self, const HjPath *path, const HjEvent 
   else APPEND(text, "the path");
   APPEND(text, "%s %s", self->recipe.starts->is_reversed && kind < HJ_EVENT_OUTSIDE ? ", traced back," : "",
          phrases[kind].deed);
-  if (kind == HJ_EVENT_FACE || kind == HJ_EVENT_BOUNDARY) APPEND(text, " %s_%s", name, event->side ? "max" : "min");
+  if (kind == HJ_EVENT_FACE || kind == HJ_EVENT_BOUNDARY) APPEND(text, " %s%s", name, HjSideGetSuffix(event->side));
   if (kind == HJ_EVENT_POLE) APPEND(text, " %s", name);
   APPEND(text, event == &path->fortune.end ? " at t = %.10g" : " near t = %.3g", event->time);
   for (int row = HJ_ROW_COORDINATES; row < self->dynamics->momenta && event == &path->fortune.end; row++)
