@@ -208,6 +208,8 @@ REFUSED = {
     "solve coasting.yaml -o same -json same": "overwrite the result",
     "solve coasting.yaml -options_file slowing.yaml": "slowing.yaml:2",
     "trace coasting.yaml -from x=0 -o path.csv": "with '> FILE'",
+    "solve coasting.yaml -points 9x9": "commas",
+    "solve result.h5": "named like a result",
     "probe result.h5": "POINTS.csv",
     "probe result.h5 points.csv -order 3": "does not apply to probe",
 }

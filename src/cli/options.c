@@ -67,6 +67,8 @@ PetscErrorCode OptionGetCounts(const char *name, int capacity, int counts[], int
   double values[MAX_COUNTS];
   *num_counts = 0;
   PetscCall(OptionGetText(name, &text));
+  if (text && capacity > 1 && strchr(text, 'x') && !text[strspn(text, "0123456789 x")])
+    PetscCall(FailureRefuse("%s %s: separate the numbers with commas", name, text));
   if (text) PetscCall(HjEvaluateList(PETSC_COMM_WORLD, name, text, capacity, values, num_counts));
   for (int i = 0; i < *num_counts; i++) {
     const double nearest = round(values[i]);
