@@ -1,5 +1,6 @@
 #include "meshes/grid.h"
 
+#include "base/guard.h"
 #include "base/memory.h"
 
 // Cutting the last axis shortens the rows that kernels vectorise, and an uncut axis lets sweeps run as a pipeline.
@@ -45,6 +46,7 @@ HjAxis HjGridCoarsenAxis(HjGrid grid, int axis) {
 
 PetscErrorCode HjGridCreate(MPI_Comm comm, int dim, const HjAxis axes[], HjGrid *grid) {
   PetscFunctionBeginUser;
+  PetscCall(HjRequireMemory(comm)); // Formulas have chosen the axes.
   HjGrid self;
   PetscCall(PetscNew(&self));
   PetscCallMPI(MPI_Comm_dup(comm, &self->comm));

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/allocate.h"
 #include "formula/calculus.h"
-#include "formula/memory.h"
 
 enum { NO_POLYNOMIAL = 3, FREE = -1 };
 
@@ -24,9 +24,10 @@ static int Combine(HjOp op, const int degrees[3]) {
 // The degree of a formula in `variables[count]`. `root` gets its outermost square root of them, or HJ_ZERO.
 static int GetDegree(HjGraph graph, HjFormula formula, int count, const HjFormula variables[], HjFormula *root) {
   HjFormula *nodes;
-  int *degrees = HjAllocateOrAbort(HjGraphGetSize(graph), sizeof(int));
-  const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
+  int *degrees = HjAllocate(HjGraphGetSize(graph), sizeof(int));
   *root = HJ_ZERO;
+  if (!degrees) return NO_POLYNOMIAL;
+  const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
   for (int n = 0; n < num_nodes; n++) {
     const HjNode node = HjGraphGetNode(graph, nodes[n]);
     int of_operands[3] = {0};

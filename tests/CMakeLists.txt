@@ -29,6 +29,8 @@ foreach(source IN LISTS test_sources)
   endif()
 endforeach()
 
+target_link_options(test_memory PRIVATE LINKER:--wrap=HjAllocate,--wrap=HjResize)
+
 # This links only if the command needs nothing but what the shared library exports, which is its public header.
 add_executable(command_on_public_interface ../src/cli/main.c)
 target_link_libraries(command_on_public_interface PRIVATE hamjac_cli hamjac)

@@ -1,5 +1,6 @@
 #include "solvers/sources/point.h"
 
+#include "base/guard.h"
 #include "formula/evaluate.h"
 #include "solvers/sources/fit.h"
 
@@ -129,6 +130,7 @@ static PetscErrorCode FindFlaw(const Patch *patch, double *flaw) {
     if (!HjConeExcuses(&patch->cone, ray) && !IsSound(patch, ray))
       *flaw = fmin(*flaw, HjConeGetDistance(&patch->cone, ray->target));
   }
+  PetscCall(HjRequireMemory(patch->site->grid->comm));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, flaw, 1, MPI_DOUBLE, MPI_MIN, patch->site->grid->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -205,6 +207,7 @@ static void Estimate(Patch *patch, bool uses_cone, double inner) {
 
 static PetscErrorCode IsSeeded(const Patch *patch, int *is_seeded) {
   PetscFunctionBeginUser;
+  PetscCall(HjRequireMemory(patch->site->grid->comm));
   PetscCallMPI(MPI_Allreduce(&patch->is_seeded, is_seeded, 1, MPI_INT, MPI_LOR, patch->site->grid->comm));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -280,9 +283,9 @@ static PetscErrorCode AddPatch(HjSite *site, const double point[], HjFront *apex
   PetscCall(PetscArraycpy(apex->q, site->chart ? site->chart->centre : point, site->dim));
   const double radius = ChooseRadius(site);
   Patch patch = {.site = site, .point = point, .cone = HjConeCreate(site, apex, radius)};
-  PetscCall(Fill(&patch, Enlarge(&patch.cone, radius)));
+  const PetscErrorCode status = Fill(&patch, Enlarge(&patch.cone, radius));
   PetscCall(PetscFree(patch.nodes.rays));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(status);
 }
 
 static PetscErrorCode AddPatchInChart(HjSite *site, HjPoleChart *chart, const double point[], HjFront *apex) {

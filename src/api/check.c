@@ -4,6 +4,7 @@
 #include "analysis/geometry/carry.h"
 #include "analysis/geometry/fields.h"
 #include "analysis/geometry/report.h"
+#include "base/guard.h"
 #include "field/field.h"
 
 /// A system, from a problem file or from a result.
@@ -94,7 +95,9 @@ static PetscErrorCode Run(Check *check, const char *path) {
   if (check->morphism) HjMorphismDecide(check->morphism);
   check->listing = HjListFormulas(check->findings, &check->place);
   const HjCheckReport report = {check->findings, check->morphism, &check->place, &check->listing, MPI_Wtime() - start};
+  PetscCall(HjRequireMemory(check->comm));
   if (request->report) PetscCall(HjCheckReportPrint(&report, request->report));
+  PetscCall(HjRequireMemory(check->comm));
   if (request->fields) PetscCall(HjStoreFindings(check->findings, request->fields, request->options, request->report));
   if (request->summary) PetscCall(HjCheckReportWriteSummary(&report, request->summary));
   if (request->carried) PetscCall(Carry(check));
@@ -116,7 +119,7 @@ PetscErrorCode HjCheckProblem(MPI_Comm comm, const char *path, const HjCheckRequ
                               HjCheckVerdicts *verdicts) {
   PetscFunctionBeginUser;
   Check check = {.comm = comm, .request = request};
-  const PetscErrorCode status = Run(&check, path);
+  const PetscErrorCode status = HjGuard(comm, Run(&check, path));
   if (!status && verdicts) *verdicts = GetVerdicts(&check);
   HjArenaDestroy(&check.listing.arena);
   free(check.morphism);

@@ -1,15 +1,19 @@
 #include "api/method.h"
 
+#include "base/guard.h"
+
 PetscErrorCode HjMethodCreate(MPI_Comm comm, HjProblem problem, const HjSettings *settings, HjMethod *method) {
   PetscFunctionBeginUser;
   if (HjSettingsAreStepped(problem, settings)) {
     PetscCall(HjEvolutionCreate(comm, problem, settings, &method->evolution));
     method->solution = HjEvolutionGetSolution(method->evolution);
-    PetscFunctionReturn(PETSC_SUCCESS);
+  } else {
+    PetscCall(HjSteadyCreate(comm, problem, settings, &method->steady));
+    method->solution = HjSteadyGetSolution(method->steady);
   }
-  PetscCall(HjSteadyCreate(comm, problem, settings, &method->steady));
-  method->solution = HjSteadyGetSolution(method->steady);
-  PetscFunctionReturn(PETSC_SUCCESS);
+  const PetscErrorCode status = HjRequireMemory(comm);
+  if (status) PetscCall(HjMethodDestroy(method));
+  PetscFunctionReturn(status);
 }
 
 PetscErrorCode HjMethodDestroy(HjMethod *method) {

@@ -1,5 +1,6 @@
 #include "analysis/plot/paths.h"
 #include "analysis/plot/slice.h"
+#include "base/guard.h"
 #include "hamjac.h"
 #include "io/text.h"
 
@@ -90,7 +91,7 @@ static PetscErrorCode Draw(HjSketch *sketch, const char *figure_path, FILE *warn
 PetscErrorCode HjPlot(MPI_Comm comm, const HjPlotRequest *request, const char *figure_path, FILE *warnings) {
   PetscFunctionBeginUser;
   HjSketch sketch = {.comm = comm, .request = request};
-  const PetscErrorCode outcome = Draw(&sketch, figure_path, warnings);
+  const PetscErrorCode outcome = HjGuard(comm, Draw(&sketch, figure_path, warnings));
   HjArenaDestroy(&sketch.arena);
   PetscCall(HjStoredClose(&sketch.stored));
   PetscFunctionReturn(outcome);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/guard.h"
 #include "field/field.h"
 #include "io/file.h"
 #include "result/result.h"
@@ -71,9 +72,8 @@ PetscErrorCode HjSolverSetCheckpoints(HjSolver solver, const char *directory, FI
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjSolverReadCheckpoint(HjSolver solver, const char *directory, FILE *warnings) {
+static PetscErrorCode ReadCheckpoint(HjSolver solver, const char *directory, FILE *warnings) {
   PetscFunctionBeginUser;
-  HjSolverRequire(solver, !solver->problem && !solver->checkpoints, "once, in place of HjSolverReadProblem()");
   const double began = MPI_Wtime();
   PetscCall(Open(solver, directory, true, warnings));
   const HjRecord *record = &solver->checkpoints->found_record;
@@ -85,6 +85,11 @@ PetscErrorCode HjSolverReadCheckpoint(HjSolver solver, const char *directory, FI
   if (!solver->options) PetscCall(PetscStrallocpy(record->options, &solver->options));
   solver->setup_seconds += MPI_Wtime() - began;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolverReadCheckpoint(HjSolver solver, const char *directory, FILE *warnings) {
+  HjSolverRequire(solver, !solver->problem && !solver->checkpoints, "once, in place of HjSolverReadProblem()");
+  return HjGuard(solver->comm, ReadCheckpoint(solver, directory, warnings));
 }
 
 PetscErrorCode HjSolverSetSchedule(HjSolver solver, const HjSchedule *schedule) {

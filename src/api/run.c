@@ -1,5 +1,6 @@
 // The run of a solver that is set up: solving, storing, and telling how it ended.
 #include "api/restart.h"
+#include "base/guard.h"
 #include "result/layout.h"
 #include "solvers/sample.h"
 
@@ -75,6 +76,7 @@ static PetscErrorCode Solve(HjSolver solver) {
   if (progress) PetscCall(PrintTask(solver, progress));
   PetscCall(solver->checkpoints ? HjRestartSolve(solver)
                                 : HjMethodSolve(&solver->method, StoreSnapshot, solver->store));
+  PetscCall(HjRequireMemory(solver->comm));
   solver->is_solved = !HjSolverIsStopped(solver);
   if (!solver->is_solved) solver->status = HJ_STATUS_STOPPED;
   if (progress) PetscCall(solver->is_solved ? PrintOutcome(solver, progress) : PrintStop(solver, progress));
@@ -114,7 +116,8 @@ PetscErrorCode HjSolverSolve(HjSolver solver) {
   PetscFunctionBeginUser;
   HjSolverRequire(solver, solver->method.solution && !solver->is_solved && !HjSolverIsStopped(solver),
                   "once, after HjSolverSetUp()");
-  PetscCall(solver->method.solution->caustic.is_found ? SolveShortOfCaustic(solver) : Solve(solver));
+  PetscCall(
+      HjGuard(solver->comm, solver->method.solution->caustic.is_found ? SolveShortOfCaustic(solver) : Solve(solver)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -129,7 +132,7 @@ static void DescribeValidPart(HjProblem problem, const HjSolution *solution, cha
 PetscErrorCode HjSolverFinish(HjSolver solver) {
   PetscFunctionBeginUser;
   HjSolverRequire(solver, solver->is_solved, "after HjSolverSolve() has succeeded without a stop");
-  if (solver->store) PetscCall(HjStorePublish(solver->store));
+  if (solver->store) PetscCall(HjGuard(solver->comm, HjStorePublish(solver->store)));
   PetscCall(HjStoreDestroy(&solver->store));
   if (solver->method.solution->caustic.is_found) {
     char part[PART_SIZE];

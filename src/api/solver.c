@@ -1,6 +1,7 @@
 #include "api/solver.h"
 
 #include "api/restart.h"
+#include "base/guard.h"
 #include "base/options.h"
 #include "kernel/kernel.h"
 #include "result/xdmf.h"
@@ -42,7 +43,7 @@ PetscErrorCode HjSolverReadProblem(HjSolver solver, const char *path, const char
   HjSolverRequire(solver, !solver->problem, "only once");
   const double began = MPI_Wtime();
   PetscCall(HjPushStage("Read"));
-  const PetscErrorCode code = HjProblemRead(solver->comm, path, parameters, &solver->problem);
+  const PetscErrorCode code = HjGuard(solver->comm, HjProblemRead(solver->comm, path, parameters, &solver->problem));
   PetscCall(PetscLogStagePop());
   PetscCall(code);
   solver->setup_seconds += MPI_Wtime() - began;
@@ -132,13 +133,12 @@ PetscErrorCode HjSolverGetMethod(HjSolver solver, HjSolverMethod *method) {
 PetscErrorCode HjSolverPrintPlan(HjSolver solver, int num_ranks, PetscViewer viewer) {
   PetscFunctionBeginUser;
   HjSolverRequire(solver, solver->problem, "after HjSolverReadProblem()");
-  PetscCall(HjPlanPrint(solver->comm, solver->problem, &solver->settings, num_ranks, viewer));
+  PetscCall(HjGuard(solver->comm, HjPlanPrint(solver->comm, solver->problem, &solver->settings, num_ranks, viewer)));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjSolverCompile(HjSolver solver) {
+static PetscErrorCode Compile(HjSolver solver) {
   PetscFunctionBeginUser;
-  HjSolverRequire(solver, solver->problem, "after HjSolverReadProblem()");
   HjSettings settings = solver->settings;
   HjMethod method = {0};
   settings.is_rehearsal = true;
@@ -148,6 +148,11 @@ PetscErrorCode HjSolverCompile(HjSolver solver) {
   PetscCall(code);
   PetscCall(HjMethodDestroy(&method));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolverCompile(HjSolver solver) {
+  HjSolverRequire(solver, solver->problem, "after HjSolverReadProblem()");
+  return HjGuard(solver->comm, Compile(solver));
 }
 
 // What the solve reads and writes. A checkpoint has taken the place of the guess, whose file may be gone by now.
@@ -167,9 +172,8 @@ static PetscErrorCode SetUpFiles(HjSolver solver) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjSolverSetUp(HjSolver solver) {
+static PetscErrorCode SetUp(HjSolver solver) {
   PetscFunctionBeginUser;
-  HjSolverRequire(solver, solver->problem && !solver->method.solution, "once, after HjSolverReadProblem()");
   const double began = MPI_Wtime();
   PetscCall(HjPlanCheck(solver->comm, solver->problem, &solver->settings));
   if (solver->checkpoints) PetscCall(HjRestartSetUp(solver));
@@ -179,4 +183,9 @@ PetscErrorCode HjSolverSetUp(HjSolver solver) {
   solver->setup_seconds += MPI_Wtime() - began;
   PetscCall(SetUpFiles(solver));
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjSolverSetUp(HjSolver solver) {
+  HjSolverRequire(solver, solver->problem && !solver->method.solution, "once, after HjSolverReadProblem()");
+  return HjGuard(solver->comm, SetUp(solver));
 }

@@ -4,6 +4,7 @@
 #include "analysis/study/pacing.h"
 #include "analysis/study/report.h"
 #include "api/summary.h"
+#include "base/guard.h"
 #include "formula/scan.h"
 #include "result/layout.h"
 #include "solve/plan.h"
@@ -81,7 +82,7 @@ PetscErrorCode HjStudyExclude(HjStudy study, const char *formulas) {
     char *end = item + HjScanItem(item);
     next = *end ? end + 1 : NULL;
     *end = '\0';
-    code = ExcludeOne(study, item);
+    code = HjGuard(study->solver->comm, ExcludeOne(study, item));
   }
   PetscCall(PetscFree(copy));
   PetscFunctionReturn(code);
@@ -288,10 +289,9 @@ static PetscErrorCode StepAllLevels(HjStudy self) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjStudySetUp(HjStudy study) {
+static PetscErrorCode SetUp(HjStudy study) {
   PetscFunctionBeginUser;
   HjSolver solver = study->solver;
-  HjSolverRequire(solver, !study->meter && !study->ready.solution, "once");
   PetscCheck(!solver->settings.snapshots, solver->comm, HJ_ERROR_INPUT,
              "-snapshots does not apply to a study, which measures a run at the end of its time; leave it out");
   const int finest = study->table.num_levels - 1;
@@ -308,12 +308,17 @@ PetscErrorCode HjStudySetUp(HjStudy study) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjStudyRun(HjStudy study) {
+PetscErrorCode HjStudySetUp(HjStudy study) {
+  HjSolver solver = study->solver;
+  HjSolverRequire(solver, !study->meter && !study->ready.solution, "once");
+  return HjGuard(solver->comm, SetUp(study));
+}
+
+static PetscErrorCode Run(HjStudy study) {
   PetscFunctionBeginUser;
   HjSolver solver = study->solver;
   HjStudyTable *table = &study->table;
   PetscViewer progress = solver->settings.progress;
-  HjSolverRequire(solver, study->meter && study->ready.solution, "once, after HjStudySetUp()");
   if (progress)
     PetscCall(PetscViewerASCIIPrintf(progress, "Studying %s at order %d on %d levels\n", solver->problem->path,
                                      table->order, table->num_levels));
@@ -327,6 +332,12 @@ PetscErrorCode HjStudyRun(HjStudy study) {
   if (study->folder) PetscCall(HjStudyFilesWrite(solver->comm, study->folder, table, true));
   if (!status) study->status = HJ_STATUS_SOLVED;
   PetscFunctionReturn(status);
+}
+
+PetscErrorCode HjStudyRun(HjStudy study) {
+  HjSolver solver = study->solver;
+  HjSolverRequire(solver, study->meter && study->ready.solution, "once, after HjStudySetUp()");
+  return HjGuard(solver->comm, Run(study));
 }
 
 PetscErrorCode HjStudyGetErrors(HjStudy study, int unknown, int level, double errors[3], double orders[3]) {

@@ -1,5 +1,6 @@
 // Help with text that a user has typed.
 #include "base/error.h"
+#include "base/guard.h"
 #include "formula/evaluate.h"
 #include "formula/parse.h"
 #include "formula/scan.h"
@@ -14,8 +15,8 @@ static PetscErrorCode EvaluateItem(MPI_Comm comm, const char *label, const char 
   PetscCall(PetscArraycpy(item, start, length));
   HjGraph graph = HjGraphCreate();
   HjFormula formula;
-  HjParseError error;
-  const bool is_formula = HjParse(graph, item, NULL, NULL, &formula, &error);
+  HjParseError error = {0};
+  const bool is_formula = graph && HjParse(graph, item, NULL, NULL, &formula, &error);
   if (is_formula) *value = HjEvaluateConstant(graph, formula);
   HjGraphDestroy(&graph);
   PetscCall(PetscFree(item));
@@ -32,7 +33,7 @@ PetscErrorCode HjEvaluateList(MPI_Comm comm, const char *label, const char *text
     PetscCheck(*count < capacity, comm, HJ_ERROR_INPUT, "%s %s: too many values; give at most %d", label, text,
                capacity);
     const size_t length = HjScanItem(next);
-    PetscCall(EvaluateItem(comm, label, text, next, length, &values[(*count)++]));
+    PetscCall(HjGuard(PETSC_COMM_SELF, EvaluateItem(comm, label, text, next, length, &values[(*count)++])));
     next += length;
   } while (*next++ == ',');
   PetscFunctionReturn(PETSC_SUCCESS);

@@ -1,5 +1,7 @@
 #include "analysis/trace/trace.h"
 
+#include "base/guard.h"
+
 PetscErrorCode HjTrace(MPI_Comm comm, const char *path, const HjTraceOptions *options, FILE *table, FILE *report) {
-  return HjTraceRun(comm, path, options, table, report);
+  return HjGuard(comm, HjTraceRun(comm, path, options, table, report));
 }

@@ -1,12 +1,14 @@
 #include "base/error.h"
 
+#include "base/guard.h"
+
 PetscErrorCode HjErrorShare(MPI_Comm comm, PetscErrorCode code, const char *message) {
   PetscFunctionBeginUser;
   int rank, size;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));
   PetscCallMPI(MPI_Comm_size(comm, &size));
   int speaker = message[0] ? rank : size;
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &speaker, 1, MPI_INT, MPI_MIN, comm));
+  PetscCall(HjMeet(comm, &speaker));
   if (speaker == size) PetscFunctionReturn(PETSC_SUCCESS);
 
   char shared[HJ_MESSAGE_SIZE];

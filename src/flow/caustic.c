@@ -1,5 +1,6 @@
 #include "flow/caustic.h"
 
+#include "base/guard.h"
 #include "flow/jumps.h"
 #include "flow/tracers.h"
 #include "formula/calculus.h"
@@ -118,6 +119,7 @@ static PetscErrorCode Deal(Search *search, int count, PetscErrorCode (*work)(con
   for (int i = 0; i < count; i++)
     if (i % size == rank) PetscCall(work(search, i, &search->findings[i]));
     else PetscCall(PetscMemzero(&search->findings[i], sizeof(HjFinding)));
+  PetscCall(HjRequireMemory(search->comm));
   PetscCallMPI(
       MPI_Allreduce(MPI_IN_PLACE, search->findings, count * (int)sizeof(HjFinding), MPI_BYTE, MPI_BOR, search->comm));
   SortWorstFirst(search->num_findings, search->findings);

@@ -4,24 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/allocate.h"
 #include "formula/lookup.h"
-#include "formula/memory.h"
 
 void HjRewrite(HjGraph graph, HjRewriteFn *rule, const void *context, int count, const HjFormula formulas[],
                HjFormula results[]) {
-  if (HjGraphIsExhausted(graph)) {
-    for (int i = 0; i < count; i++) results[i] = HjNumber(graph, NAN);
-    return;
-  }
-  HjFormula *nodes, *image = HjResizeOrAbort(NULL, HjGraphGetSize(graph), sizeof(HjFormula));
-  const int num_nodes = HjGraphSchedule(graph, count, formulas, NULL, &nodes);
+  HjFormula *nodes = NULL;
+  HjFormula *image = HjGraphIsExhausted(graph) ? NULL : HjResize(NULL, HjGraphGetSize(graph), sizeof(HjFormula));
+  const int num_nodes = image ? HjGraphSchedule(graph, count, formulas, NULL, &nodes) : 0;
   for (int n = 0; n < num_nodes; n++) {
     const HjNode node = HjGraphGetNode(graph, nodes[n]);
     HjFormula operands[3] = {HJ_ZERO, HJ_ZERO, HJ_ZERO};
     for (int i = 0; i < HjOpGetArity(node.op); i++) operands[i] = image[node.operands[i]];
     image[nodes[n]] = rule(graph, nodes[n], operands, context);
   }
-  for (int i = 0; i < count; i++) results[i] = image[formulas[i]];
+  for (int i = 0; i < count; i++) results[i] = num_nodes ? image[formulas[i]] : HjNumber(graph, NAN);
   free(nodes);
   free(image);
 }
@@ -58,7 +55,7 @@ static HjFormula DifferentiateUnary(HjGraph graph, HjOp op, HjFormula f, HjFormu
   case HJ_OP_LAMBERTW:
   case HJ_OP_LAMBERTW_LOWER:
     return Ratio(graph, da, HjMul(graph, HjUnary(graph, HJ_OP_EXP, f), HjAdd(graph, HJ_ONE, f)));
-  default: abort();
+  default: return HjNumber(graph, NAN); // An operation with another number of operands.
   }
 }
 
@@ -109,7 +106,7 @@ static HjFormula DifferentiateBinary(HjGraph graph, HjOp op, HjFormula f, HjForm
   case HJ_OP_EQUAL: return HJ_ZERO;
   case HJ_OP_LIST: return HjBinary(graph, op, da, db);
   case HJ_OP_LOOKUP: return DifferentiateLookup(graph, f, db);
-  default: abort();
+  default: return HjNumber(graph, NAN); // An operation with another number of operands.
   }
 }
 

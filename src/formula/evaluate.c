@@ -1,11 +1,12 @@
 #include "formula/evaluate.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/allocate.h"
 #include "formula/lookup.h"
-#include "formula/memory.h"
 #include "formula/operations.h"
 
 /// Points per block: enough to hide the dispatch, few enough for the slots to stay in the first-level cache.
@@ -25,6 +26,17 @@ struct HjEvaluator_ {
   int *output_slots;
   double (*slots)[BLOCK]; ///< The inputs come first.
 };
+
+// Without memory for an evaluator, its handle is an odd number that says how many outputs to fill with NaN.
+static HjEvaluator MakeStandIn(int num_outputs) {
+  return (HjEvaluator)(2 * (uintptr_t)num_outputs + 1); // NOLINT(performance-no-int-to-ptr)
+}
+static bool IsStandIn(HjEvaluator self) { return (uintptr_t)self % 2; }
+static int CountOutputs(HjEvaluator stand_in) { return (int)((uintptr_t)stand_in / 2); }
+
+static void FillWithNaN(size_t count, double values[]) {
+  for (size_t i = 0; i < count; i++) values[i] = NAN;
+}
 
 /// What is known of a node while an evaluator is prepared.
 typedef struct {
@@ -73,8 +85,8 @@ static void FoldConstants(HjGraph graph, int num_nodes, const HjFormula nodes[],
 
 /// Give every varying node an instruction, whose slot is used again once its last reader has run.
 static void WriteInstructions(HjEvaluator self, HjGraph graph, int num_nodes, const HjFormula nodes[], Plan plans[]) {
-  int num_spare = 0, *spare = HjAllocateOrAbort(num_nodes, sizeof(int));
-  for (int n = 0; n < num_nodes; n++) {
+  int num_spare = 0, *spare = HjAllocate(num_nodes, sizeof(int));
+  for (int n = 0; n < num_nodes && spare; n++) {
     Plan *plan = &plans[nodes[n]];
     if (!plan->is_varying || plan->has_slot) continue;
     plan->has_slot = true;
@@ -91,20 +103,11 @@ static void WriteInstructions(HjEvaluator self, HjGraph graph, int num_nodes, co
   free(spare);
 }
 
-HjEvaluator HjEvaluatorCreate(HjGraph graph, int num_inputs, const HjFormula inputs[], int num_outputs,
-                              const HjFormula outputs[]) {
-  HjFormula *nodes;
-  const int num_nodes = HjGraphSchedule(graph, num_outputs, outputs, NULL, &nodes);
-  HjEvaluator self = HjAllocateOrAbort(1, sizeof(struct HjEvaluator_));
-  self->num_inputs = self->num_slots = num_inputs;
-  self->num_outputs = num_outputs;
-  self->instructions = HjAllocateOrAbort(num_nodes, sizeof(Instruction));
-  self->output_slots = HjAllocateOrAbort(num_outputs, sizeof(int));
-
-  Plan *plans = HjResizeOrAbort(NULL, HjGraphGetSize(graph), sizeof(Plan));
+static void Prepare(HjEvaluator self, HjGraph graph, const HjFormula inputs[], const HjFormula outputs[], int num_nodes,
+                    const HjFormula nodes[], Plan plans[]) {
   for (int n = 0; n < num_nodes; n++) plans[nodes[n]] = (Plan){.is_varying = false};
-  for (int i = 0; i < num_inputs; i++) plans[inputs[i]] = (Plan){.is_varying = true, .has_slot = true, .slot = i};
-  for (int i = 0; i < num_outputs; i++) plans[outputs[i]].num_readers++;
+  for (int i = 0; i < self->num_inputs; i++) plans[inputs[i]] = (Plan){.is_varying = true, .has_slot = true, .slot = i};
+  for (int i = 0; i < self->num_outputs; i++) plans[outputs[i]].num_readers++;
   FoldConstants(graph, num_nodes, nodes, plans);
   for (int n = 0; n < num_nodes; n++) {
     Plan *plan = &plans[nodes[n]];
@@ -113,26 +116,43 @@ HjEvaluator HjEvaluatorCreate(HjGraph graph, int num_inputs, const HjFormula inp
     plan->slot = self->num_slots++;
   }
   WriteInstructions(self, graph, num_nodes, nodes, plans);
-  for (int i = 0; i < num_outputs; i++) self->output_slots[i] = plans[outputs[i]].slot;
+  for (int i = 0; i < self->num_outputs; i++) self->output_slots[i] = plans[outputs[i]].slot;
 
-  self->slots = HjAllocateOrAbort(self->num_slots, sizeof *self->slots);
-  for (int n = 0; n < num_nodes; n++) {
+  self->slots = HjAllocate(self->num_slots, sizeof *self->slots);
+  for (int n = 0; n < num_nodes && self->slots; n++) {
     const Plan *plan = &plans[nodes[n]];
     if (plan->is_varying || !plan->has_slot) continue;
     for (int i = 0; i < BLOCK; i++) self->slots[plan->slot][i] = plan->value;
   }
+}
+
+HjEvaluator HjEvaluatorCreate(HjGraph graph, int num_inputs, const HjFormula inputs[], int num_outputs,
+                              const HjFormula outputs[]) {
+  HjEvaluator self = HjAllocate(1, sizeof(struct HjEvaluator_));
+  if (!self) return MakeStandIn(num_outputs);
+  HjFormula *nodes;
+  const int num_nodes = HjGraphSchedule(graph, num_outputs, outputs, NULL, &nodes);
+  self->num_inputs = self->num_slots = num_inputs;
+  self->num_outputs = num_outputs;
+  self->instructions = HjAllocate(num_nodes, sizeof(Instruction));
+  self->output_slots = HjAllocate(num_outputs, sizeof(int));
+  Plan *plans = HjResize(NULL, HjGraphGetSize(graph), sizeof(Plan));
+  if (plans) Prepare(self, graph, inputs, outputs, num_nodes, nodes, plans);
   free(plans);
   free(nodes);
-  return self;
+  if (self->slots) return self;
+  HjEvaluatorDestroy(&self);
+  return MakeStandIn(num_outputs);
 }
 
 void HjEvaluatorDestroy(HjEvaluator *evaluator) {
-  if (!*evaluator) return;
-  free((*evaluator)->instructions);
-  free((*evaluator)->output_slots);
-  free((*evaluator)->slots);
-  free(*evaluator);
+  HjEvaluator self = *evaluator;
   *evaluator = NULL;
+  if (!self || IsStandIn(self)) return;
+  free(self->instructions);
+  free(self->output_slots);
+  free(self->slots);
+  free(self);
 }
 
 static void LookUp(HjEvaluator self, const Instruction *instruction, int count) {
@@ -154,6 +174,10 @@ static void RunBlock(HjEvaluator self, int count) {
 }
 
 void HjEvaluatorRun(HjEvaluator evaluator, size_t count, const double *const inputs[], double *const outputs[]) {
+  if (IsStandIn(evaluator)) {
+    for (int i = 0; i < CountOutputs(evaluator); i++) FillWithNaN(count, outputs[i]);
+    return;
+  }
   for (size_t start = 0; start < count; start += BLOCK) {
     const size_t length = count - start < BLOCK ? count - start : BLOCK, bytes = length * sizeof(double);
     for (int i = 0; i < evaluator->num_inputs; i++) memcpy(evaluator->slots[i], inputs[i] + start, bytes);
@@ -164,6 +188,10 @@ void HjEvaluatorRun(HjEvaluator evaluator, size_t count, const double *const inp
 }
 
 void HjEvaluatorRunAt(HjEvaluator evaluator, const double inputs[], double outputs[]) {
+  if (IsStandIn(evaluator)) {
+    FillWithNaN(CountOutputs(evaluator), outputs);
+    return;
+  }
   for (int i = 0; i < evaluator->num_inputs; i++) evaluator->slots[i][0] = inputs[i];
   RunBlock(evaluator, 1);
   for (int i = 0; i < evaluator->num_outputs; i++) outputs[i] = evaluator->slots[evaluator->output_slots[i]][0];
@@ -175,6 +203,10 @@ void HjEvaluateOnGrid(HjGraph graph, int dim, const HjFormula axes[], const int 
   const int last = dim - 1;
   size_t num_rows = 1;
   for (int axis = 0; axis < last; axis++) num_rows *= (size_t)count[axis];
+  if (IsStandIn(evaluator)) {
+    FillWithNaN(num_rows * (size_t)count[last], values);
+    return;
+  }
   for (size_t row = 0; row < num_rows; row++)
     for (int start = 0; start < count[last]; start += BLOCK) {
       const int length = count[last] - start < BLOCK ? count[last] - start : BLOCK;
@@ -193,7 +225,8 @@ void HjEvaluateOnGrid(HjGraph graph, int dim, const HjFormula axes[], const int 
 
 double HjEvaluateConstant(HjGraph graph, HjFormula formula) {
   HjEvaluator evaluator = HjEvaluatorCreate(graph, 0, NULL, 1, &formula);
-  const double value = evaluator->slots[evaluator->output_slots[0]][0];
+  double value = NAN;
+  HjEvaluatorRunAt(evaluator, &value, &value); // It has no input.
   HjEvaluatorDestroy(&evaluator);
   return value;
 }

@@ -8,6 +8,7 @@
 typedef struct HjEvaluator_ *HjEvaluator;
 
 /// Prepare `outputs[num_outputs]` as functions of the variables `inputs[num_inputs]`. Any other variable is NaN.
+/// If memory runs out, every output is NaN.
 HjEvaluator HjEvaluatorCreate(HjGraph graph, int num_inputs, const HjFormula inputs[], int num_outputs,
                               const HjFormula outputs[]);
 void HjEvaluatorDestroy(HjEvaluator *evaluator);

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/allocate.h"
 #include "formula/intern.h"
 #include "formula/lookup.h"
-#include "formula/memory.h"
 
 enum { INITIAL_CAPACITY = 256, NO_NODE = -1, NOT_A_NUMBER = 2 };
 
@@ -51,18 +51,22 @@ static void AddToBucket(HjGraph graph, HjFormula formula) {
   *bucket = formula;
 }
 
-static void Reserve(HjGraph graph, int capacity) {
+static bool Reserve(HjGraph graph, int capacity) {
+  Entry *entries = HjResize(graph->entries, capacity, sizeof(Entry));
+  if (entries) graph->entries = entries;
+  HjFormula *buckets = HjResize(graph->buckets, capacity, sizeof(HjFormula));
+  if (!buckets) return false;
+  graph->buckets = buckets;
   graph->capacity = capacity;
-  graph->entries = HjResizeOrAbort(graph->entries, capacity, sizeof(Entry));
-  graph->buckets = HjResizeOrAbort(graph->buckets, capacity, sizeof(HjFormula));
   for (int i = 0; i < capacity; i++) graph->buckets[i] = NO_NODE;
   for (HjFormula formula = 0; formula < graph->size; formula++) AddToBucket(graph, formula);
+  return true;
 }
 
 static HjFormula Append(HjGraph graph, HjNode node) {
   if (graph->size >= graph->max_size) graph->steps_left = -1;
   if (HjGraphIsExhausted(graph)) return NOT_A_NUMBER;
-  if (graph->size == graph->capacity) Reserve(graph, 2 * graph->capacity);
+  if (graph->size == graph->capacity && !Reserve(graph, 2 * graph->capacity)) return NOT_A_NUMBER;
   uint64_t shape = Mix(0, node.op);
   if (node.op == HJ_OP_NUMBER) shape = Mix(shape, BitsOf(node.value));
   for (int i = 0; i < HjOpGetArity(node.op); i++) shape = Mix(shape, graph->entries[node.operands[i]].shape);
@@ -83,8 +87,11 @@ static HjFormula FindOrAppend(HjGraph graph, HjNode node) {
 }
 
 HjGraph HjGraphCreate(void) {
-  HjGraph graph = HjAllocateOrAbort(1, sizeof(struct HjGraph_));
-  Reserve(graph, INITIAL_CAPACITY);
+  HjGraph graph = HjAllocate(1, sizeof(struct HjGraph_));
+  if (!graph || !Reserve(graph, INITIAL_CAPACITY)) {
+    HjGraphDestroy(&graph);
+    return NULL;
+  }
   HjGraphSetLimits(graph, 0, 0);
   HjNumber(graph, 0);   // HJ_ZERO
   HjNumber(graph, 1);   // HJ_ONE
@@ -106,7 +113,7 @@ void HjGraphSetLimits(HjGraph graph, int num_nodes, long long num_steps) {
   graph->steps_left = num_steps ? num_steps : LLONG_MAX;
 }
 
-bool HjGraphIsExhausted(HjGraph graph) { return graph->steps_left < 0; }
+bool HjGraphIsExhausted(HjGraph graph) { return graph->steps_left < 0 || HjIsOutOfMemory(); }
 
 bool HjGraphSpend(HjGraph graph, long long num_steps) {
   if (graph->steps_left >= 0) graph->steps_left -= num_steps;
@@ -118,7 +125,9 @@ int HjGraphGetSize(HjGraph graph) { return graph->size; }
 HjNode HjGraphGetNode(HjGraph graph, HjFormula formula) { return graph->entries[formula].node; }
 
 int HjGraphAddOracle(HjGraph graph, HjOracle oracle) {
-  graph->oracles = HjResizeOrAbort(graph->oracles, graph->num_oracles + 1, sizeof oracle);
+  HjOracle *oracles = HjResize(graph->oracles, graph->num_oracles + 1, sizeof oracle);
+  if (!oracles) return graph->num_oracles; // No lookup of it can be made any more.
+  graph->oracles = oracles;
   graph->oracles[graph->num_oracles] = oracle;
   return graph->num_oracles++;
 }
@@ -134,10 +143,10 @@ static bool IsListed(HjGraph graph, HjFormula formula, int count, const HjFormul
 }
 
 int HjGraphSchedule(HjGraph graph, int num_roots, const HjFormula roots[], const bool is_leaf[], HjFormula **nodes) {
-  *nodes = HjResizeOrAbort(NULL, graph->size, sizeof(HjFormula));
-  HjFormula *path = HjResizeOrAbort(NULL, graph->size, sizeof(HjFormula));
+  *nodes = HjResize(NULL, graph->size, sizeof(HjFormula));
+  HjFormula *path = HjResize(NULL, graph->size, sizeof(HjFormula));
   int count = 0;
-  for (int root = 0; root < num_roots; root++) {
+  for (int root = 0; root < num_roots && *nodes && path; root++) {
     int depth = 0;
     if (!IsListed(graph, roots[root], count, *nodes)) path[depth++] = roots[root];
     while (depth > 0) {

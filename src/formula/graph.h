@@ -62,7 +62,7 @@ typedef struct {
   double value; ///< Of a number or a parameter.
 } HjNode;
 
-/// Like every function of this folder, it aborts when memory runs out. Release with HjGraphDestroy().
+/// NULL if memory runs out. Release with HjGraphDestroy().
 HjGraph HjGraphCreate(void);
 void HjGraphDestroy(HjGraph *graph);
 int HjGraphGetSize(HjGraph graph);
@@ -71,6 +71,7 @@ int HjOpGetArity(HjOp op);
 
 /// Allow only so many more nodes and steps of work; 0 lifts a limit. A step is about one visit to a node. Beyond either
 /// the graph is exhausted: every call returns at once, and every new formula is NaN. Setting limits ends that state.
+/// Every graph is also exhausted while HjIsOutOfMemory().
 void HjGraphSetLimits(HjGraph graph, int num_nodes, long long num_steps);
 bool HjGraphIsExhausted(HjGraph graph);
 
@@ -79,7 +80,7 @@ bool HjGraphSpend(HjGraph graph, long long num_steps);
 
 /// List the nodes that `roots[num_roots]` need, each once and after its operands, and return how many there are. The
 /// order depends on the structure of the formulas and not on when their nodes were made. `is_leaf` is NULL, or marks
-/// by index the nodes whose operands are not wanted. Release `*nodes` with free().
+/// by index the nodes whose operands are not wanted. Release `*nodes` with free(). Without memory it lists none.
 int HjGraphSchedule(HjGraph graph, int num_roots, const HjFormula roots[], const bool is_leaf[], HjFormula **nodes);
 
 HjFormula HjNumber(HjGraph graph, double value);

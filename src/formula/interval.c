@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/allocate.h"
 #include "formula/calculus.h"
-#include "formula/memory.h"
 
 static HjFormula Low(HjGraph graph, HjInterval a) { return HjSub(graph, a.centre, a.radius); }
 static HjFormula High(HjGraph graph, HjInterval a) { return HjAdd(graph, a.centre, a.radius); }
@@ -109,8 +109,8 @@ bool HjEnclose(HjGraph graph, HjFormula formula, int count, const HjFormula vari
                HjInterval *enclosure) {
   HjFormula *nodes;
   const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
-  HjInterval *intervals = HjAllocateOrAbort(formula + 1, sizeof *intervals);
-  bool is_bounded = true;
+  HjInterval *intervals = HjAllocate(formula + 1, sizeof *intervals);
+  bool is_bounded = intervals;
   for (int n = 0; n < num_nodes && is_bounded; n++) {
     const HjNode node = HjGraphGetNode(graph, nodes[n]);
     HjInterval operands[3] = {0}, *result = &intervals[nodes[n]];
@@ -126,7 +126,7 @@ bool HjEnclose(HjGraph graph, HjFormula formula, int count, const HjFormula vari
       if (variables[k] == nodes[n]) *result = ranges[k];
     if (has_radius) is_bounded = EncloseOperation(graph, node, result->centre, operands, result);
   }
-  *enclosure = intervals[formula];
+  *enclosure = intervals ? intervals[formula] : (HjInterval){formula, HJ_ZERO};
   free(intervals);
   free(nodes);
   return is_bounded;

@@ -1,7 +1,6 @@
 #include "formula/operations.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "formula/lambert.h"
 
@@ -56,10 +55,9 @@ void HjOpApply(HjOp op, int count, const double *a, const double *b, const doubl
     POINTWISE(HJ_OP_LESS_EQUAL, a[i] <= b[i]);
     POINTWISE(HJ_OP_EQUAL, a[i] == b[i]);
     POINTWISE(HJ_OP_IF, a[i] != 0 ? b[i] : c[i]);
-  case HJ_OP_LIST:
+  case HJ_OP_LIST: // These have no value that their operands would give.
   case HJ_OP_LOOKUP:
   case HJ_OP_NUMBER:
-  case HJ_OP_PARAMETER:
-  case HJ_OP_VARIABLE: abort();
+  case HJ_OP_PARAMETER: POINTWISE(HJ_OP_VARIABLE, NAN);
   }
 }

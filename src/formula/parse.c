@@ -13,9 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/allocate.h"
 #include "formula/builtins.h"
 #include "formula/calculus.h"
-#include "formula/memory.h"
 #include "formula/scan.h"
 
 // NOLINTBEGIN(misc-no-recursion)
@@ -150,7 +150,9 @@ static bool ParseAfterName(Parser *parser, const char *name, const char *start, 
 
 static bool ParseName(Parser *parser, int length, HjFormula *formula) {
   const char *start = parser->next;
-  char *name = memcpy(HjAllocateOrAbort(length + 1, 1), start, length);
+  char *name = HjAllocate(length + 1, 1);
+  if (!name) return FAIL(parser, start, "out of memory");
+  memcpy(name, start, length);
   Advance(parser, length);
   const bool is_parsed = ParseAfterName(parser, name, start, formula);
   free(name);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/allocate.h"
 #include "formula/lookup.h"
-#include "formula/memory.h"
 
 static HjRange Between(HjGraph graph, double low, double high) {
   return (HjRange){HjNumber(graph, low), HjNumber(graph, high)};
@@ -128,8 +128,8 @@ static HjRange Propagate(HjGraph graph, HjNode node, const HjRange ranges[]) {
 HjRange HjFindRange(HjGraph graph, HjFormula formula, int count, const HjFormula variables[], const HjRange ranges[]) {
   HjFormula *nodes;
   const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
-  HjRange *found = HjAllocateOrAbort(formula + 1, sizeof *found);
-  for (int n = 0; n < num_nodes; n++) {
+  HjRange *found = HjAllocate(formula + 1, sizeof *found);
+  for (int n = 0; n < num_nodes && found; n++) {
     const HjNode node = HjGraphGetNode(graph, nodes[n]);
     bool varies = false;
     for (int k = 0; k < HjOpGetArity(node.op); k++) varies |= found[node.operands[k]].low != node.operands[k];
@@ -137,7 +137,7 @@ HjRange HjFindRange(HjGraph graph, HjFormula formula, int count, const HjFormula
     for (int k = 0; k < count; k++)
       if (variables[k] == nodes[n]) found[nodes[n]] = ranges[k];
   }
-  const HjRange range = found[formula];
+  const HjRange range = found ? found[formula] : Between(graph, NAN, NAN);
   free(found);
   free(nodes);
   return range;

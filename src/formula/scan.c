@@ -1,11 +1,12 @@
 #include "formula/scan.h"
 
+#include <math.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "formula/memory.h"
+#include "base/allocate.h"
 
 #define DIGITS "0123456789"
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
@@ -168,7 +169,8 @@ double HjReadNumber(const char *text) {
   const double exponent =
       decimal.exponent_start < decimal.length ? (double)strtol(text + decimal.exponent_start, NULL, 10) : 0;
   const size_t size = (size_t)decimal.length + 32;
-  char *pointless = HjAllocateOrAbort(size, 1);
+  char *pointless = HjAllocate(size, 1);
+  if (!pointless) return NAN;
   (void)snprintf(pointless, size, "%.*s%.*se%.0f", decimal.num_whole, text, decimal.num_fraction,
                  text + decimal.num_whole + 1,
                  (decimal.has_negative_exponent ? -exponent : exponent) - decimal.num_fraction);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#include "base/guard.h"
 #include "kernel/cache.h"
 #include "kernel/emit.h"
 
@@ -41,9 +42,10 @@ PetscErrorCode HjKernelCreate(MPI_Comm comm, HjGraph graph, const HjKernelRecipe
   PetscCall(PetscNew(kernel));
   char *source, message[HJ_MESSAGE_SIZE] = "";
   PetscCall(HjEmit(graph, recipe, &source, &(*kernel)->hoisted));
-  PetscCall(LoadOnEachNode(comm, source, &(*kernel)->library, message));
+  PetscErrorCode failure = HjRequireMemory(comm);
+  if (!failure) failure = LoadOnEachNode(comm, source, &(*kernel)->library, message);
   free(source);
-  const PetscErrorCode failure = HjErrorShare(comm, HJ_ERROR_FILE, message);
+  if (!failure) failure = HjErrorShare(comm, HJ_ERROR_FILE, message);
   if (failure) PetscCall(HjKernelDestroy(kernel));
   PetscCall(failure);
   PetscFunctionReturn(PETSC_SUCCESS);

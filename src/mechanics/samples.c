@@ -5,9 +5,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "base/allocate.h"
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
-#include "formula/memory.h"
 
 enum { NUM_POINTS = 512 };
 
@@ -38,13 +38,14 @@ static double GetSample(const HjSamples *samples, int index, int variable) {
 
 // Evaluate `formulas[count]` at every point. Only the variables that they use are drawn.
 static void Evaluate(const HjSamples *samples, int count, const HjFormula formulas[], double *const values[]) {
-  if (HjGraphIsExhausted(samples->graph)) {
+  double(*points)[NUM_POINTS] =
+      HjGraphIsExhausted(samples->graph) ? NULL : HjResize(NULL, samples->count + 1, sizeof *points);
+  if (!points) {
     for (int i = 0; i < count * NUM_POINTS; i++) values[i / NUM_POINTS][i % NUM_POINTS] = NAN;
     return;
   }
   HjFormula *nodes, variables[HJ_MAX_SAMPLED];
   const int num_nodes = HjGraphSchedule(samples->graph, count, formulas, NULL, &nodes);
-  double(*points)[NUM_POINTS] = HjResizeOrAbort(NULL, samples->count + 1, sizeof *points);
   const double *inputs[HJ_MAX_SAMPLED];
   int num_used = 0;
   for (int n = 0; n < num_nodes; n++) {

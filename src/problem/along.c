@@ -46,8 +46,9 @@ static PetscErrorCode Declare(Scope *scope, HjEntry entry, Kind kind) {
   PetscCall(HjRequireName(entry.key));
   for (int i = 0; i < CountColumns(kind); i++) {
     const char *stem = entry.key->text;
-    char *name = CountColumns(kind) == 1 ? HjProblemReaderKeep(scope->reader, stem)
-                                         : HjArenaPrint(&problem->arena, "%s%d%d", stem, i / 3 + 1, i % 3 + 1);
+    const char *name = CountColumns(kind) == 1
+                           ? stem
+                           : HjArenaPrint(&scope->reader->document.arena, "%s%d%d", stem, i / 3 + 1, i % 3 + 1);
     HjRequire(!HjNamesFind(&scope->reader->names, name) && !IsAmong(name, problem->num_outputs, problem->outputs) &&
                   !IsAmong(name, problem->num_conserved, problem->conserved) &&
                   !IsAmong(name, problem->along.num_columns, problem->along.columns),
@@ -148,9 +149,10 @@ PetscErrorCode HjReadAlong(HjProblemReader *reader) {
   const int count = along.value->count;
   HjRequire(count <= MAX_ENTRIES, along.key, "'along' may have at most %d entries", MAX_ENTRIES);
   const size_t most = (size_t)count * (size_t)CountColumns(KIND_BODY_ROTATION);
-  Scope scope = {.reader = reader, .names = HjProblemReaderAllocate(reader, most, sizeof(HjName))};
-  problem->along.columns = HjProblemReaderAllocate(reader, most, sizeof(HjNamedFormula));
-  problem->along.integrals = HjProblemReaderAllocate(reader, most, sizeof(HjIntegral));
+  Scope scope = {.reader = reader};
+  PetscCall(HjProblemReaderNew(reader, most, &scope.names));
+  PetscCall(HjProblemReaderNew(reader, most, &problem->along.columns));
+  PetscCall(HjProblemReaderNew(reader, most, &problem->along.integrals));
   Kind kinds[MAX_ENTRIES];
   for (int i = 0; i < count; i++) {
     PetscCall(FindKind(along.value->entries[i], &kinds[i]));

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formula/memory.h"
+#include "base/allocate.h"
 
 struct HjArena_ {
   HjArena previous;
@@ -13,7 +13,8 @@ struct HjArena_ {
 };
 
 void *HjArenaAllocate(HjArena *arena, size_t count, size_t size) {
-  HjArena block = HjAllocateOrAbort(1, sizeof *block + count * size);
+  HjArena block = HjAllocate(1, sizeof *block + count * size);
+  if (!block) return NULL;
   block->previous = *arena;
   *arena = block;
   return block->memory;
@@ -22,16 +23,19 @@ void *HjArenaAllocate(HjArena *arena, size_t count, size_t size) {
 void *HjArenaGrow(HjArena *arena, void *items, size_t count, size_t size) {
   if (count == 0) return HjArenaAllocate(arena, 1, size);
   const int is_full = (count & (count - 1)) == 0; // The capacity is the next power of two.
-  return is_full ? memcpy(HjArenaAllocate(arena, 2 * count, size), items, count * size) : items;
+  if (!is_full) return items;
+  void *larger = HjArenaAllocate(arena, 2 * count, size);
+  return larger ? memcpy(larger, items, count * size) : NULL;
 }
 
-char *HjArenaPrint(HjArena *arena, const char *format, ...) {
+const char *HjArenaPrint(HjArena *arena, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
   va_end(arguments);
 
   char *text = HjArenaAllocate(arena, size, 1);
+  if (!text) return "";
   va_start(arguments, format);
   (void)vsnprintf(text, size, format, arguments);
   va_end(arguments);

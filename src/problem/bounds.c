@@ -15,7 +15,8 @@ static PetscErrorCode ReadBounds(HjProblemReader *reader, HjEntry bounds) {
     const HjEntry entry = HjItemFind(bounds.value, sides[side]);
     if (!entry.key) continue;
     HjData *bound = &problem->scalar.bounds[side];
-    *bound = (HjData){.values = HjProblemReaderAllocate(reader, 1, sizeof(HjFormula)), .line = entry.key->line};
+    *bound = (HjData){.line = entry.key->line};
+    PetscCall(HjProblemReaderNew(reader, 1, &bound->values));
     PetscCall(HjNamesReadFormula(&reader->names, entry.value, "a bound", HJ_POSITION, bound->values));
     PetscCall(HjRequirePeriodic(reader, entry.value, "the bound", 1, bound->values));
   }

@@ -45,7 +45,7 @@ static PetscErrorCode ReadValues(HjProblemReader *reader, HjEntry entry, HjData 
   const int num_unknowns = reader->problem->num_unknowns;
   const char *keys[2 * HJ_MAX_RANK] = {NULL};
   const int num_keys = ListKeys(reader->problem, keys);
-  PetscCall(HjEntryRequireMapping(entry, HjArenaPrint(&reader->names.document->arena, "{%s: 0}", keys[0])));
+  PetscCall(HjEntryRequireMapping(entry, HjArenaPrint(&reader->document.arena, "{%s: 0}", keys[0])));
   bool is_velocity = false;
   PetscCall(ChooseKind(reader, entry.value, num_keys, keys, &is_velocity));
 
@@ -56,7 +56,8 @@ static PetscErrorCode ReadValues(HjProblemReader *reader, HjEntry entry, HjData 
     HjRequire(value.key, entry.key, "'%s' gives no '%s'; add it", entry.key->text, key);
     PetscCall(HjNamesReadFormula(&reader->names, value.value, "data", HJ_POSITION, &given[a]));
   }
-  *data = (HjData){.values = HjProblemReaderAllocate(reader, num_unknowns, sizeof(HjFormula)), .line = entry.key->line};
+  *data = (HjData){.line = entry.key->line};
+  PetscCall(HjProblemReaderNew(reader, num_unknowns, &data->values));
   if (!is_velocity) PetscCall(PetscArraycpy(data->values, given, num_unknowns));
   else
     HjRequire(HjMotionGetMomenta(&reader->motion, &reader->samples, given, data->values), entry.key,
@@ -85,7 +86,7 @@ static PetscErrorCode ReadBoundary(HjProblemReader *reader) {
   const int num_faces = 2 * problem->num_coordinates;
   const char *faces[2 * HJ_MAX_RANK + 1];
   for (int face = 0; face < num_faces; face++)
-    faces[face] = HjArenaPrint(&reader->names.document->arena, "%s_%s", reader->coordinates[face / 2],
+    faces[face] = HjArenaPrint(&reader->document.arena, "%s_%s", reader->coordinates[face / 2],
                                face % 2 == HJ_LOWER ? "min" : "max");
   faces[num_faces] = "all";
   for (int i = 0; i < boundary.value->count; i++)
@@ -94,7 +95,7 @@ static PetscErrorCode ReadBoundary(HjProblemReader *reader) {
   HjData all = {.values = NULL};
   PetscCall(ReadValues(reader, HjItemFind(boundary.value, "all"), &all));
   all.is_from_all = all.values != NULL;
-  problem->boundary = HjProblemReaderAllocate(reader, problem->num_coordinates, sizeof *problem->boundary);
+  PetscCall(HjProblemReaderNew(reader, problem->num_coordinates, &problem->boundary));
   for (int face = 0; face < num_faces; face++) {
     const HjCoordinate *coordinate = &problem->coordinates[face / 2];
     const HjEntry named = HjItemFind(boundary.value, faces[face]);

@@ -42,7 +42,7 @@ static PetscErrorCode DeclareDirections(HjProblemReader *reader) {
             frame.key ? "some under 'frame'" : "'coordinates'");
   HjRequire(directions->count <= HJ_MAX_RANK, directions, "more than %d directions; reduce the system", HJ_MAX_RANK);
 
-  HjArena *arena = &reader->names.document->arena;
+  HjArena *arena = &reader->document.arena;
   reader->system.algebroid.rank = directions->count;
   for (int a = 0; a < directions->count; a++) {
     const HjItem *key = directions->entries[a].key;

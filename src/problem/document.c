@@ -44,7 +44,9 @@ PetscErrorCode HjDocumentLiftLimits(const HjItem *item, PetscErrorCode status) {
 }
 
 HjItem *HjItemCreate(HjDocument *document, int line, int column) {
+  static HjItem spare; // For want of memory. It never gets entries, so it is harmless until the reading fails.
   HjItem *item = HjArenaAllocate(&document->arena, 1, sizeof *item);
+  if (!item) item = &spare;
   *item = (HjItem){.document = document, .line = line, .column = column, .kind = HJ_ITEM_EMPTY, .text = ""};
   return item;
 }
@@ -101,7 +103,9 @@ const HjItem *HjItemFromOption(HjDocument *document, const char *option, const c
 }
 
 void HjItemAppend(HjItem *collection, HjEntry entry) {
-  collection->entries = HjArenaGrow(&collection->document->arena, collection->entries, collection->count, sizeof entry);
+  HjEntry *entries = HjArenaGrow(&collection->document->arena, collection->entries, collection->count, sizeof entry);
+  if (!entries) return;
+  collection->entries = entries;
   collection->entries[collection->count++] = entry;
 }
 

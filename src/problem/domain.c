@@ -46,7 +46,8 @@ static PetscErrorCode ReadStretch(HjProblemReader *reader, const HjItem *item, H
   PetscCall(HjNamesReadFormula(&reader->names, item, "a stretch, which is a formula in s,", HJ_CONSTANT,
                                &coordinate->stretch));
 
-  double *uniform = HjArenaAllocate(&reader->document.arena, NUM_INTERVALS + 1, 2 * sizeof(double));
+  double *uniform;
+  PetscCall(HjProblemReaderNew(reader, (size_t)2 * (NUM_INTERVALS + 1), &uniform));
   double *mapped = uniform + NUM_INTERVALS + 1;
   for (int i = 0; i <= NUM_INTERVALS; i++) uniform[i] = (double)i / NUM_INTERVALS;
   HjEvaluator evaluator = HjEvaluatorCreate(graph, 1, &coordinate->stretch_variable, 1, &coordinate->stretch);
@@ -111,8 +112,7 @@ static PetscErrorCode ReadAxis(HjProblemReader *reader, HjEntry entry, HjCoordin
 }
 
 static HjCoordinate NameCoordinate(const HjProblemReader *reader, const char *name) {
-  return (HjCoordinate){.name = HjProblemReaderKeep(reader, name),
-                        .variable = HjNamesFind(&reader->names, name)->formula};
+  return (HjCoordinate){.name = name, .variable = HjNamesFind(&reader->names, name)->formula};
 }
 
 PetscErrorCode HjReadDomain(HjProblemReader *reader) {
@@ -122,7 +122,7 @@ PetscErrorCode HjReadDomain(HjProblemReader *reader) {
   const HjItem *mapping = reader->axes;
   HjRequire(mapping->count <= HJ_MAX_RANK, mapping, "more than %d coordinates; reduce the system", HJ_MAX_RANK);
   problem->num_coordinates = algebroid->dim = mapping->count;
-  problem->coordinates = HjProblemReaderAllocate(reader, mapping->count, sizeof(HjCoordinate));
+  PetscCall(HjProblemReaderNew(reader, mapping->count, &problem->coordinates));
   for (int i = 0; i < mapping->count; i++) {
     reader->coordinates[i] = mapping->entries[i].key->text;
     problem->coordinates[i] = NameCoordinate(reader, reader->coordinates[i]);

@@ -10,18 +10,18 @@ static PetscErrorCode StateSection(HjProblemReader *reader) {
   HjProblem problem = reader->problem;
   const HjMotion *motion = &reader->motion;
   problem->section.hamiltonian = motion->hamiltonian;
-  problem->section.flow = HjProblemReaderAllocate(reader, problem->num_coordinates, sizeof(HjFormula));
+  PetscCall(HjProblemReaderNew(reader, problem->num_coordinates, &problem->section.flow));
   for (int i = 0; i < problem->num_coordinates; i++) problem->section.flow[i] = motion->flow[i];
 
   problem->num_unknowns = motion->num_free;
-  problem->unknowns = HjProblemReaderAllocate(reader, motion->num_free, sizeof(HjNamedFormula));
-  problem->section.velocities = HjProblemReaderAllocate(reader, reader->system.algebroid.rank, sizeof(HjNamedFormula));
-  problem->section.force = HjProblemReaderAllocate(reader, motion->num_free, sizeof(HjFormula));
+  PetscCall(HjProblemReaderNew(reader, motion->num_free, &problem->unknowns));
+  PetscCall(HjProblemReaderNew(reader, reader->system.algebroid.rank, &problem->section.velocities));
+  PetscCall(HjProblemReaderNew(reader, motion->num_free, &problem->section.force));
   for (int a = 0; a < motion->num_free; a++) {
     const int direction = motion->directions[a];
-    problem->unknowns[a].name = HjProblemReaderKeep(reader, reader->momenta[direction]);
+    problem->unknowns[a].name = reader->momenta[direction];
     problem->unknowns[a].formula = motion->momenta[a];
-    problem->section.velocities[a].name = HjProblemReaderKeep(reader, reader->velocities[direction]);
+    problem->section.velocities[a].name = reader->velocities[direction];
     problem->section.velocities[a].formula = motion->velocity.components[direction];
     problem->section.force[a] = motion->force[a];
   }
@@ -29,7 +29,7 @@ static PetscErrorCode StateSection(HjProblemReader *reader) {
   for (int a = 0; a < reader->system.algebroid.rank; a++)
     if (reader->system.is_dependent[a])
       problem->section.velocities[problem->section.num_velocities++] =
-          (HjNamedFormula){HjProblemReaderKeep(reader, reader->velocities[a]), motion->velocity.components[a], 0};
+          (HjNamedFormula){reader->velocities[a], motion->velocity.components[a], 0};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -68,10 +68,10 @@ static PetscErrorCode StateScalar(HjProblemReader *reader) {
   problem->scalar.friction = friction;
   problem->scalar.energy = energy;
   problem->num_unknowns = 1;
-  problem->unknowns = HjProblemReaderAllocate(reader, 1, sizeof(HjNamedFormula));
-  problem->unknowns[0] = (HjNamedFormula){.name = HjProblemReaderKeep(reader, "S"), .formula = action};
-  HjFormula *gradient = problem->scalar.gradient =
-      HjProblemReaderAllocate(reader, problem->num_coordinates, sizeof *gradient);
+  PetscCall(HjProblemReaderNew(reader, 1, &problem->unknowns));
+  problem->unknowns[0] = (HjNamedFormula){.name = "S", .formula = action};
+  PetscCall(HjProblemReaderNew(reader, problem->num_coordinates, &problem->scalar.gradient));
+  HjFormula *gradient = problem->scalar.gradient;
   for (int i = 0; i < problem->num_coordinates; i++) gradient[i] = HjVariable(graph);
 
   const HjAlgebroid *algebroid = &reader->system.algebroid;

@@ -1,11 +1,12 @@
 // Measured arrays that formulas use by name.
+#include "base/guard.h"
 #include "field/field.h"
 #include "problem/reader.h"
 
-static char *JoinToProblemFolder(const HjProblemReader *reader, const char *path) {
+static const char *JoinToProblemFolder(HjProblemReader *reader, const char *path) {
   const char *problem_path = reader->problem->path, *slash = strrchr(problem_path, '/');
   const int length = slash && path[0] != '/' ? (int)(slash + 1 - problem_path) : 0;
-  return HjArenaPrint(&reader->problem->arena, "%.*s%s", length, problem_path, path);
+  return HjArenaPrint(&reader->document.arena, "%.*s%s", length, problem_path, path);
 }
 
 static PetscErrorCode ReadField(HjProblemReader *reader, HjEntry entry, HjNamedField *field) {
@@ -19,8 +20,8 @@ static PetscErrorCode ReadField(HjProblemReader *reader, HjEntry entry, HjNamedF
   for (int i = 0; i < reader->problem->num_coordinates; i++)
     HjRequire(reader->problem->coordinates[i].has_range, entry.key,
               "the samples of a field span the box; give '%s' a range", reader->coordinates[i]);
-  *field = (HjNamedField){.name = HjProblemReaderKeep(reader, entry.key->text),
-                          .dataset = HjProblemReaderKeep(reader, dataset->text),
+  *field = (HjNamedField){.name = entry.key->text,
+                          .dataset = dataset->text,
                           .path = JoinToProblemFolder(reader, file->text),
                           .line = entry.key->line};
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -44,6 +45,7 @@ static PetscErrorCode OpenField(HjProblemReader *reader, const HjItem *key, HjNa
                                 .place = HjProblemLocate(problem, field->line),
                                 .path = reader->container ? reader->container : field->path,
                                 .dataset = reader->container ? NULL : field->dataset};
+  PetscCall(HjRequireMemory(reader->document.comm));
   PetscCall(HjFieldOpen(reader->document.comm, &origin, dim, axes, data));
   HjName *name = HjNamesFind(&reader->names, field->name);
   name->formula = field->formula = HjFieldGetFormula(*data, problem->graph, point);
@@ -55,8 +57,8 @@ PetscErrorCode HjReadFields(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
   const HjItem *fields = HjItemFind(reader->root, "fields").value;
-  problem->fields = HjProblemReaderAllocate(reader, fields->count, sizeof(HjNamedField));
-  problem->field_data = HjProblemReaderAllocate(reader, fields->count, sizeof(HjField));
+  PetscCall(HjProblemReaderNew(reader, fields->count, &problem->fields));
+  PetscCall(HjProblemReaderNew(reader, fields->count, &problem->field_data));
   problem->num_fields = fields->count;
   for (int i = 0; i < fields->count; i++) {
     PetscCall(ReadField(reader, fields->entries[i], &problem->fields[i]));

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <yaml.h>
 
+#include "base/allocate.h"
 #include "formula/spelling.h"
 
 enum { MAX_DEPTH = 32, MAX_ANCHORS = 1000, MAX_ITEMS = 250000 };
@@ -210,7 +211,8 @@ static int CompareKeys(const void *a, const void *b) {
 // Keep the first entry under each key. Those beyond `num_own` were merged in, and give way without complaint.
 static PetscErrorCode RemoveRepeats(HjItem *mapping, int num_own) {
   PetscFunctionBeginUser;
-  HjEntry **sorted = HjArenaAllocate(&mapping->document->arena, mapping->count, sizeof(HjEntry *));
+  HjEntry **sorted;
+  PetscCall(HjArenaNew(&mapping->document->arena, mapping->count, &sorted));
   for (int i = 0; i < mapping->count; i++) sorted[i] = &mapping->entries[i];
   qsort((void *)sorted, mapping->count, sizeof(HjEntry *), CompareKeys);
   for (int i = 1; i < mapping->count; i++) {
@@ -269,9 +271,14 @@ static PetscErrorCode ReadEvent(Loader *loader, const yaml_event_t *event) {
   }
 }
 
+static PetscErrorCode RunOutOfMemory(void) {
+  HjSetOutOfMemory(true);
+  return PETSC_ERR_MEM;
+}
+
 static PetscErrorCode RefuseSyntax(Loader *loader, const yaml_parser_t *parser) {
   PetscFunctionBeginUser;
-  PetscCheck(parser->error != YAML_MEMORY_ERROR, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory in libyaml");
+  if (parser->error == YAML_MEMORY_ERROR) PetscCall(RunOutOfMemory());
   HjRequire(parser->error != YAML_READER_ERROR, HjDocumentPointAt(loader->document, parser->problem_offset),
             "%s; save the file as plain text in UTF-8", parser->problem);
   const HjItem *place = NewItem(loader, parser->problem_mark);
@@ -302,23 +309,26 @@ static PetscErrorCode ReadEvents(Loader *loader, yaml_parser_t *parser) {
     is_done = event.type == YAML_STREAM_END_EVENT;
     const PetscErrorCode status = ReadEvent(loader, &event);
     yaml_event_delete(&event);
-    PetscCall(status);
+    PetscCall(HjIsOutOfMemory() ? PETSC_ERR_MEM : status);
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 // Drop a byte-order mark, which our columns must not count, and make plain the no-break spaces of text pasted from a
 // page, which YAML takes for letters.
-static const char *Clean(HjDocument *document) {
+static PetscErrorCode Clean(HjDocument *document) {
+  PetscFunctionBeginUser;
   static const char mark[] = "\xEF\xBB\xBF", space[] = "\xC2\xA0";
   const char *source = document->text + (strncmp(document->text, mark, strlen(mark)) == 0 ? strlen(mark) : 0);
-  char *text = HjArenaAllocate(&document->arena, strlen(source) + 1, 1);
+  char *text;
+  PetscCall(HjArenaNew(&document->arena, strlen(source) + 1, &text));
   for (char *next = text; *source; next++) {
     const bool is_space = source[0] == space[0] && source[1] == space[1];
     *next = (char)(is_space ? ' ' : *source);
     source += 1 + is_space;
   }
-  return text;
+  document->text = text;
+  PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjDocumentLoad(HjDocument *document, const HjItem **root) {
@@ -327,13 +337,14 @@ PetscErrorCode HjDocumentLoad(HjDocument *document, const HjItem **root) {
   HjRequire(length <= HJ_MAX_FILE_BYTES, HjItemCreate(document, 1, 1),
             "the file is larger than %d MB; move repeated parts into definitions, and tables into fields",
             HJ_MAX_FILE_BYTES >> 20);
-  document->text = Clean(document);
+  PetscCall(Clean(document));
+  Loader loader = {.document = document};
+  PetscCall(HjArenaNew(&document->arena, 2 * (length + 1), &loader.joined));
 
   yaml_parser_t parser;
-  PetscCheck(yaml_parser_initialize(&parser), PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory in libyaml");
+  if (!yaml_parser_initialize(&parser)) PetscCall(RunOutOfMemory());
   yaml_parser_set_input_string(&parser, (const unsigned char *)document->text, strlen(document->text));
   yaml_parser_set_encoding(&parser, YAML_UTF8_ENCODING);
-  Loader loader = {.document = document, .joined = HjArenaAllocate(&document->arena, length + 1, 2)};
   const PetscErrorCode status = ReadEvents(&loader, &parser);
   yaml_parser_delete(&parser);
   PetscCall(status);

@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/allocate.h"
 #include "formula/calculus.h"
 #include "formula/operations.h"
 #include "formula/parse.h"
@@ -30,8 +31,11 @@ static struct HjFact Deduce(const HjNames *names, HjNode node) {
 }
 
 static struct HjFact *GetFact(HjNames *names, HjFormula formula) {
+  static struct HjFact spare; // For want of memory.
   for (; names->num_facts <= formula; names->num_facts++) {
-    names->facts = HjArenaGrow(&names->document->arena, names->facts, names->num_facts, sizeof *names->facts);
+    struct HjFact *facts = HjArenaGrow(&names->document->arena, names->facts, names->num_facts, sizeof *facts);
+    if (!facts) return &spare;
+    names->facts = facts;
     names->facts[names->num_facts] = Deduce(names, HjGraphGetNode(names->graph, names->num_facts));
   }
   return &names->facts[formula];
@@ -42,7 +46,9 @@ static HjFormula Add(HjNames *names, HjName name) {
     name.formula = HjVariable(names->graph);
     GetFact(names, name.formula)->uses = name.kind;
   }
-  names->names = HjArenaGrow(&names->document->arena, names->names, names->count, sizeof name);
+  HjName *longer = HjArenaGrow(&names->document->arena, names->names, names->count, sizeof name);
+  if (!longer) return name.formula;
+  names->names = longer;
   names->names[names->count++] = name;
   return name.formula;
 }
@@ -86,6 +92,7 @@ static int CompareTextsThenLines(const void *a, const void *b) {
 
 PetscErrorCode HjNamesSeal(HjNames *names) {
   PetscFunctionBeginUser;
+  if (HjIsOutOfMemory()) PetscFunctionReturn(PETSC_ERR_MEM); // Some names may be missing.
   qsort(names->names, names->count, sizeof(HjName), CompareTextsThenLines);
   for (int i = 1; i < names->count; i++) {
     const HjName *earlier = &names->names[i - 1], *name = &names->names[i];
@@ -113,6 +120,7 @@ typedef struct {
 
 static void Push(Agenda *agenda, HjName *name) {
   struct Waiting *waiting = HjArenaAllocate(&agenda->names->document->arena, 1, sizeof *waiting);
+  if (!waiting) return;
   *waiting = (struct Waiting){name, agenda->top};
   agenda->top = waiting;
 }
@@ -129,6 +137,7 @@ static int FindFactors(const HjNames *names, const char *text) {
 static const char *ExplainUnknown(const HjNames *names, const char *text, bool is_in_option) {
   HjArena *arena = &names->document->arena;
   const char **known = (const char **)HjArenaAllocate(arena, names->count + names->num_locals + 1, sizeof(char *));
+  if (!known) return "";
   int count = 0;
   for (int i = 0; i < names->num_locals; i++) known[count++] = names->locals[i].text;
   for (int i = 0; i < names->count; i++)

@@ -7,7 +7,7 @@ static void OfferQuantities(HjProblemReader *reader) {
   HjNames *names = &reader->names;
   const int num_outputs = problem->num_outputs, count = num_outputs + problem->num_conserved;
   names->locals = HjArenaAllocate(&reader->document.arena, count, sizeof(HjName));
-  for (int i = 0; i < count; i++) {
+  for (int i = 0; i < count && names->locals; i++) {
     const bool is_output = i < num_outputs;
     const char *text = is_output ? problem->outputs[i].name : problem->conserved[i - num_outputs].name;
     const HjFormula formula = is_output ? problem->mechanics.outputs[i] : problem->mechanics.conserved[i - num_outputs];

@@ -46,15 +46,14 @@ static PetscErrorCode ReadQuantities(HjProblemReader *reader, const char *key, c
   PetscCall(HjEntryRequireMapping(mapping, example));
   *count = mapping.value->count;
   HjRequire(*count <= MAX_QUANTITIES, mapping.key, "'%s' has more than %d entries; keep fewer", key, MAX_QUANTITIES);
-  *quantities = HjProblemReaderAllocate(reader, *count, sizeof(HjNamedFormula));
-  *in_momenta = HjProblemReaderAllocate(reader, *count, sizeof(HjFormula));
+  PetscCall(HjProblemReaderNew(reader, *count, quantities));
+  PetscCall(HjProblemReaderNew(reader, *count, in_momenta));
   for (int i = 0; i < *count; i++) {
     const HjEntry entry = mapping.value->entries[i];
     HjFormula formula;
     PetscCall(ReadQuantity(reader, entry, &formula));
     formula = (*in_momenta)[i] = HjProblemReaderInMomenta(reader, formula);
-    (*quantities)[i] = (HjNamedFormula){HjProblemReaderKeep(reader, entry.key->text),
-                                        HjProblemReaderInUnknowns(reader, formula), entry.key->line};
+    (*quantities)[i] = (HjNamedFormula){entry.key->text, HjProblemReaderInUnknowns(reader, formula), entry.key->line};
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -5,7 +5,8 @@ PetscErrorCode HjReadParameters(HjProblemReader *reader, const char *settings) {
   PetscFunctionBeginUser;
   HjDocument *document = reader->names.document;
   const HjItem *mapping = HjItemFind(reader->root, "parameters").value;
-  const char **parameters = (const char **)HjArenaAllocate(&document->arena, mapping->count, sizeof(char *));
+  const char **parameters;
+  PetscCall(HjProblemReaderNew(reader, mapping->count, &parameters));
   for (int i = 0; i < mapping->count; i++) parameters[i] = mapping->entries[i].key->text;
 
   // A setting replaces the parameter's text, so that those which depend on it follow.
@@ -19,11 +20,11 @@ PetscErrorCode HjReadParameters(HjProblemReader *reader, const char *settings) {
 
   HjProblem problem = reader->problem;
   problem->num_parameters = mapping->count;
-  problem->parameters = HjProblemReaderAllocate(reader, mapping->count, sizeof(HjNamedFormula));
+  PetscCall(HjProblemReaderNew(reader, mapping->count, &problem->parameters));
   for (int i = 0; i < mapping->count; i++) {
     HjName *name = HjNamesFind(&reader->names, parameters[i]);
     PetscCall(HjNamesDefine(&reader->names, name));
-    problem->parameters[i] = (HjNamedFormula){HjProblemReaderKeep(reader, name->text), name->formula, name->key->line};
+    problem->parameters[i] = (HjNamedFormula){name->text, name->formula, name->key->line};
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }

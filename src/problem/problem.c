@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "base/allocate.h"
+#include "base/guard.h"
 #include "field/field.h"
 #include "problem/load.h"
 #include "problem/reader.h"
@@ -38,7 +40,7 @@ static PetscErrorCode ReadOutline(HjProblemReader *reader) {
   HjProblem problem = reader->problem;
   const HjItem *description = HjItemFind(root, "description").value;
   HjRequire(description->count == 0, description, "the description must be text; put it in quotes");
-  problem->description = HjProblemReaderKeep(reader, description->text);
+  problem->description = description->text;
   problem->has_time = HjItemFind(root, "time").key;
 
   reader->system_entry = HjItemFind(root, "system");
@@ -76,26 +78,38 @@ static PetscErrorCode ReadDocument(HjProblemReader *reader, const char *settings
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static PetscErrorCode Create(MPI_Comm comm, const char *path, const char *text, HjProblem *problem) {
+  PetscFunctionBeginUser;
+  HjProblem self = HjAllocate(1, sizeof *self);
+  HjProblemReader *reader = HjAllocate(1, sizeof *reader);
+  HjGraph graph = HjGraphCreate();
+  if (!graph) {
+    free(reader);
+    free(self);
+    PetscFunctionReturn(PETSC_ERR_MEM);
+  }
+  HjDocument *document = &reader->document;
+  self->reader = reader;
+  reader->problem = *problem = self;
+  document->comm = comm;
+  document->graph = self->graph = graph;
+  document->path = self->path = HjArenaPrint(&document->arena, "%s", path);
+  document->text = self->text = HjArenaPrint(&document->arena, "%s", text);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode Parse(MPI_Comm comm, const char *path, const char *text, const char *settings, bool needs_grid,
                             const char *container, HjProblem *problem) {
   PetscFunctionBeginUser;
-  HjArena arena = NULL;
-  HjProblem self = HjArenaAllocate(&arena, 1, sizeof *self);
-  self->arena = arena;
-  self->path = HjArenaPrint(&self->arena, "%s", path);
-  self->text = HjArenaPrint(&self->arena, "%s", text);
-  self->graph = HjGraphCreate();
-
-  HjProblemReader *reader = self->reader = HjArenaAllocate(&self->arena, 1, sizeof *reader);
-  reader->problem = self;
+  *problem = NULL;
+  PetscCall(Create(comm, path, text, problem));
+  HjProblemReader *reader = (*problem)->reader;
   reader->needs_grid = needs_grid;
   reader->container = container;
-  reader->document = (HjDocument){.comm = comm, .path = self->path, .text = self->text, .graph = self->graph};
   HjDocumentImposeLimits(&reader->document);
-  const PetscErrorCode status =
-      HjDocumentLiftLimits(HjItemCreate(&reader->document, 1, 1), ReadDocument(reader, settings));
-  if (status) PetscCall(HjProblemDestroy(&self));
-  *problem = self;
+  PetscErrorCode status = HjDocumentLiftLimits(HjItemCreate(&reader->document, 1, 1), ReadDocument(reader, settings));
+  if (!status) status = HjRequireMemory(comm);
+  if (status) PetscCall(HjProblemDestroy(problem));
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -129,11 +143,11 @@ static PetscErrorCode ShareFile(MPI_Comm comm, const char *path, char text[]) {
 static PetscErrorCode Read(MPI_Comm comm, const char *path, const char *settings, bool needs_grid, HjProblem *problem) {
   PetscFunctionBeginUser;
   *problem = NULL;
-  HjArena arena = NULL;
-  char *text = HjArenaAllocate(&arena, HJ_MAX_FILE_BYTES + 2, 1);
+  char *text = HjAllocate(HJ_MAX_FILE_BYTES + 2, 1);
+  if (!text) PetscFunctionReturn(PETSC_ERR_MEM);
   PetscErrorCode status = ShareFile(comm, path, text);
   if (!status) status = Parse(comm, path, text, settings, needs_grid, NULL, problem);
-  HjArenaDestroy(&arena);
+  free(text);
   PetscCall(status);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -175,8 +189,8 @@ PetscErrorCode HjProblemDestroy(HjProblem *problem) {
     PetscCall(HjFieldDestroy(&(*problem)->field_data[i]));
   HjGraphDestroy(&(*problem)->graph);
   HjArenaDestroy(&(*problem)->reader->document.arena);
-  HjArena arena = (*problem)->arena; // A copy, because the problem itself lives there.
-  HjArenaDestroy(&arena);
+  free((*problem)->reader);
+  free(*problem);
   *problem = NULL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }

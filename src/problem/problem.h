@@ -8,13 +8,13 @@
 typedef enum { HJ_EQUATION_SECTION, HJ_EQUATION_SCALAR } HjEquation;
 
 typedef struct {
-  char *name;
+  const char *name;
   HjFormula formula;
   int line; ///< In the problem file; 0 if it is not written there.
 } HjNamedFormula;
 
 typedef struct {
-  char *name;
+  const char *name;
   HjFormula variable;
   double lower, upper; ///< For time, the start and the end, in either order.
   int num_points;      ///< 0 if the file gives none.
@@ -43,8 +43,8 @@ typedef struct {
 
 /// An array in an HDF5 file that formulas use by name.
 typedef struct {
-  char *name, *dataset;
-  char *path; ///< As it can be opened: a relative one is joined to the folder of the problem file.
+  const char *name, *dataset;
+  const char *path; ///< As it can be opened: a relative one is joined to the folder of the problem file.
   HjFormula formula;
   int line;
 } HjNamedField;
@@ -64,7 +64,7 @@ typedef struct {
 } HjIntegral;
 
 typedef struct HjProblem_ {
-  char *path, *text, *description;
+  const char *path, *text, *description;
   HjGraph graph;
   int num_parameters;
   HjNamedFormula *parameters; ///< Each is an HJ_OP_PARAMETER node with its final value.
@@ -133,8 +133,7 @@ typedef struct HjProblem_ {
     HjNamedFormula *columns; ///< In the variables of the rates.
   } along;
 
-  struct HjProblemReader *reader; ///< The file's items and names, for formulas that are read later.
-  struct HjArena_ *arena;         ///< Holds every string and array above.
+  struct HjProblemReader *reader; ///< The file's items and names, and the memory of every string and array above.
 } * HjProblem;
 
 /// Read the file on one rank and parse it on all. `settings` is NULL or "a=1,b=2*pi", which overrides parameters; the

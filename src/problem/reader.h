@@ -21,13 +21,8 @@ typedef struct HjProblemReader {
   HjMotion motion;
 } HjProblemReader;
 
-/// Memory, and a copy of a text, that last as long as the problem.
-static inline void *HjProblemReaderAllocate(const HjProblemReader *reader, size_t count, size_t size) {
-  return HjArenaAllocate(&reader->problem->arena, count, size);
-}
-static inline char *HjProblemReaderKeep(const HjProblemReader *reader, const char *text) {
-  return HjArenaPrint(&reader->problem->arena, "%s", text);
-}
+/// Zeroed items that last as long as the problem, as do those of the document and their texts.
+#define HjProblemReaderNew(reader, count, pointer) HjArenaNew(&(reader)->document.arena, count, pointer)
 
 /// Every name, so that the order of the file does not matter. (declarations.c)
 PetscErrorCode HjReadDeclarations(HjProblemReader *reader);

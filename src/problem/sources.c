@@ -46,7 +46,7 @@ static PetscErrorCode ReadSource(HjProblemReader *reader, const HjItem *item, Hj
 
   HjGraph graph = reader->problem->graph;
   const int dim = reader->problem->num_coordinates;
-  source->point = HjProblemReaderAllocate(reader, dim, sizeof(double));
+  PetscCall(HjProblemReaderNew(reader, dim, &source->point));
   PetscCall(ReadPoint(reader, at.value, source->point));
   HjFormula numbers[HJ_MAX_RANK];
   for (int i = 0; i < dim; i++) numbers[i] = HjNumber(graph, source->point[i]);
@@ -98,13 +98,13 @@ PetscErrorCode HjReadSources(HjProblemReader *reader) {
   const HjItem *sources, *obstacles;
   PetscCall(FindList(reader, "sources", "state them in 'initial'", &sources));
   problem->scalar.num_sources = sources->count;
-  problem->scalar.sources = HjProblemReaderAllocate(reader, sources->count, sizeof(HjArrivalSource));
+  PetscCall(HjProblemReaderNew(reader, sources->count, &problem->scalar.sources));
   for (int i = 0; i < sources->count; i++)
     PetscCall(ReadSource(reader, sources->entries[i].value, &problem->scalar.sources[i]));
 
   PetscCall(FindList(reader, "obstacles", "write bounds: {lower: -FORMULA}", &obstacles));
   problem->scalar.num_obstacles = obstacles->count;
-  problem->scalar.obstacles = HjProblemReaderAllocate(reader, obstacles->count, sizeof(HjRegion));
+  PetscCall(HjProblemReaderNew(reader, obstacles->count, &problem->scalar.obstacles));
   for (int i = 0; i < obstacles->count; i++) {
     const HjItem *item = obstacles->entries[i].value;
     HjRegion *obstacle = &problem->scalar.obstacles[i];

@@ -139,7 +139,7 @@ static PetscErrorCode ReadConstraints(HjProblemReader *reader) {
     if (!HjItemFind(constraints.value, reader->velocities[a]).key) continue;
     system->is_dependent[a] = true;
     HjNamesFind(&reader->names, reader->momenta[a])->objection =
-        HjArenaPrint(&reader->names.document->arena, "there is no '%s', because that direction is dependent; use '%s'",
+        HjArenaPrint(&reader->document.arena, "there is no '%s', because that direction is dependent; use '%s'",
                      reader->momenta[a], reader->velocities[a]);
     for (int b = 0; b < rank; b++)
       HjRequire(!HjDependsOn(reader->problem->graph, system->constraints[b], 1, &system->velocities[a]),

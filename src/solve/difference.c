@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/guard.h"
 #include "io/text.h"
 #include "problem/load.h"
 
@@ -19,15 +20,17 @@ typedef struct {
 #define PRINT(self, ...) HjArenaPrint(&(self)->document.arena, __VA_ARGS__)
 
 static void Add(Facts *self, const char *name, const char *value) {
-  self->facts = HjArenaGrow(&self->document.arena, self->facts, self->count, sizeof(Fact));
+  Fact *facts = HjArenaGrow(&self->document.arena, self->facts, self->count, sizeof *facts);
+  if (!facts) return;
+  self->facts = facts;
   self->facts[self->count++] = (Fact){name, value};
 }
 
 static const char *DropBlanks(Facts *self, const char *text) {
-  char *copy = PRINT(self, "%s", text), *end = copy;
+  char *copy = HjArenaAllocate(&self->document.arena, strlen(text) + 1, 1), *end = copy;
+  if (!copy) return "";
   for (; *text; text++)
     if (!isspace((unsigned char)*text)) *end++ = *text;
-  *end = '\0';
   return copy;
 }
 
@@ -65,9 +68,9 @@ static bool IsLimit(const char *name) {
 
 // Items such as "a=1" or "-ts_type rk", with a `separator` between them and a `mark` after each name.
 static void AddList(Facts *self, const char *label, const char *list, const char *separator, const char *mark) {
-  char *rest;
-  for (char *item = strtok_r(PRINT(self, "%s", list), separator, &rest); item;
-       item = strtok_r(NULL, separator, &rest)) {
+  for (list += strspn(list, separator); *list; list += strspn(list, separator)) {
+    const char *item = PRINT(self, "%.*s", (int)strcspn(list, separator), list);
+    list += strcspn(list, separator);
     const int length = (int)strcspn(item, mark);
     const char *name = PRINT(self, "%s%.*s", label, length, item);
     if (!IsLimit(name)) Add(self, name, item[length] ? &item[length + 1] : "true");
@@ -133,6 +136,7 @@ PetscErrorCode HjFindDifference(MPI_Comm comm, const HjRecord *here, const HjRec
   difference[0] = '\0';
   PetscErrorCode code = Gather(comm, here, &ours);
   if (!code) code = Gather(comm, checkpoint, &theirs);
+  if (!code) code = HjRequireMemory(comm);
   *is_given_option = Compare(&ours, &ours, &theirs, difference);
   Compare(&theirs, &ours, &theirs, difference);
   HjArenaDestroy(&ours.document.arena);

@@ -1,5 +1,6 @@
 #include "solve/outputs.h"
 
+#include "base/guard.h"
 #include "formula/calculus.h"
 #include "meshes/halo.h"
 #include "readout/block.h"
@@ -134,17 +135,19 @@ PetscErrorCode HjOutputSample(HjProblem problem, const HjSolution *solution, dou
                               double values[]) {
   PetscFunctionBeginUser;
   HjGrid grid = solution->grid;
+  PetscCall(HjRequireMemory(grid->comm));
   Sampler sampler = {.problem = problem, .grid = grid, .time = time, .extremes = HJ_NO_EXTREMES};
   const double *unknowns;
   PetscCall(VecGetArrayRead(solution->unknowns, &unknowns));
   HjExtremesInclude(&sampler.extremes, grid->num_local, unknowns);
   PetscCall(HjExtremesShare(grid->comm, &sampler.extremes));
   PetscCall(ListVariables(&sampler, output->formula, solution->order));
-  PetscCall(SampleInRuns(&sampler, unknowns, output->formula, values));
+  PetscErrorCode code = HjRequireMemory(grid->comm);
+  if (!code) code = SampleInRuns(&sampler, unknowns, output->formula, values);
   // Where no path arrives an output has no value, and may be anything.
   for (size_t i = 0; i < grid->num_local; i++)
     if (isinf(unknowns[i])) values[i] = 0;
-  const PetscErrorCode code = RequireFinite(problem, grid, time, output, values);
+  if (!code) code = RequireFinite(problem, grid, time, output, values);
   for (size_t i = 0; i < grid->num_local; i++)
     if (isinf(unknowns[i])) values[i] = NAN;
   PetscCall(VecRestoreArrayRead(solution->unknowns, &unknowns));

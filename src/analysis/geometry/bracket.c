@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "analysis/geometry/branches.h"
+#include "base/allocate.h"
 #include "formula/calculus.h"
-#include "formula/memory.h"
 
 enum { BIVECTOR_SIZE = sizeof(HjBivector) / sizeof(HjFormula) };
 
@@ -80,8 +80,9 @@ static void DeriveMetric(HjGeometry *geometry) {
       geometry->is_quadratic = HjSplitAffine(samples, geometry->velocities[a], rank, momenta, row, &offset) &&
                                !HjDependsOn(graph, geometry->velocities[a], 1, &geometry->problem->mechanics.action);
   }
-  HjFactors *factors = HjAllocateOrAbort(1, sizeof *factors);
-  geometry->has_metric = geometry->is_quadratic && HjFactorDefinite(samples, &geometry->cometric, factors) < 0;
+  HjFactors *factors = HjAllocate(1, sizeof *factors);
+  geometry->has_metric =
+      factors && geometry->is_quadratic && HjFactorDefinite(samples, &geometry->cometric, factors) < 0;
   for (int k = 0; k < rank && geometry->has_metric; k++) {
     const HjFormula *equation = factors->steps[k].equation, root = HjSqrt(graph, equation[k]);
     for (int a = 0; a < rank; a++) geometry->orthonormal.entries[k][a] = HjDiv(graph, equation[a], root);
@@ -116,7 +117,8 @@ HjPhaseVector HjGeometryGetAnchor(const HjGeometry *geometry, int a) {
 
 HjBivector *HjGeometryGetStructure(const HjGeometry *geometry, const HjBivector *bivector) {
   const HjTrial *trial = &geometry->trial;
-  HjBivector *structure = HjAllocateOrAbort(geometry->rank + 1, sizeof *structure);
+  HjBivector *structure = HjAllocate(geometry->rank + 1, sizeof *structure);
+  if (!structure) return NULL;
   for (int c = 0; c < geometry->rank; c++)
     HjTrialDifferentiateBy(trial, HjTrialMomentum(trial, c), BIVECTOR_SIZE, (const HjFormula *)bivector,
                            (HjFormula *)&structure[c]);

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/allocate.h"
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
-#include "formula/memory.h"
 
 // Up to this rank every component of a tensor is a condition. Beyond it, drawn mixtures stand for them.
 enum { MAX_LISTED_RANK = 4 };
@@ -60,7 +60,7 @@ void HjListDivergences(const HjGeometry *geometry, const HjVolume *volume, HjCon
   HjGraph graph = geometry->graph;
   const HjTrial *trial = &geometry->trial;
   HjBivector *structure = HjGeometryGetStructure(geometry, &geometry->given);
-  for (int k = 0; k <= geometry->rank; k++) {
+  for (int k = 0; k <= geometry->rank && structure; k++) {
     const int a = k < geometry->rank ? k : HJ_DRIFT;
     const HjFormula *anchor = geometry->given.anchors[a];
     HjCondition *condition = &divergences[a];
@@ -173,14 +173,15 @@ typedef HjFormula Misfits[HJ_MAX_RANK][HJ_MAX_RANK];
 static Misfits *CreateMisfits(const HjGeometry *geometry, const HjBivector *bivector) {
   HjGraph graph = geometry->graph;
   const int rank = geometry->rank;
-  Misfits *misfits = HjAllocateOrAbort(rank, sizeof *misfits);
+  Misfits *misfits = HjAllocate(rank, sizeof *misfits);
+  if (!misfits) return NULL;
   for (int a = 0; a < rank; a++) {
     const HjPhaseVector anchor = HjGeometryGetAnchor(geometry, a);
     HjTrialDifferentiate(&geometry->trial, &anchor, rank * HJ_MAX_RANK, (const HjFormula *)bivector->anchors,
                          (HjFormula *)misfits[a]);
   }
   HjBivector *structure = HjGeometryGetStructure(geometry, bivector);
-  for (int a = 0; a < rank; a++) {
+  for (int a = 0; a < rank && structure; a++) {
     for (int b = 0; b < a; b++) {
       HjFormula *misfit = misfits[a][b];
       HjAddMultiple(graph, geometry->dim, HjNumber(graph, -1), misfits[b][a], misfit);
@@ -217,6 +218,7 @@ static void AddAnchorPair(const HjGeometry *geometry, const HjBivector *bivector
 
 void HjAddAnchorConditions(HjGeometry *geometry, const HjBivector *bivector, HjConditions *conditions) {
   Misfits *misfits = CreateMisfits(geometry, bivector);
+  if (!misfits) return;
   const int rank = geometry->rank, first = HjTrialMomentum(&geometry->trial, 0);
   for (int k = 0; k < (rank + 3) / 2 && rank > MAX_LISTED_RANK; k++) {
     const HjPhaseVector x = HjGeometryDrawCovector(geometry, false), y = HjGeometryDrawCovector(geometry, false);
@@ -317,6 +319,7 @@ static HjFormula FitJacobiIdentity(const HjGeometry *geometry) {
 HjFormula HjFindTruncation(const HjGeometry *geometry) {
   HjGraph graph = geometry->graph;
   Misfits *misfits = CreateMisfits(geometry, &geometry->given);
+  if (!misfits) return HJ_ZERO;
   HjFormula product = HJ_ZERO, square = HJ_ZERO;
   for (int i = 0; i < geometry->dim; i++) {
     const HjFormula length = GetCoordinateWeight(geometry, i), weight = HjMul(graph, length, length);

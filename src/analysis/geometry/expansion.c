@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formula/memory.h"
+#include "base/allocate.h"
 
 enum { MAX_NODES = 1000, MAX_TERMS = 96, MAX_FACTORS = 12 };
 
@@ -117,15 +117,17 @@ static void ExpandNode(Expander *expander, HjNode node, const Sum *a, const Sum 
 }
 
 HjFormula HjExpand(HjGraph graph, const HjExpansionRules *rules, HjFormula formula) {
-  bool *is_whole = HjAllocateOrAbort(formula + 1, sizeof *is_whole);
+  bool *is_whole = HjAllocate(formula + 1, sizeof *is_whole);
+  if (!is_whole) return formula;
   for (HjFormula f = 0; f <= formula; f++) is_whole[f] = !IsArithmetic(HjGraphGetNode(graph, f).op);
   for (int k = 0; k < rules->num_kept; k++)
     if (rules->kept[k] <= formula) is_whole[rules->kept[k]] = true;
   HjFormula *nodes;
   const int count = HjGraphSchedule(graph, 1, &formula, is_whole, &nodes);
   Expander expander = {graph, rules, count > MAX_NODES};
-  Sum *sums = HjAllocateOrAbort(expander.has_overflowed ? 0 : count, sizeof *sums);
-  int *places = HjAllocateOrAbort(formula + 1, sizeof *places);
+  Sum *sums = HjAllocate(expander.has_overflowed ? 0 : count, sizeof *sums);
+  int *places = HjAllocate(formula + 1, sizeof *places);
+  expander.has_overflowed |= !places;
   for (int n = 0; n < count && !expander.has_overflowed; n++) {
     const HjNode node = HjGraphGetNode(graph, nodes[n]);
     places[nodes[n]] = n;

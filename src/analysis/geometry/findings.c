@@ -4,7 +4,7 @@
 
 #include "analysis/geometry/branches.h"
 #include "analysis/geometry/gauge.h"
-#include "formula/memory.h"
+#include "base/allocate.h"
 
 // How closely the residuals are found where they do not vanish. That of the measure is a figure of the system, while
 // that of the change of time depends on the frame.
@@ -17,7 +17,8 @@
 PetscErrorCode HjFindingsCreate(MPI_Comm comm, HjProblem problem, int count, const int points[],
                                 HjFindings **findings) {
   PetscFunctionBeginUser;
-  HjFindings *self = *findings = HjAllocateOrAbort(1, sizeof *self);
+  HjFindings *self = *findings = HjAllocate(1, sizeof *self);
+  if (!self) PetscFunctionReturn(PETSC_ERR_MEM);
   HjGeometrySetUp(problem, &self->geometry);
   self->volume = HjGeometryGetVolume(&self->geometry);
   HjListDivergences(&self->geometry, &self->volume, self->divergences);
@@ -91,7 +92,8 @@ static PetscErrorCode DecideMeasure(HjFindings *findings) {
 
 HjConditions HjFindingsGetObstruction(const HjFindings *findings, bool is_orthonormal) {
   const HjGeometry *geometry = &findings->geometry;
-  HjConditions rows = {geometry->rank, HjAllocateOrAbort(geometry->rank, sizeof(HjCondition))};
+  HjConditions rows = {geometry->rank, HjAllocate(geometry->rank, sizeof(HjCondition))};
+  if (!rows.items) return (HjConditions){0};
   for (int k = 0; k < geometry->rank; k++) {
     // The sign of the first row orients the kernel along the radius of a sphere, if the anchors are its rotations.
     const HjFormula sign = HjNumber(geometry->graph, k == 0 ? -1 : 1);
@@ -116,9 +118,9 @@ static bool IsLinearInMomenta(HjGeometry *geometry, HjFormula formula) {
 static void DecideRoles(HjFindings *findings, HjBracketFindings *bracket) {
   HjGeometry *geometry = &findings->geometry;
   HjProblem problem = geometry->problem;
-  HjFormula *momenta = HjAllocateOrAbort(problem->num_conserved, sizeof *momenta);
-  bracket->roles = HjAllocateOrAbort(problem->num_conserved, sizeof(HjRole));
-  for (int i = 0; i < problem->num_conserved && HjBracketIsLie(&findings->given) != HJ_YES; i++) {
+  HjFormula *momenta = HjAllocate(problem->num_conserved, sizeof *momenta);
+  bracket->roles = HjAllocate(problem->num_conserved, sizeof(HjRole));
+  for (int i = 0; i < problem->num_conserved && bracket->roles && HjBracketIsLie(&findings->given) != HJ_YES; i++) {
     const HjFormula quantity = problem->mechanics.conserved[i];
     if (findings->conserved[i].verdict != HJ_YES || !IsLinearInMomenta(geometry, quantity)) continue;
     bracket->roles[i] = HjJudgeRole(geometry, &bracket->bivector, quantity);
@@ -186,7 +188,8 @@ PetscErrorCode HjFindingsDecide(HjFindings *findings) {
   HjGeometry *geometry = &findings->geometry;
   HjProblem problem = geometry->problem;
   DecideGeneration(findings);
-  findings->conserved = HjAllocateOrAbort(problem->num_conserved, sizeof(HjIdentityTest));
+  findings->conserved = HjAllocate(problem->num_conserved, sizeof(HjIdentityTest));
+  if (!findings->conserved) PetscFunctionReturn(PETSC_ERR_MEM);
   for (int i = 0; i < problem->num_conserved; i++) {
     const HjFormula rate = HjGeometryGetRate(geometry, problem->mechanics.conserved[i]);
     findings->conserved[i] = HjTrialVanish(&geometry->trial, 1, &rate);

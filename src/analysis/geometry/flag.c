@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "formula/memory.h"
+#include "base/allocate.h"
 #include "mechanics/linear.h"
 
 enum {
@@ -25,13 +25,16 @@ void HjConditionsAdd(const HjTrial *trial, HjFormula weight, const HjCondition *
   bool is_empty = true;
   for (int i = 0; i < trial->dim + 2; i++) is_empty &= weighted.at[i] == HJ_ZERO;
   if (is_empty) return;
-  conditions->items = HjResizeOrAbort(conditions->items, conditions->count + 1, sizeof weighted);
+  HjCondition *items = HjResize(conditions->items, conditions->count + 1, sizeof weighted);
+  if (!items) return;
+  conditions->items = items;
   conditions->items[conditions->count++] = weighted;
 }
 
 HjSampled *HjConditionsSample(const HjTrial *trial, int count, const HjCondition conditions[]) {
   const int width = trial->dim + 2;
-  HjFormula *entries = HjAllocateOrAbort((size_t)count * width, sizeof *entries);
+  HjFormula *entries = HjAllocate((size_t)count * width, sizeof *entries);
+  if (!entries) return NULL;
   for (int k = 0; k < count * width; k++) entries[k] = conditions[k / width].at[k % width];
   HjSampled *sampled = HjTrialSample(trial, count * width, entries);
   free(entries);
@@ -39,8 +42,8 @@ HjSampled *HjConditionsSample(const HjTrial *trial, int count, const HjCondition
 }
 
 HjIdentityTest HjConditionsHold(const HjTrial *trial, const HjConditions *conditions) {
-  HjFormula *values = HjAllocateOrAbort(conditions->count, sizeof *values);
-  for (int k = 0; k < conditions->count; k++) values[k] = conditions->items[k].at[HjConditionValue(trial)];
+  HjFormula *values = HjAllocate(conditions->count, sizeof *values);
+  for (int k = 0; k < conditions->count && values; k++) values[k] = conditions->items[k].at[HjConditionValue(trial)];
   const HjIdentityTest outcome = HjTrialVanish(trial, conditions->count, values);
   free(values);
   return outcome;
@@ -126,7 +129,7 @@ static double Extend(Growth *growth, int count, const HjCondition candidates[], 
   const size_t width = trial->dim + 2;
   HjSampled *sampled = HjConditionsSample(trial, count, candidates);
   double largest = 0;
-  for (int k = 0; k < count; k++) {
+  for (int k = 0; k < count && sampled; k++) {
     double size;
     const bool raises = AbsorbSampled(growth, &sampled[k * width], &size);
     if (raises) largest = fmax(largest, size);
@@ -188,7 +191,8 @@ static void Summarise(const Growth *growth, HjFlag *flag) {
 
 static HjFlag Grow(Growth *growth, const HjConditions *conditions, int full_rank, HjConditions *implied) {
   HjTrial *trial = growth->trial;
-  growth->echelons = HjAllocateOrAbort(HJ_TRIAL_POINTS, sizeof(Echelon));
+  growth->echelons = HjAllocate(HJ_TRIAL_POINTS, sizeof(Echelon));
+  if (!growth->echelons) return (HjFlag){.num_layers = 1};
   const int last_node = HjGraphGetSize(trial->graph) + MAX_NEW_NODES;
   HjConditions generators = {0}, layer = {0};
   const HjFormula size = HjParameter(trial->graph, Extend(growth, conditions->count, conditions->items, &generators));
@@ -219,7 +223,8 @@ HjFlag HjFlagGrow(HjTrial *trial, const HjConditions *conditions, HjConditions *
 }
 
 HjFlag HjFlagGrowAt(const HjTrial *trial, const HjConditions *conditions, const double point[], int full_rank) {
-  HjTrial *fixed = HjAllocateOrAbort(1, sizeof *fixed);
+  HjTrial *fixed = HjAllocate(1, sizeof *fixed);
+  if (!fixed) return (HjFlag){.num_layers = 1};
   *fixed = *trial;
   for (int i = 0; i <= trial->dim; i++)
     for (int k = 0; k < HJ_TRIAL_POINTS && !isnan(point[i]); k++) fixed->points[i][k] = point[i];

@@ -22,7 +22,7 @@ static inline int HjConditionValue(const HjTrial *trial) { return trial->dim + 1
 /// Append `weight` times a condition, unless that is plainly 0 = 0.
 void HjConditionsAdd(const HjTrial *trial, HjFormula weight, const HjCondition *condition, HjConditions *conditions);
 
-/// Shape [count][dim + 2]. Release with free().
+/// Shape [count][dim + 2]; NULL if memory runs out. Release with free().
 HjSampled *HjConditionsSample(const HjTrial *trial, int count, const HjCondition conditions[]);
 
 /// Whether u = 0 meets them.

@@ -27,7 +27,8 @@ PetscErrorCode HjReadGauge(const HjGeometry *geometry, HjBivector *truncated, bo
   *is_stated = gauge.key;
   *truncated = geometry->given;
   PetscCall(HjEntryRequireMapping(gauge, "{\"e1, e2, e3\": -m*R^2}"));
-  uint64_t *sets = HjProblemReaderAllocate(reader, gauge.value->count, sizeof *sets);
+  uint64_t *sets;
+  PetscCall(HjProblemReaderNew(reader, gauge.value->count, &sets));
   for (int i = 0; i < gauge.value->count; i++) {
     const HjEntry entry = gauge.value->entries[i];
     int triple[3];

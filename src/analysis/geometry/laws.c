@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/allocate.h"
 #include "formula/calculus.h"
-#include "formula/memory.h"
 #include "mechanics/scalar.h"
 
 HjFormula HjGeometryGetRate(const HjGeometry *geometry, HjFormula formula) {
@@ -35,7 +35,8 @@ HjIdentityTest HjJudgeLevelSets(HjGeometry *geometry, const HjBivector *bivector
   const HjTrial *trial = &geometry->trial;
   int num_left = count + 3;
   double clarity = 1;
-  HjPhaseVector *covectors = HjAllocateOrAbort(num_left, sizeof *covectors);
+  HjPhaseVector *covectors = HjAllocate(num_left, sizeof *covectors);
+  if (!covectors) return (HjIdentityTest){HJ_UNDECIDED, NAN};
   for (int k = 0; k < num_left; k++) covectors[k] = HjGeometryDrawCovector(geometry, true);
   // Each quantity spends one covector to make the others annihilate its field.
   for (int i = 0; i < count; i++) {
@@ -149,6 +150,7 @@ HjExactness HjJudgeSolution(HjGeometry *geometry, const HjFormula values[]) {
     }
   }
   HjSampled *sampled = HjTrialSample(trial, problem->num_unknowns, residuals);
+  if (!sampled) return (HjExactness){.largest_residual = NAN};
   HjExactness exactness = {HjSampledVanish(problem->num_unknowns, sampled), JudgeCocycle(geometry, momenta), NAN};
   for (int a = 0; a < problem->num_unknowns; a++)
     for (int k = 0; k < HJ_TRIAL_POINTS; k++)

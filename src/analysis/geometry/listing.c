@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "base/allocate.h"
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
-#include "formula/memory.h"
 #include "problem/reader.h"
 
 static void Evaluate(const HjTrial *trial, const double point[], int count, const HjFormula formulas[],
@@ -59,7 +59,9 @@ PetscErrorCode HjPhasePointRead(const HjGeometry *geometry, const char *text, Hj
 }
 
 static void Append(HjListing *listing, const char *heading, const char *label, HjFormula formula) {
-  listing->items = HjArenaGrow(&listing->arena, listing->items, listing->count, sizeof(HjListed));
+  HjListed *items = HjArenaGrow(&listing->arena, listing->items, listing->count, sizeof *items);
+  if (!items) return;
+  listing->items = items;
   listing->items[listing->count++] = (HjListed){heading, label, formula, NAN};
 }
 
@@ -75,7 +77,7 @@ static void ListTensors(const HjGeometry *geometry, HjListing *listing) {
              geometry->given.anchors[a][i]);
   }
   HjBivector *structure = HjGeometryGetStructure(geometry, &geometry->given);
-  for (int k = 0; k <= rank; k++) {
+  for (int k = 0; k <= rank && structure; k++) {
     const int a = k < rank ? k : HJ_DRIFT;
     for (int b = k < rank ? k + 1 : 0; b < rank; b++) {
       for (int c = 0; c <= rank; c++) {
@@ -129,8 +131,8 @@ static void ListMotion(const HjFindings *findings, HjListing *listing) {
 }
 
 static HjFormula *CollectFormulas(const HjListing *listing) {
-  HjFormula *formulas = HjAllocateOrAbort(listing->count, sizeof *formulas);
-  for (int k = 0; k < listing->count; k++) formulas[k] = listing->items[k].formula;
+  HjFormula *formulas = HjAllocate(listing->count, sizeof *formulas);
+  for (int k = 0; k < listing->count && formulas; k++) formulas[k] = listing->items[k].formula;
   return formulas;
 }
 
@@ -163,7 +165,11 @@ static double FindObstruction(const HjFindings *findings, const HjPhasePoint *pl
 static void EvaluateAt(const HjFindings *findings, const HjPhasePoint *place, HjListing *listing) {
   const HjTrial *trial = &findings->geometry.trial;
   HjFormula *formulas = CollectFormulas(listing);
-  double *values = HjAllocateOrAbort(listing->count, sizeof *values);
+  double *values = HjAllocate(listing->count, sizeof *values);
+  if (!values) {
+    free(formulas);
+    return;
+  }
   Evaluate(trial, place->values, listing->count, formulas, values);
   HjFormula missing[HJ_MAX_PHASE];
   int num_missing = 0;
@@ -189,7 +195,7 @@ HjListing HjListFormulas(const HjFindings *findings, const HjPhasePoint *place) 
   HjFormula *formulas = CollectFormulas(&listing);
   HjSampled *sampled = HjTrialSample(trial, listing.count, formulas);
   int num_kept = 0;
-  for (int k = 0; k < listing.count; k++) {
+  for (int k = 0; k < listing.count && sampled; k++) {
     if (HjSampledVanish(1, &sampled[k]).verdict == HJ_YES) listing.items[k].formula = HJ_ZERO;
     listing.items[k].value = FindConstant(&sampled[k]);
     if (k >= num_components || listing.items[k].formula != HJ_ZERO) listing.items[num_kept++] = listing.items[k];

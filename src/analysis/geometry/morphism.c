@@ -1,7 +1,7 @@
 #include "analysis/geometry/morphism.h"
 
+#include "base/allocate.h"
 #include "formula/calculus.h"
-#include "formula/memory.h"
 #include "io/text.h"
 #include "problem/reader.h"
 
@@ -82,7 +82,8 @@ static PetscErrorCode ApplyLegendre(HjMorphism *morphism, const HjItem *key) {
 
 PetscErrorCode HjMorphismCreate(HjGeometry *full, HjProblem reduced, HjMorphism **morphism) {
   PetscFunctionBeginUser;
-  HjMorphism *self = *morphism = HjAllocateOrAbort(1, sizeof *self);
+  HjMorphism *self = *morphism = HjAllocate(1, sizeof *self);
+  if (!self) PetscFunctionReturn(PETSC_ERR_MEM);
   self->full = full;
   HjGeometrySetUp(reduced, &self->reduced);
   const HjTrial *trial = &self->reduced.trial;

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
+#include "base/allocate.h"
+#include "base/guard.h"
 #include "domain/domain.h"
 #include "formula/calculus.h"
-#include "formula/memory.h"
 #include "solve/capacity.h"
 
 enum {
@@ -73,10 +74,10 @@ HjFormula HjDomainRestrict(const HjDomain *domain, const HjTrial *trial, HjFormu
 }
 
 HjGradientRows HjDomainGetRows(const HjDomain *domain, const HjTrial *trial, const HjConditions *conditions) {
-  HjFormula *entries = HjAllocateOrAbort((size_t)conditions->count * (domain->dim + 1), sizeof *entries);
-  HjGradientRows rows = {.graph = trial->graph, .num_rows = conditions->count, .rows = entries};
+  HjFormula *entries = HjAllocate((size_t)conditions->count * (domain->dim + 1), sizeof *entries);
+  HjGradientRows rows = {.graph = trial->graph, .num_rows = entries ? conditions->count : 0, .rows = entries};
   for (int d = 0; d < domain->dim; d++) rows.variables[d] = trial->variables[domain->variables[d]];
-  for (int k = 0; k < conditions->count; k++)
+  for (int k = 0; k < rows.num_rows; k++)
     for (int d = 0; d <= domain->dim; d++)
       *entries++ = HjDomainRestrict(
           domain, trial, conditions->items[k].at[d < domain->dim ? domain->variables[d] : HjConditionValue(trial)]);
@@ -145,6 +146,7 @@ static PetscErrorCode AddFit(const HjDomain *domain, const HjAxis axes[], double
                              HjExistence *existence) {
   PetscFunctionBeginUser;
   HjShortage shortage = {0};
+  PetscCall(HjRequireMemory(domain->comm));
   PetscCall(HjExistenceDestroy(existence));
   bool fits = 2 * domain->dim * num_nodes < (double)PETSC_INT_MAX;
   if (fits) PetscCall(HjGridCreate(domain->comm, domain->dim, axes, &existence->grid));
@@ -261,9 +263,9 @@ static PetscErrorCode Refine(const HjDomain *domain, HjGradientRows *rows, bool 
 static double MeasurePointwise(const HjTrial *trial, const HjConditions *conditions) {
   const size_t width = trial->dim + 2, count = conditions->count * width;
   HjSampled *sampled = HjConditionsSample(trial, conditions->count, conditions->items);
-  double sum = 0, *rows = HjAllocateOrAbort(count, sizeof *rows);
+  double sum = 0, *rows = HjAllocate(count, sizeof *rows);
   int num_finite = 0, rank;
-  for (int k = 0; k < HJ_TRIAL_POINTS; k++) {
+  for (int k = 0; k < HJ_TRIAL_POINTS && rows; k++) {
     for (size_t i = 0; i < count; i++) rows[i] = sampled[i].values[k];
     const double remainder = HjRotateRows(conditions->count, trial->dim + 1, rows, &rank);
     if (!isfinite(remainder)) continue;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/geometry/notation.h"
+#include "base/allocate.h"
 #include "io/text.h"
 
 enum { MAX_FORMULA = 200, MAX_FORMULA_BESIDE_NUMBER = 100, MAX_LONG_LABELS = 4 };
@@ -217,10 +218,10 @@ PetscErrorCode HjCheckReportPrint(const HjCheckReport *report, PetscViewer viewe
   PrintMeasure(report, out);
   PrintHamiltonization(report->findings, out);
   if (report->morphism) PrintMorphism(report->morphism, out);
-  PetscCheck(fclose(out) == 0, PETSC_COMM_SELF, PETSC_ERR_MEM, "Out of memory for the report");
+  if (fclose(out) != 0) HjSetOutOfMemory(true);
   // In pieces, since PETSc's buffer for one call is small.
   enum { PIECE = 1000 };
-  for (size_t start = 0; start < size; start += PIECE) {
+  for (size_t start = 0; start < size && !HjIsOutOfMemory(); start += PIECE) {
     char piece[PIECE + 1];
     (void)snprintf(piece, sizeof piece, "%.*s", PIECE, text + start);
     PetscCall(PetscViewerASCIIPrintf(viewer, "%s", piece));

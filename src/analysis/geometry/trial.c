@@ -4,9 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/allocate.h"
 #include "formula/calculus.h"
 #include "formula/evaluate.h"
-#include "formula/memory.h"
 
 // A number of either sign whose logarithm is uniform.
 static double DrawSize(HjTrial *trial, double least, double most) {
@@ -45,7 +45,7 @@ static void ScaleMomenta(HjTrial *trial, const HjMotion *motion) {
         HjDerivative(trial->graph, motion->velocity.components[motion->directions[a]], motion->momenta[a]);
   for (int a = 0; a < trial->rank; a++) inverse_masses[a] = HjTrialFixMomenta(trial, 0, inverse_masses[a]);
   HjSampled *sampled = HjTrialSample(trial, trial->rank, inverse_masses);
-  for (int a = 0; a < trial->rank; a++) {
+  for (int a = 0; a < trial->rank && sampled; a++) {
     const double size = HjSampledGetSize(&sampled[a]);
     if (size > 0) trial->scales[HjTrialMomentum(trial, a)] = 1 / sqrt(size);
   }
@@ -127,9 +127,14 @@ static HjFormula BoundNode(HjGraph graph, HjFormula formula, const HjFormula bou
 }
 
 HjSampled *HjTrialSample(const HjTrial *trial, int count, const HjFormula formulas[]) {
-  HjSampled *sampled = HjAllocateOrAbort(count, sizeof *sampled);
-  HjFormula *outputs = HjAllocateOrAbort(2 * (size_t)count, sizeof *outputs);
-  double **columns = (double **)HjAllocateOrAbort(2 * (size_t)count, sizeof(double *));
+  HjSampled *sampled = HjAllocate(count, sizeof *sampled);
+  HjFormula *outputs = HjAllocate(2 * (size_t)count, sizeof *outputs);
+  double **columns = (double **)HjAllocate(2 * (size_t)count, sizeof(double *));
+  if (!columns) {
+    free(outputs);
+    free(sampled);
+    return NULL;
+  }
   for (int i = 0; i < count; i++) {
     outputs[i] = formulas[i];
     columns[i] = sampled[i].values;
@@ -167,7 +172,7 @@ HjIdentityTest HjSampledVanish(int count, const HjSampled sampled[]) {
 
 HjIdentityTest HjTrialVanish(const HjTrial *trial, int count, const HjFormula formulas[]) {
   HjSampled *sampled = HjTrialSample(trial, count, formulas);
-  const HjIdentityTest outcome = HjSampledVanish(count, sampled);
+  const HjIdentityTest outcome = sampled ? HjSampledVanish(count, sampled) : (HjIdentityTest){HJ_UNDECIDED, NAN};
   free(sampled);
   return outcome;
 }
@@ -175,7 +180,8 @@ HjIdentityTest HjTrialVanish(const HjTrial *trial, int count, const HjFormula fo
 bool HjTrialVary(HjTrial *trial, int first, int num_variables, int count, const HjFormula formulas[]) {
   HjPhaseVector direction = {{HJ_ZERO}};
   for (int i = first; i < first + num_variables; i++) direction.at[i] = HjTrialDraw(trial, trial->scales[i]);
-  HjFormula *slopes = HjAllocateOrAbort(count, sizeof *slopes);
+  HjFormula *slopes = HjAllocate(count, sizeof *slopes);
+  if (!slopes) return true;
   HjTrialDifferentiate(trial, &direction, count, formulas, slopes);
   const bool varies = HjTrialVanish(trial, count, slopes).verdict != HJ_YES;
   free(slopes);

@@ -59,7 +59,7 @@ HjPhaseVector HjTrialGradient(const HjTrial *trial, HjFormula formula);
 /// The formula with the momenta and S of one point, which is a small number, or with zeros for -1.
 HjFormula HjTrialFixMomenta(const HjTrial *trial, int point, HjFormula formula);
 
-/// Shape [count]. Release with free().
+/// Shape [count]; NULL if memory runs out. Release with free().
 HjSampled *HjTrialSample(const HjTrial *trial, int count, const HjFormula formulas[]);
 
 /// Points at which a formula is not finite do not count.

@@ -95,6 +95,7 @@ static bool Jumps(const Stop *from, const Stop *to) {
 static void AddPath(HjSketch *sketch, size_t count, const double x[], const double y[], HjCurve curve) {
   double *drawn[2];
   for (int i = 0; i < 2; i++) drawn[i] = HjArenaAllocate(&sketch->arena, 4 * count, sizeof(double));
+  if (!drawn[1]) return;
   Stop last = {0};
   for (size_t row = 0; row < count; row++) {
     const Stop stop = PlaceStop(sketch, x[row], y[row]);

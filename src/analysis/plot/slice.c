@@ -51,6 +51,7 @@ static Samples PlaceSamples(HjSketch *sketch, int d, const double window[2], Res
   const double slack = 1e-6, first = floor(from / step + slack) + 1;
   Samples samples = {.count = (int)fmax(ceil((from + cells) / step - slack) - first, 0) + 2};
   samples.values = HjArenaAllocate(&sketch->arena, samples.count, sizeof(double));
+  if (!samples.values) return samples;
   for (int i = 1; i + 1 < samples.count; i++) {
     const double place = (first + i - 1) * step, node = floor(place + slack * fabs(step));
     const double below = HjAxisGetCoordinate(axis, (int)node);
@@ -82,13 +83,15 @@ static PetscErrorCode Sample(HjSketch *sketch, HjFormula formula, Resolution res
     double window[2];
     PetscCall(GetWindow(sketch, i, window));
     samples[i] = PlaceSamples(sketch, sketch->axes[i], window, resolution);
+    if (!samples[i].values) PetscFunctionReturn(PETSC_ERR_MEM);
   }
   *sheet =
       (HjSheet){.num_x = samples[0].count, .num_y = samples[1].count, .x = samples[0].values, .y = samples[1].values};
   char damage[HJ_MESSAGE_SIZE] = "", refusal[HJ_MESSAGE_SIZE] = "";
   if (sketch->rank == 0) {
     HjReadout readout;
-    double *values = HjArenaAllocate(&sketch->arena, (size_t)sheet->num_x * sheet->num_y, sizeof *values);
+    double *values;
+    PetscCall(HjArenaNew(&sketch->arena, (size_t)sheet->num_x * sheet->num_y, &values));
     PetscCall(HjReadoutCreate(&sketch->stored, 1, &formula, &readout));
     FillSheet(sketch, readout, sheet, values, damage);
     PetscCall(HjReadoutDestroy(&readout));

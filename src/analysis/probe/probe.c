@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "analysis/geometry/fields.h"
+#include "base/guard.h"
 #include "io/csv.h"
 #include "io/text.h"
 #include "readout/readout.h"
@@ -174,6 +175,7 @@ static PetscErrorCode Run(MPI_Comm comm, Probe *probe, const char *result_path, 
   PetscCall(HjTableRead(comm, probe->points_path, layout->dim, layout->axis_names, layout->has_time, &probe->points));
   PetscCall(ListColumns(probe));
   PetscCall(ComputeRows(comm, probe));
+  PetscCall(HjRequireMemory(comm));
 
   int rank;
   PetscCallMPI(MPI_Comm_rank(comm, &rank));

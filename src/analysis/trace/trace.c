@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "analysis/trace/report.h"
+#include "base/guard.h"
 #include "base/options.h"
 #include "io/text.h"
 
@@ -205,6 +206,7 @@ static PetscErrorCode Run(Trace *self, const char *path, const HjTraceOptions *o
   for (size_t done = 0; done < num_bundles; done += num_ranks * self->round_bundles) {
     const size_t each = PetscMin(self->round_bundles, (num_bundles - done + num_ranks - 1) / num_ranks);
     PetscCall(TraceBundles(self, done + rank * each, done + (rank + 1) * each));
+    PetscCall(HjRequireMemory(self->comm));
     if (self->recipe.guide) PetscCall(RequireSoundResult(self));
     if (done == 0 && rank == 0) PrintHeader(self, rows);
     PetscCall(PrintPaths(self, rows));
