@@ -53,6 +53,11 @@ PetscErrorCode HjLevelDestroy(HjLevel *level) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+PetscErrorCode HjLevelCreateVector(HjLevel level, Vec *vector) {
+  if (!level->patch) return HjGridCreateVector(level->grid, level->num_unknowns, vector);
+  return VecCreateMPI(level->grid->comm, (PetscInt)level->patch->size, PETSC_DETERMINE, vector);
+}
+
 PetscErrorCode HjLevelFindInflowSlopes(HjLevel level, Vec state) {
   PetscFunctionBeginUser;
   if (!level->inflow) PetscFunctionReturn(PETSC_SUCCESS);
@@ -65,10 +70,16 @@ PetscErrorCode HjLevelFindInflowSlopes(HjLevel level, Vec state) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode OpenView(HjLevel level, Vec vector, bool is_change, HjView *view) {
+// On a patch, `*vector` becomes one on the whole grid. The caller restores its array.
+static PetscErrorCode OpenView(HjLevel level, Vec *vector, bool is_change, HjView *view) {
   PetscFunctionBeginUser;
+  if (level->patch) {
+    Vec whole = is_change ? level->patch->change : level->patch->state;
+    PetscCall(HjPatchScatter(level->patch, *vector, whole));
+    *vector = whole;
+  }
   const double *values;
-  PetscCall(VecGetArrayRead(vector, &values));
+  PetscCall(VecGetArrayRead(*vector, &values));
   PetscCall(HjHaloExchange(level->halo, values));
   if (level->inflow) HjInflowExtrapolate(level->inflow, level->halo, level->block.order, values, is_change ? 0 : 1);
   *view = HjHaloGetView(level->halo, values);
@@ -79,9 +90,10 @@ static PetscErrorCode FormResidual(HjLevel level, Vec state, Vec residual, doubl
   PetscFunctionBeginUser;
   HjView view;
   double *values;
-  PetscCall(OpenView(level, state, false, &view));
+  PetscCall(OpenView(level, &state, false, &view));
   PetscCall(VecGetArrayWrite(residual, &values));
-  level->scheme->calls.steady->residual(&level->block, &view, values);
+  level->scheme->calls.steady->residual(&level->block, HjLevelGetSpans(level), &view, values);
+  if (level->patch) HjPatchHold(level->patch, values, NULL);
   PetscCall(VecRestoreArrayWrite(residual, &values));
   PetscCall(VecRestoreArrayRead(state, &view.values));
   if (level->cell) PetscCall(HjCellClose(level->cell, state, residual, energy));
@@ -104,8 +116,10 @@ PetscErrorCode HjLevelFindEnergy(HjLevel level, Vec state, double *energy) {
 PetscErrorCode HjLevelLinearise(HjLevel level, Vec state, double damping) {
   PetscFunctionBeginUser;
   HjView view;
-  PetscCall(OpenView(level, state, false, &view));
-  level->scheme->calls.steady->linearise(&level->block, &view, damping, &level->jacobian);
+  PetscCall(PetscArrayzero(level->jacobian.uses, level->num_segments)); // An empty span uses nothing.
+  PetscCall(OpenView(level, &state, false, &view));
+  level->scheme->calls.steady->linearise(&level->block, HjLevelGetSpans(level), &view, damping, &level->jacobian);
+  if (level->patch) HjPatchHold(level->patch, NULL, &level->jacobian);
   PetscCall(VecRestoreArrayRead(state, &view.values));
   if (!level->cell) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(HjLevelFormResidual(level, state, level->cell->response));
@@ -117,9 +131,9 @@ PetscErrorCode HjLevelMultiply(HjLevel level, Vec vector, Vec product) {
   PetscFunctionBeginUser;
   HjView view;
   double *values;
-  PetscCall(OpenView(level, vector, true, &view));
+  PetscCall(OpenView(level, &vector, true, &view));
   PetscCall(VecGetArrayWrite(product, &values));
-  level->scheme->calls.steady->multiply(&level->block, &level->jacobian, &view, values);
+  level->scheme->calls.steady->multiply(&level->block, HjLevelGetSpans(level), &level->jacobian, &view, values);
   PetscCall(VecRestoreArrayWrite(product, &values));
   PetscCall(VecRestoreArrayRead(vector, &view.values));
   if (level->cell) PetscCall(HjCellClose(level->cell, vector, product, NULL));

@@ -5,6 +5,7 @@
 
 #include "solvers/inflow.h"
 #include "solvers/jacobian/cell.h"
+#include "solvers/jacobian/patch.h"
 #include "solvers/scheme.h"
 
 typedef struct HjLevel_ {
@@ -17,12 +18,17 @@ typedef struct HjLevel_ {
   HjLinearisation jacobian; ///< As HjLevelLinearise() left it.
   size_t num_segments;      ///< In the whole block.
   HjCell cell;              ///< NULL unless the energy is solved for.
+  HjPatch patch; ///< While the caller sets this, the level's vectors and Jacobian are those of the patch alone.
 } * HjLevel;
+
+static inline const HjSpan *HjLevelGetSpans(HjLevel level) { return level->patch ? level->patch->spans : NULL; }
 
 /// For a problem that is stepped in time, the caller sets the faces' data.
 /// The scheme and the grid must outlive the level. Collective. Release with HjLevelDestroy().
 PetscErrorCode HjLevelCreate(const HjScheme *scheme, HjGrid grid, HjLevel *level);
 PetscErrorCode HjLevelDestroy(HjLevel *level);
+
+PetscErrorCode HjLevelCreateVector(HjLevel level, Vec *vector);
 
 /// Set the slopes at inflow from a state near the solution. They then stay fixed. Collective.
 PetscErrorCode HjLevelFindInflowSlopes(HjLevel level, Vec state);

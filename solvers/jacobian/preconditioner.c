@@ -8,6 +8,7 @@ struct HjPreconditioner_ {
   bool is_fresh;
   int num_axes, axes[HJ_MAX_AXES]; // Those with a face through which flow enters without data.
   Vec work[HJ_MAX_AXES];
+  Vec first;
 };
 
 PetscErrorCode HjPreconditionerCreate(HjLevel level, HjPreconditioner *preconditioner) {
@@ -92,7 +93,6 @@ static PetscErrorCode Apply(PC pc, Vec rhs, Vec solution) {
   // The sweep must find its order from a right-hand side on the whole grid, not on faces alone.
   if (preconditioner->is_fresh && preconditioner->num_axes)
     PetscCall(HjSweepSolve(preconditioner->sweep, rhs, solution));
-  preconditioner->is_fresh = false;
   HjCell cell = preconditioner->level->cell;
   if (cell && !cell->has_response) {
     PetscCall(VecSet(solution, 1));
@@ -101,8 +101,12 @@ static PetscErrorCode Apply(PC pc, Vec rhs, Vec solution) {
   }
   PetscCall(Solve(preconditioner, 0, rhs, solution));
   if (cell) PetscCall(HjCellCorrect(cell, rhs, solution));
+  if (preconditioner->is_fresh && preconditioner->first) PetscCall(VecCopy(solution, preconditioner->first));
+  preconditioner->is_fresh = false;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
+
+void HjPreconditionerKeepFirst(HjPreconditioner preconditioner, Vec first) { preconditioner->first = first; }
 
 PetscErrorCode HjPreconditionerAttach(PC pc, HjPreconditioner *preconditioner) {
   PetscFunctionBeginUser;

@@ -18,6 +18,9 @@ PetscErrorCode HjPreconditionerDestroy(HjPreconditioner *preconditioner);
 /// Call after each HjLevelLinearise(). Collective.
 PetscErrorCode HjPreconditionerUpdate(HjPreconditioner preconditioner);
 
+/// From now on, copy the first solution after each update into `first`, which must outlive the preconditioner.
+void HjPreconditionerKeepFirst(HjPreconditioner preconditioner, Vec first);
+
 /// Make a PC apply whichever preconditioner `*preconditioner` then is.
 PetscErrorCode HjPreconditionerAttach(PC pc, HjPreconditioner *preconditioner);
 

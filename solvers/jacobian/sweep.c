@@ -30,6 +30,7 @@ struct HjSweep_ {
 
   // While the order is being found.
   unsigned short *stale;
+  size_t num_visits;
   double *seen[HJ_MAX_AXES][2]; // The halo as it was when it last counted as changed.
   bool is_settling;             // Whether changes still call for more visits.
 };
@@ -98,14 +99,15 @@ PetscErrorCode HjSweepDestroy(HjSweep *sweep) {
 
 void HjSweepReset(HjSweep sweep) { sweep->has_order = false; }
 
-static HjSegment GetSegment(HjSweep sweep, int number) {
-  const int last = sweep->dim - 1, row_length = sweep->view.count[last];
-  const int row = number / sweep->count[last], k = number % sweep->count[last];
-  HjSegment segment = {.uses = sweep->level->jacobian.uses[number]};
+static HjSegment GetSegment(HjSweep sweep, const HjSpan spans[], int number) {
+  const int last = sweep->dim - 1, row_length = sweep->view.count[last], row = number / sweep->count[last];
+  const HjSpan span = HjSpanGet(spans, row_length, sweep->count[last], (size_t)row, number % sweep->count[last]);
+  HjSegment segment = {.place = span.place,
+                       .offset = (size_t)row * (size_t)row_length + (size_t)span.first,
+                       .length = span.end - span.first,
+                       .uses = sweep->level->jacobian.uses[number]};
   for (int a = last - 1, rest = row; a >= 0; rest /= sweep->count[a--]) segment.index[a] = rest % sweep->count[a];
-  segment.index[last] = HjSegmentStart(row_length, sweep->count[last], k);
-  segment.length = HjSegmentStart(row_length, sweep->count[last], k + 1) - segment.index[last];
-  segment.offset = (size_t)row * (size_t)row_length + (size_t)segment.index[last];
+  segment.index[last] = span.first;
   return segment;
 }
 
@@ -132,10 +134,11 @@ static void MarkStale(HjSweep sweep, int number, int axis, int side) {
 
 static PetscErrorCode Visit(HjSweep sweep, int number) {
   PetscFunctionBeginUser;
-  const HjSegment segment = GetSegment(sweep, number);
+  const HjSegment segment = GetSegment(sweep, HjLevelGetSpans(sweep->level), number);
   HjChange change;
   Relax(sweep, &segment, &change);
   sweep->stale[number] = 0;
+  sweep->num_visits++;
   for (int a = 0; a < sweep->dim; a++) {
     const bool is_last = a == sweep->dim - 1, wraps = sweep->level->grid->axes[a].is_periodic && !IsCut(sweep, a);
     const int count = sweep->count[a], here = is_last ? number % count : segment.index[a];
@@ -152,7 +155,7 @@ static PetscErrorCode Visit(HjSweep sweep, int number) {
 }
 
 static void NoticeHalo(HjSweep sweep, int number, int axis, int side) {
-  const HjSegment segment = GetSegment(sweep, number);
+  const HjSegment segment = GetSegment(sweep, NULL, number);
   const bool is_last = axis == sweep->dim - 1;
   const int step = side == HJ_LOWER ? -1 : is_last ? segment.length : 1;
   for (int c = 0; c < sweep->level->num_unknowns; c++) {
@@ -252,14 +255,20 @@ static PetscErrorCode FindOrder(HjSweep sweep) {
   PetscFunctionBeginUser;
   enum { NUM_DIRECTIONS = 1 << HJ_MAX_AXES, VISITS = NUM_DIRECTIONS, SEGMENTS, NUM_TALLIES };
   const int num_segments = (int)sweep->level->num_segments;
-  for (int number = 0; number < num_segments; number++) sweep->stale[number] = UNVISITED;
+  const HjSpan *spans = HjLevelGetSpans(sweep->level);
+  int num_spans = 0;
+  for (int number = 0; number < num_segments; number++) {
+    const bool is_empty = spans && spans[number].first == spans[number].end;
+    sweep->stale[number] = is_empty ? 0 : UNVISITED;
+    num_spans += !is_empty;
+  }
   for (int a = 0; a < sweep->dim; a++)
     for (int side = 0; side < 2; side++) PetscCall(PetscArrayzero(sweep->seen[a][side], GetPlaneSize(sweep, a)));
-  sweep->order_length = 0;
+  sweep->order_length = sweep->num_visits = 0;
 
   unsigned direction = 0;
   for (int pass = 0;; pass++) {
-    double tallies[NUM_TALLIES] = {[VISITS] = (double)sweep->order_length, [SEGMENTS] = num_segments};
+    double tallies[NUM_TALLIES] = {[VISITS] = (double)sweep->num_visits, [SEGMENTS] = num_spans};
     for (int number = 0; number < num_segments; number++)
       if (sweep->stale[number]) tallies[Vote(sweep, number, direction)]++;
     PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, tallies, NUM_TALLIES, MPI_DOUBLE, MPI_SUM, sweep->level->grid->comm));
@@ -278,7 +287,7 @@ static PetscErrorCode Replay(HjSweep sweep) {
   for (size_t k = 0; k < sweep->order_length; k++) {
     if (sweep->order[k] == EXCHANGE) PetscCall(HjHaloExchange(sweep->halo, sweep->solution));
     else {
-      const HjSegment segment = GetSegment(sweep, sweep->order[k]);
+      const HjSegment segment = GetSegment(sweep, HjLevelGetSpans(sweep->level), sweep->order[k]);
       Relax(sweep, &segment, NULL);
     }
   }
@@ -287,13 +296,16 @@ static PetscErrorCode Replay(HjSweep sweep) {
 
 PetscErrorCode HjSweepSolve(HjSweep sweep, Vec rhs, Vec solution) {
   PetscFunctionBeginUser;
-  PetscCall(VecZeroEntries(solution));
+  HjPatch patch = sweep->level->patch;
+  Vec whole = patch ? patch->change : solution;
+  PetscCall(patch ? HjPatchScatter(patch, NULL, whole) : VecZeroEntries(whole));
   PetscCall(HjHaloClear(sweep->halo));
   PetscCall(VecGetArrayRead(rhs, &sweep->rhs));
-  PetscCall(VecGetArray(solution, &sweep->solution));
+  PetscCall(VecGetArray(whole, &sweep->solution));
   sweep->view = HjHaloGetView(sweep->halo, sweep->solution);
   PetscCall(sweep->has_order ? Replay(sweep) : FindOrder(sweep));
-  PetscCall(VecRestoreArray(solution, &sweep->solution));
+  PetscCall(VecRestoreArray(whole, &sweep->solution));
   PetscCall(VecRestoreArrayRead(rhs, &sweep->rhs));
+  if (patch) PetscCall(HjPatchGather(patch, whole, solution));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

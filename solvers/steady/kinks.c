@@ -18,18 +18,29 @@ struct HjKinks_ {
   int margin;   // Within this many nodes of a mark the order is one; negative for none.
 };
 
-// The nodes of a block in storage order, with their index along one axis.
+// A node of the block, with its index along one axis.
 typedef struct {
-  size_t node, within;
+  size_t node;
   int index;
 } Cursor;
 
-static void Advance(const HjView *view, int axis, Cursor *cursor) {
-  cursor->node++;
-  if (++cursor->within < view->inner[axis]) return;
-  cursor->within = 0;
-  if (++cursor->index == view->count[axis]) cursor->index = 0;
+static Cursor Locate(const HjView *view, int axis, size_t node) {
+  return (Cursor){node, (int)(node / view->inner[axis] % (size_t)view->count[axis])};
 }
+
+// A slab is the nodes that share their indices along the earlier axes. Those from `inside` to before `beyond` have
+// their whole stencil along this axis within the block.
+typedef struct {
+  size_t first, inside, beyond, end;
+} Slab;
+
+static Slab GetSlab(const HjView *view, int axis, size_t first) {
+  const size_t rim = HJ_HALO_WIDTH * view->inner[axis], end = first + (size_t)view->count[axis] * view->inner[axis];
+  return view->count[axis] > 2 * HJ_HALO_WIDTH ? (Slab){first, first + rim, end - rim, end} : (Slab){first, end, end, end};
+}
+
+#define FOR_SLABS(slab, view, axis) \
+  for (Slab slab = GetSlab(view, axis, 0); slab.first < (view)->size; slab = GetSlab(view, axis, slab.end))
 
 static double Read(const HjView *view, int component, int axis, const Cursor *cursor, int step) {
   return *HjViewLocate(view, component, cursor->node, axis, cursor->index, step);
@@ -43,15 +54,6 @@ static int GetDepth(HjLevel level, int axis, int side, int index) {
 
 static bool HasFlag(HjLevel level, size_t node, unsigned flags) {
   return level->block.limits.walls && level->block.limits.walls[node] & flags;
-}
-
-// The quick answer for most nodes.
-static bool IsFarFromMarks(HjKinks kinks, const HjView *marks, int axis, const Cursor *cursor) {
-  if (kinks->margin >= 0 || cursor->index < HJ_HALO_WIDTH || cursor->index >= marks->count[axis] - HJ_HALO_WIDTH)
-    return false;
-  const double *here = marks->values + (size_t)axis * marks->size + cursor->node;
-  const ptrdiff_t stride = (ptrdiff_t)marks->inner[axis];
-  return here[-2 * stride] + here[-stride] + here[0] + here[stride] + here[2 * stride] == 0;
 }
 
 static int GetOrder(HjKinks kinks, const HjView *marks, int axis, int side, const Cursor *cursor) {
@@ -74,40 +76,69 @@ static int GetOrder(HjKinks kinks, const HjView *marks, int axis, int side, cons
 }
 
 // A face's own second difference, and those beyond, are spoilt by any kink within the closure's reach.
-static void MarkFaces(HjLevel level, const HjView *view, double marks[]) {
-  for (int a = 0; a < level->grid->dim; a++)
-    for (Cursor cursor = {0}; cursor.node < view->size; Advance(view, a, &cursor))
-      for (int side = 0; side < 2; side++) {
-        if (GetDepth(level, a, side, cursor.index)) continue;
-        for (int k = 1; k <= PetscMin(CLOSURE_REACH, view->count[a] - 2); k++)
-          if (Read(view, a, a, &cursor, side == HJ_LOWER ? k : -k) != 0)
-            marks[(size_t)a * view->size + cursor.node] = 1;
-      }
+static void MarkFace(const HjView *view, int axis, int side, double marks[]) {
+  const size_t inner = view->inner[axis];
+  const ptrdiff_t inward = side == HJ_LOWER ? (ptrdiff_t)inner : -(ptrdiff_t)inner;
+  FOR_SLABS(slab, view, axis) {
+    double *face = marks + (size_t)axis * view->size + (side == HJ_LOWER ? slab.first : slab.end - inner);
+    for (double *mark = face; mark < face + inner; mark++)
+      for (int k = 1; k <= PetscMin(CLOSURE_REACH, view->count[axis] - 2); k++)
+        if (mark[k * inward] != 0) *mark = 1;
+  }
+}
+
+// At a node whose orders are still full.
+static void LowerOrders(HjKinks kinks, const HjView *marks, int axis, Cursor cursor) {
+  signed char *orders = kinks->level->block.orders + 2 * (size_t)axis * marks->size + cursor.node;
+  if (PetscMin(orders[0], orders[marks->size]) < kinks->level->scheme->order) return;
+  for (int side = 0; side < 2; side++)
+    orders[(size_t)side * marks->size] = (signed char)GetOrder(kinks, marks, axis, side, &cursor);
+}
+
+static void LowerOrdersAround(HjKinks kinks, const HjView *marks, int marked_axis, size_t node) {
+  for (int a = 0; a < kinks->level->grid->dim; a++) {
+    if (a != marked_axis && kinks->margin < 0) continue;
+    const int index = Locate(marks, a, node).index;
+    for (int step = -HJ_HALO_WIDTH; step <= HJ_HALO_WIDTH; step++)
+      if (index + step >= 0 && index + step < marks->count[a])
+        LowerOrders(kinks, marks, a, (Cursor){node + (size_t)step * marks->inner[a], index + step});
+  }
+}
+
+// Where faces and other blocks' marks reach.
+static void LowerOrdersOnRims(HjKinks kinks, const HjView *marks, int axis) {
+  FOR_SLABS(slab, marks, axis) {
+    for (size_t node = slab.first; node < slab.end; node = node + 1 == slab.inside ? slab.beyond : node + 1)
+      LowerOrders(kinks, marks, axis, Locate(marks, axis, node));
+  }
 }
 
 PetscErrorCode HjKinksUpdateOrders(HjKinks kinks) {
   PetscFunctionBeginUser;
   HjLevel level = kinks->level;
+  const int dim = level->grid->dim;
   enum { MARKS, FREE_MARKS, FREE_PLACES, NUM_COUNTS };
+  enum { NOT_FREE = HJ_NODE_PINNED | HJ_NODE_ASTRAY };
   double *marks, counts[NUM_COUNTS] = {0};
   PetscCall(VecGetArray(kinks->marks, &marks));
   const HjView view = HjHaloGetView(kinks->halo, marks);
-  MarkFaces(level, &view, marks);
+  for (int a = 0; a < dim; a++)
+    for (int side = 0; side < 2; side++)
+      if (level->block.faces[a][side].kind) MarkFace(&view, a, side, marks);
   PetscCall(HjHaloExchange(kinks->halo, marks));
-  for (int a = 0; a < level->grid->dim; a++)
-    for (Cursor cursor = {0}; cursor.node < view.size; Advance(&view, a, &cursor)) {
-      const bool is_far = IsFarFromMarks(kinks, &view, a, &cursor);
-      for (int side = 0; side < 2; side++)
-        level->block.orders[(size_t)(2 * a + side) * view.size + cursor.node] =
-            (signed char)(is_far ? level->scheme->order : GetOrder(kinks, &view, a, side, &cursor));
-    }
-  for (size_t a = 0; a < (size_t)level->grid->dim; a++)
+  memset(level->block.orders, level->scheme->order, 2 * (size_t)dim * view.size);
+  for (int a = 0; a < dim; a++) {
+    LowerOrdersOnRims(kinks, &view, a);
     for (size_t node = 0; node < view.size; node++) {
-      const bool is_free = !HasFlag(level, node, HJ_NODE_PINNED | HJ_NODE_ASTRAY);
-      counts[MARKS] += marks[a * view.size + node];
-      counts[FREE_MARKS] += is_free * marks[a * view.size + node];
-      counts[FREE_PLACES] += is_free;
+      if (marks[(size_t)a * view.size + node] == 0) continue;
+      LowerOrdersAround(kinks, &view, a, node);
+      counts[MARKS]++;
+      counts[FREE_MARKS] += !HasFlag(level, node, NOT_FREE);
     }
+  }
+  size_t num_free = view.size;
+  for (size_t node = 0; node < view.size && level->block.limits.walls; node++) num_free -= HasFlag(level, node, NOT_FREE);
+  counts[FREE_PLACES] = dim * (double)num_free;
   PetscCall(VecRestoreArray(kinks->marks, &marks));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, NUM_COUNTS, MPI_DOUBLE, MPI_SUM, level->grid->comm));
   kinks->has_marks = counts[MARKS] > 0;
@@ -162,9 +193,13 @@ static bool IsUnused(HjLevel level, const HjView *view, int axis, const Cursor *
   return true;
 }
 
+static double GetSmoothLimit(HjLevel level, int axis, double step) {
+  return SMOOTH_BEND * step / level->grid->axes[axis].num_nodes;
+}
+
 static bool IsKink(HjLevel level, const HjView *state, int axis, const Cursor *cursor, double step) {
   if (IsWalled(level, axis, cursor) || HasFlag(level, cursor->node, HJ_NODE_ASTRAY | HJ_NODE_UNREACHED)) return true;
-  const double smooth = SMOOTH_BEND * step / level->grid->axes[axis].num_nodes;
+  const double smooth = GetSmoothLimit(level, axis, step);
   const int depths[] = {GetDepth(level, axis, HJ_LOWER, cursor->index), GetDepth(level, axis, HJ_UPPER, cursor->index)};
   if (!depths[HJ_LOWER] || !depths[HJ_UPPER]) return false;
   const double here = GetSecondDifference(level->grid, state, axis, cursor, 0);
@@ -186,24 +221,66 @@ static bool IsKink(HjLevel level, const HjView *state, int axis, const Cursor *c
   return fabs(here) > 6 * fmax(fabs(near), fabs(far)) + smooth;
 }
 
+// The first node from `node` on, inside a slab, that IsKink() might accept; or `end`. Nearly all fail this quick test,
+// whose limits are half of the true ones.
+static size_t SkipSmooth(HjLevel level, const HjView *state, int axis, double step, size_t node, size_t end) {
+  if (HjAxisIsStretched(&level->grid->axes[axis])) return node;
+  const ptrdiff_t stride = (ptrdiff_t)state->inner[axis];
+  const double smooth = GetSmoothLimit(level, axis, step), rough = ROUGHNESS * step / 2;
+  const unsigned short *walls = level->block.limits.walls;
+  const bool marches = level->scheme->march;
+  for (; node < end; node++) {
+    const double *value = state->values + node;
+    const double near = value[-stride] + value[stride], middle = value[-2 * stride] + value[2 * stride],
+                 far = value[-3 * stride] + value[3 * stride];
+    if (fabs(near - far + 2 * middle - 4 * value[0]) > smooth) break;
+    if (marches && fabs(middle - 4 * near + 6 * value[0]) > rough) break;
+    if (walls && walls[node]) break;
+  }
+  return node;
+}
+
+// The sum of the changes to the next node along an axis.
+static double SumChanges(HjLevel level, const HjView *state, int axis) {
+  const size_t inner = state->inner[axis];
+  const unsigned wall = HjNeighbourBit(axis, HJ_UPPER);
+  double sum = 0;
+  FOR_SLABS(slab, state, axis) {
+    for (size_t node = slab.first; node < slab.end - inner; node++)
+      if (!HasFlag(level, node, wall)) sum += fabs(state->values[node + inner] - state->values[node]);
+    for (size_t node = slab.end - inner; node < slab.end && !level->block.faces[axis][HJ_UPPER].kind; node++)
+      if (!HasFlag(level, node, wall))
+        sum += fabs(Read(state, 0, axis, &(Cursor){node, state->count[axis] - 1}, 1) - state->values[node]);
+  }
+  return sum;
+}
+
 // The mean change of S across the box, were it to keep its slope.
 static PetscErrorCode GetVariation(HjLevel level, const HjView *state, double *variation) {
   PetscFunctionBeginUser;
   HjGrid grid = level->grid;
-  *variation = 0;
-  for (int a = 0; a < grid->dim; a++) {
-    double sum = 0, size = 0;
-    for (Cursor cursor = {0}; cursor.node < state->size; Advance(state, a, &cursor)) {
-      if (GetDepth(level, a, HJ_UPPER, cursor.index) && !HasFlag(level, cursor.node, HjNeighbourBit(a, HJ_UPPER)))
-        sum += fabs(Read(state, 0, a, &cursor, 1) - state->values[cursor.node]);
-      size += fabs(state->values[cursor.node]);
-    }
-    // The last term keeps round-off in a flat solution from passing for kinks.
-    *variation += sum * grid->axes[a].num_nodes + 1e-6 * size;
-  }
+  double size = 0;
+  for (size_t node = 0; node < state->size; node++) size += fabs(state->values[node]);
+  *variation = 1e-6 * grid->dim * size; // This keeps round-off in a flat solution from passing for kinks.
+  for (int a = 0; a < grid->dim; a++) *variation += SumChanges(level, state, a) * grid->axes[a].num_nodes;
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, variation, 1, MPI_DOUBLE, MPI_SUM, grid->comm));
   *variation /= (double)grid->num_global;
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Returns whether any of the `marks` along this axis is new.
+static bool MarkAlong(HjLevel level, const HjView *state, int axis, double step, double marks[]) {
+  bool has_changed = false;
+  FOR_SLABS(slab, state, axis) {
+    for (size_t node = slab.first; node < slab.end; node++) {
+      if (node >= slab.inside) node = SkipSmooth(level, state, axis, step, node, slab.beyond);
+      const Cursor cursor = Locate(state, axis, node);
+      if (!IsKink(level, state, axis, &cursor, step) || marks[node] != 0) continue;
+      marks[node] = 1;
+      has_changed = true;
+    }
+  }
+  return has_changed;
 }
 
 PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_changed) {
@@ -219,15 +296,8 @@ PetscErrorCode HjKinksFind(HjKinks kinks, Vec state, bool keeps, bool *has_chang
   int changes = !keeps && kinks->has_marks;
   if (changes) PetscCall(VecZeroEntries(kinks->marks));
   PetscCall(VecGetArray(kinks->marks, &marks));
-  for (int a = 0; a < level->grid->dim; a++) {
-    const double step = variation / level->grid->axes[a].num_nodes;
-    for (Cursor cursor = {0}; cursor.node < view.size; Advance(&view, a, &cursor)) {
-      double *mark = &marks[(size_t)a * view.size + cursor.node];
-      if (!IsKink(level, &view, a, &cursor, step) || *mark != 0) continue;
-      *mark = 1;
-      changes = 1;
-    }
-  }
+  for (int a = 0; a < level->grid->dim; a++)
+    changes |= MarkAlong(level, &view, a, variation / level->grid->axes[a].num_nodes, marks + (size_t)a * view.size);
   PetscCall(VecRestoreArray(kinks->marks, &marks));
   PetscCall(VecRestoreArrayRead(state, &values));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &changes, 1, MPI_INT, MPI_LOR, level->grid->comm));

@@ -12,6 +12,15 @@
 #define FAR_FORCING 3e-2
 #define NEAR_FORCING 1e-4
 
+// At a kink, a Newton step gains no more than this.
+#define PATCH_FORCING 1e-2
+
+// A step may be left to a patch that leaves out at most this share of the error. It aims to leave out far less.
+#define GREATEST_REST 0.1
+#define LEAST_REST 3e-4
+#define REST_SHARE 0.3 // About as much as the rest remains at its rim, so solving it far below that is in vain.
+
+enum { MIN_PATCHED_NODES = 100000, MAX_PATCH_ITERATIONS = 12 };
 enum { MAX_LINEAR_ITERATIONS = 60, MAX_OTHER_LINEAR_ITERATIONS = 1000, MIN_RESIDUAL_ITERATIONS = 50 };
 
 struct HjNewton_ {
@@ -24,6 +33,11 @@ struct HjNewton_ {
   HjPreconditioner preconditioner;
   HjIterations iterations;
 
+  bool may_patch;
+  HjPatch patch;  // NULL if the level is not worth it.
+  Vec swept;      // What the sweep makes of the residual.
+  HjNewton inner; // Solves on the patch.
+
   // Of the solve in progress. Errors and sizes are 2-norms.
   HjNewtonGoal goal;
   HjIterations done, before; // In all, and before a stop that it continues from.
@@ -33,6 +47,8 @@ struct HjNewton_ {
   double reach;                       // The size that the trust radius is a multiple of.
   double last_error;                  // The `step_error` before.
   double step_error, remaining_error; // Before and after the latest linear solve.
+  double patched_error;               // The `step_error` of the latest step that was left to a patch.
+  double patch_tolerance;             // Positive if this step is.
 };
 
 static double GetRootCount(HjNewton newton) {
@@ -57,8 +73,8 @@ static PetscErrorCode CreateVectors(Mat jacobian, Vec *right, Vec *left) {
   PetscFunctionBeginUser;
   HjLevel level;
   PetscCall(MatShellGetContext(jacobian, &level));
-  if (right) PetscCall(HjGridCreateVector(level->grid, level->num_unknowns, right));
-  if (left) PetscCall(HjGridCreateVector(level->grid, level->num_unknowns, left));
+  if (right) PetscCall(HjLevelCreateVector(level, right));
+  if (left) PetscCall(HjLevelCreateVector(level, left));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -73,6 +89,7 @@ static PetscErrorCode Linearise(HjNewton newton, Vec state) {
 static PetscErrorCode Poll(HjNewton newton, bool is_new_iteration) {
   PetscFunctionBeginUser;
   KSP ksp;
+  if (!newton->poll.call) PetscFunctionReturn(PETSC_SUCCESS);
   if (!newton->is_stopped) PetscCall(newton->poll.call(newton->poll.context, is_new_iteration, &newton->is_stopped));
   PetscCall(SNESGetKSP(newton->snes, &ksp));
   if (newton->is_stopped) PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT, 1));
@@ -89,7 +106,8 @@ static PetscErrorCode CountIterations(HjNewton newton) {
   PetscInt nonlinear, linear;
   PetscCall(SNESGetIterationNumber(newton->snes, &nonlinear));
   PetscCall(SNESGetLinearSolveIterations(newton->snes, &linear));
-  newton->done = (HjIterations){newton->before.nonlinear + (int)nonlinear, newton->before.linear + (int)linear};
+  newton->done.nonlinear = newton->before.nonlinear + (int)nonlinear;
+  newton->done.linear = newton->before.linear + (int)linear;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -102,7 +120,8 @@ static PetscErrorCode BeginIteration(SNES snes, PetscInt iteration) {
   PetscCall(SNESGetSolution(snes, &state));
   // The norm that the line search leaves with a vector may differ in its last bit from one computed anew.
   if (!newton->is_resuming) {
-    PetscCall(VecNorm(state, NORM_2, &newton->size));
+    newton->size = newton->goal.size;
+    if (newton->size == 0) PetscCall(VecNorm(state, NORM_2, &newton->size));
     // Nodes that nothing reaches yet rise by the whole trust radius. Once they have overshot, it must not grow with
     // them.
     const bool has_overshot = newton->last_residual > 10 * newton->first_residual && newton->reach > 0;
@@ -133,6 +152,71 @@ static double GetNonlinearity(HjNewton newton) {
   return newton->step_error * GetRootCount(newton) / newton->size * HjGridGetLongestAxis(newton->level->grid);
 }
 
+// Decide whether to leave the step to a patch. That goes on only while it pays.
+static PetscErrorCode OfferPatch(HjNewton newton) {
+  PetscFunctionBeginUser;
+  const double error = newton->step_error;
+  double rest;
+  newton->patch_tolerance = 0;
+  if (!newton->patch || !(error > newton->tolerance && error < 0.5 * newton->patched_error))
+    PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjPatchCover(newton->patch, newton->swept, error, fmax(LEAST_REST * error, 0.1 * newton->tolerance), &rest));
+  if (rest > GREATEST_REST * error) PetscFunctionReturn(PETSC_SUCCESS);
+  newton->patch_tolerance = fmax(REST_SHARE * rest, 0.5 * newton->tolerance);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Solve on the patch, with all around it held fixed. `state` changes only if that has gained.
+static PetscErrorCode SolveOnPatch(HjNewton newton, Vec state, bool *has_gained) {
+  PetscFunctionBeginUser;
+  HjLevel level = newton->level;
+  if (!newton->inner) PetscCall(HjNewtonCreate(level->grid->comm, "patch_", (HjNewtonPoll){0}, &newton->inner));
+  HjNewton inner = newton->inner;
+  HjNewtonGoal goal = newton->goal;
+  goal.reduction = 0;
+  goal.precision = newton->patch_tolerance / newton->size;
+  goal.trust *= newton->reach / newton->size;
+  goal.max_iterations = MAX_PATCH_ITERATIONS;
+  goal.size = newton->size;
+
+  Vec part;
+  HjNewtonEnd end;
+  SNESConvergedReason reason;
+  level->patch = newton->patch;
+  level->patch->state = state;
+  PetscCall(HjLevelCreateVector(level, &part));
+  PetscCall(HjPatchGather(level->patch, state, part));
+  PetscCall(HjNewtonSetLevel(inner, level));
+  PetscCall(HjNewtonSolve(inner, goal, part, &end));
+  PetscCall(SNESGetConvergedReason(inner->snes, &reason));
+  *has_gained = reason > 0 || (reason == SNES_DIVERGED_MAX_IT && inner->step_error < newton->step_error);
+  if (*has_gained) PetscCall(HjPatchScatter(level->patch, part, state));
+  newton->remaining_error = reason > 0 ? fmax(newton->patch_tolerance, inner->remaining_error) : newton->step_error;
+  newton->done.on_patches += inner->iterations.linear;
+  PetscCall(HjNewtonSetLevel(inner, NULL));
+  PetscCall(VecDestroy(&part));
+  level->patch = NULL;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// In place of a step that GMRES has left empty, take the sweep's, and go on within the patch.
+static PetscErrorCode StepByPatch(SNESLineSearch search, Vec before, Vec step, Vec state, PetscBool *has_changed_step,
+                                  PetscBool *has_changed_state, void *context) {
+  PetscFunctionBeginUser;
+  (void)search, (void)step;
+  HjNewton newton = context;
+  bool has_gained = false;
+  *has_changed_step = PETSC_FALSE;
+  *has_changed_state = newton->patch_tolerance > 0 && !newton->is_stopped ? PETSC_TRUE : PETSC_FALSE;
+  if (!*has_changed_state) PetscFunctionReturn(PETSC_SUCCESS);
+  newton->patched_error = newton->step_error;
+  newton->before.linear++; // The sweep's step is an iteration of Richardson's method.
+  PetscCall(VecAXPY(state, -1, newton->swept));
+  PetscCall(SolveOnPatch(newton, state, &has_gained));
+  if (!has_gained) PetscCall(VecCopy(before, state));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, KSPConvergedReason *reason,
                                  void *context) {
   PetscFunctionBeginUser;
@@ -145,14 +229,16 @@ static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, K
     }
     newton->tolerance = PetscMax(newton->goal.reduction * newton->first_error,
                                  (newton->goal.precision + LINEAR_ROUND_OFF) * newton->size);
+    PetscCall(OfferPatch(newton));
   }
   newton->remaining_error = error;
   double forcing = PetscClipInterval(10 * newton->step_error / newton->size, NEAR_FORCING, FAR_FORCING);
+  if (newton->level->patch) forcing = fmax(forcing, PATCH_FORCING);
   double enough = newton->tolerance;
   if (newton->has_linear_tolerance) PetscCall(KSPGetTolerances(ksp, &forcing, &enough, NULL, NULL));
   *reason = KSP_CONVERGED_ITERATING;
   if (!isfinite(error)) *reason = KSP_DIVERGED_NANORINF;
-  else if (error <= enough) *reason = KSP_CONVERGED_ATOL;
+  else if (error <= enough || newton->patch_tolerance > 0) *reason = KSP_CONVERGED_ATOL;
   else if (error <= forcing * newton->step_error) *reason = KSP_CONVERGED_RTOL;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -162,6 +248,12 @@ static SNESConvergedReason JudgeError(HjNewton newton, double residual) {
   if (newton->size > 1e3 * newton->first_size && residual > 1e-2 * newton->first_residual)
     return SNES_CONVERGED_ITERATING;
   if (newton->step_error <= PetscMax(newton->tolerance, ROUND_OFF * newton->size)) return SNES_CONVERGED_SNORM_RELATIVE;
+  if (newton->patch_tolerance > 0) {
+    // What a patch leaves at its rim is as rough as the error before, and so in the same proportion to its residual.
+    const double rim = sqrt(fmax(0, PetscSqr(residual) - PetscSqr(newton->inner->last_residual)));
+    newton->remaining_error = hypot(newton->remaining_error, newton->step_error * rim / newton->last_residual);
+    return newton->remaining_error <= newton->tolerance ? SNES_CONVERGED_SNORM_RELATIVE : SNES_CONVERGED_ITERATING;
+  }
   if (newton->step_error <= newton->goal.fair_precision * newton->size &&
       newton->step_error > 0.5 * newton->last_error) {
     newton->remaining_error = newton->step_error;
@@ -219,7 +311,7 @@ static PetscErrorCode TestNonlinear(SNES snes, PetscInt iteration, PetscReal siz
   }
   if (iteration == 0) newton->first_residual = newton->milestone = residual;
   newton->last_residual = residual;
-  newton->last_error = iteration == 0 ? INFINITY : newton->step_error;
+  newton->last_error = iteration == 0 || newton->patch_tolerance > 0 ? INFINITY : newton->step_error;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -241,6 +333,7 @@ static PetscErrorCode SetDefaults(HjNewton newton, const char *prefix) {
     PetscCall(SNESSetType(newton->snes, SNESNEWTONLS));
     PetscCall(SNESGetLineSearch(newton->snes, &search));
     PetscCall(SNESLineSearchSetType(search, SNESLINESEARCHNONE));
+    PetscCall(SNESLineSearchSetPostCheck(search, StepByPatch, newton));
   }
   PetscCall(SNESGetKSP(newton->snes, &ksp));
   PetscCall(KSPMonitorSet(ksp, PollLinear, newton, NULL));
@@ -272,6 +365,12 @@ static PetscErrorCode ChooseStop(HjNewton newton, const char *prefix) {
                            &newton->is_watched));
 
   newton->stops_on_error = newton->uses_sweep && is_newton && norm == KSP_NORM_PRECONDITIONED && !newton->has_tolerance;
+  bool has_other_steps;
+  PetscCall(HjHasAnyOption(prefix,
+                           (const char *[]){"-snes_type", "-snes_linesearch_type", "-snes_lag_jacobian", "-snes_mf",
+                                            "-snes_mf_operator", "-ksp_type", "-ksp_initial_guess_nonzero", NULL},
+                           &has_other_steps));
+  newton->may_patch = HjNewtonIsAutomatic(newton) && !newton->has_linear_tolerance && !has_linear_limit && !has_other_steps;
   if (!has_linear_limit)
     PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
                                newton->uses_sweep ? MAX_LINEAR_ITERATIONS : MAX_OTHER_LINEAR_ITERATIONS));
@@ -296,8 +395,9 @@ PetscErrorCode HjNewtonCreate(MPI_Comm comm, const char *prefix, HjNewtonPoll po
 PetscErrorCode HjNewtonDestroy(HjNewton *newton) {
   PetscFunctionBeginUser;
   if (!*newton) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjNewtonSetLevel(*newton, NULL));
+  PetscCall(HjNewtonDestroy(&(*newton)->inner));
   PetscCall(SNESDestroy(&(*newton)->snes));
-  PetscCall(HjPreconditionerDestroy(&(*newton)->preconditioner));
   PetscCall(PetscFree(*newton));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -306,6 +406,8 @@ PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level) {
   PetscFunctionBeginUser;
   if (newton->level) PetscCall(SNESReset(newton->snes));
   PetscCall(HjPreconditionerDestroy(&newton->preconditioner));
+  PetscCall(HjPatchDestroy(&newton->patch));
+  PetscCall(VecDestroy(&newton->swept));
   newton->level = level;
   newton->iterations = (HjIterations){0};
   if (!level) PetscFunctionReturn(PETSC_SUCCESS);
@@ -314,7 +416,14 @@ PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level) {
   Mat jacobian, first_order = NULL;
   PetscInt size;
   PetscCall(HjPreconditionerCreate(level, &newton->preconditioner));
-  PetscCall(HjGridCreateVector(level->grid, level->num_unknowns, &residual));
+  HjProblem problem = level->scheme->problem;
+  if (newton->may_patch && !level->patch && !level->cell && problem->equation == HJ_EQUATION_SCALAR && !problem->has_time &&
+      level->grid->num_global >= MIN_PATCHED_NODES) {
+    PetscCall(HjPatchCreate(level->grid, &newton->patch));
+    PetscCall(HjLevelCreateVector(level, &newton->swept));
+    HjPreconditionerKeepFirst(newton->preconditioner, newton->swept);
+  }
+  PetscCall(HjLevelCreateVector(level, &residual));
   PetscCall(VecGetLocalSize(residual, &size));
   PetscCall(MatCreateShell(level->grid->comm, size, size, PETSC_DETERMINE, PETSC_DETERMINE, level, &jacobian));
   PetscCall(MatShellSetOperation(jacobian, MATOP_MULT, HJ_OPERATION(Multiply)));
@@ -343,21 +452,31 @@ PetscErrorCode HjNewtonArchive(HjNewton newton, HjArchive archive) {
   PetscCall(HjArchiveNumbers(archive, "milestone", 1, &newton->milestone));
   PetscCall(HjArchiveNumbers(archive, "reach", 1, &newton->reach));
   newton->is_resuming = HjArchiveIsLoading(archive);
+  bool has_patch = newton->patch;
+  HjArchiveAskFor(archive, "patched_error", &has_patch);
+  if (!has_patch) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjArchiveNumbers(archive, "patched_error", 1, &newton->patched_error));
+  PetscCall(HjArchiveInteger(archive, "level_patch_iterations", &newton->iterations.on_patches));
+  PetscCall(HjArchiveInteger(archive, "solve_patch_iterations", &newton->done.on_patches));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNewtonEnd *end) {
   PetscFunctionBeginUser;
   newton->goal = goal;
-  newton->remaining_error = 0;
+  newton->remaining_error = newton->patch_tolerance = 0;
   if (goal.is_solved && !newton->has_tolerance) {
     newton->is_resuming = false;
     PetscCall(Poll(newton, true));
     *end = newton->is_stopped ? HJ_NEWTON_STOPPED : HJ_NEWTON_CONVERGED;
     if (newton->is_stopped || !newton->is_watched) PetscFunctionReturn(PETSC_SUCCESS);
   }
-  newton->before = newton->is_resuming ? newton->done : (HjIterations){0};
-  if (!newton->is_resuming) newton->first_error = -1;
+  if (!newton->is_resuming) {
+    newton->done = (HjIterations){0};
+    newton->first_error = -1;
+    newton->patched_error = INFINITY;
+  }
+  newton->before = newton->done;
   PetscInt limit =
       newton->stops_on_error ? goal.max_iterations : PetscMax(goal.max_iterations, MIN_RESIDUAL_ITERATIONS);
   if (newton->own_limit >= 0) limit = newton->own_limit;
@@ -371,10 +490,14 @@ PetscErrorCode HjNewtonSolve(HjNewton newton, HjNewtonGoal goal, Vec state, HjNe
   if (!newton->is_stopped) PetscCall(CountIterations(newton));
   newton->iterations.nonlinear += newton->done.nonlinear;
   newton->iterations.linear += newton->done.linear;
+  newton->iterations.on_patches += newton->done.on_patches;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
 HjIterations HjNewtonGetIterations(HjNewton newton) { return newton->iterations; }
 double HjNewtonGetError(HjNewton newton) { return newton->remaining_error / GetRootCount(newton); }
+bool HjNewtonHasPrecision(HjNewton newton) {
+  return fmin(newton->remaining_error, newton->tolerance) <= (newton->goal.precision + ROUND_OFF) * newton->size;
+}
 bool HjNewtonIsAutomatic(HjNewton newton) { return newton->stops_on_error && newton->own_limit < 0; }
 SNES HjNewtonGetSNES(HjNewton newton) { return newton->snes; }

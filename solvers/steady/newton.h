@@ -17,6 +17,7 @@ typedef struct {
   double precision; ///< or this share of the state's size, or at round-off.
   double trust;     ///< No step is much longer than this multiple of the state's size.
   int max_iterations;
+  double size;           ///< If positive, it stands for the 2-norm of the state.
   double fair_precision; ///< Will do in place of `precision`, once the error has stopped falling quickly.
   bool is_hasty;         ///< Give up when a linear solve does.
   bool is_solved;        ///< The guess is exact. SNES sees it only if PETSc's options watch it, or set the stop.
@@ -24,6 +25,7 @@ typedef struct {
 
 typedef struct {
   int nonlinear, linear;
+  int on_patches; ///< Further linear ones.
 } HjIterations;
 
 /// Called before each Newton iteration and at each Krylov iteration, where the state is that of the Newton iteration's
@@ -53,6 +55,9 @@ HjIterations HjNewtonGetIterations(HjNewton newton);
 
 /// The root mean square of the error that the last solve is thought to have left, or 0 if that is unknown.
 double HjNewtonGetError(HjNewton newton);
+
+/// Whether the last solve has met the `precision` of its goal, rather than only the `reduction`.
+bool HjNewtonHasPrecision(HjNewton newton);
 
 /// Whether PETSc's options have left the method, its stop and its limit alone.
 bool HjNewtonIsAutomatic(HjNewton newton);

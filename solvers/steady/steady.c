@@ -163,18 +163,20 @@ PetscErrorCode HjSteadySetGuess(HjSteady steady, HjGrid grid, Vec values) {
 static PetscErrorCode PrintLevel(HjSteady steady, HjIterations iterations, HjOutcome outcome, double seconds) {
   PetscFunctionBeginUser;
   HjGrid grid = steady->level->grid;
-  char shape[HJ_MAX_AXES * 16], kinks[64];
+  char shape[HJ_MAX_AXES * 16], kinks[64], patches[64] = "";
   for (int a = 0, length = 0; a < grid->dim; a++)
     length += snprintf(shape + length, sizeof shape - (size_t)length, "%s%d", a ? " x " : "", grid->axes[a].num_nodes);
   PetscCall(
       PetscSNPrintf(kinks, sizeof kinks, ", lower order at kinks (%.2f%% of the nodes)", 100 * outcome.marked_share));
+  if (iterations.on_patches)
+    PetscCall(PetscSNPrintf(patches, sizeof patches, " (and %d on patches)", iterations.on_patches));
   const char *const remarks[] = {[HJ_QUALITY_NONE] = ", not converged",
                                  [HJ_QUALITY_FIRST_ORDER] = ", converged at first order only",
                                  [HJ_QUALITY_KINKED] = kinks,
                                  [HJ_QUALITY_ROUGH] = kinks,
                                  [HJ_QUALITY_SMOOTH] = ""};
-  PetscCall(PetscViewerASCIIPrintf(steady->progress, "  %s: %d Newton and %d Krylov iterations, %.3f s%s\n", shape,
-                                   iterations.nonlinear, iterations.linear, seconds, remarks[outcome.quality]));
+  PetscCall(PetscViewerASCIIPrintf(steady->progress, "  %s: %d Newton and %d Krylov iterations%s, %.3f s%s\n", shape,
+                                   iterations.nonlinear, iterations.linear, patches, seconds, remarks[outcome.quality]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -275,6 +277,7 @@ static PetscErrorCode SolveCoarserLevels(HjSteady steady) {
     PetscCall(DiscardWrongBranch(steady, grid, &outcome.quality));
     const HjSolvedGrid solved = DescribeSolved(steady, grid, steady->state, outcome);
     PetscCall(HjTrackAdd(&steady->track, outcome.quality >= HJ_QUALITY_KINKED ? &solved : NULL));
+    if (outcome.is_faint) outcome.quality = HJ_QUALITY_SMOOTH;
     // A march is a better start for the first-order scheme than any guess.
     const bool is_guess = !steady->scheme.march || (outcome.quality >= HJ_QUALITY_ROUGH && steady->scheme.order > 1);
     PetscCall(HjHierarchyAdvance(hierarchy, steady->state, is_guess ? outcome.quality : HJ_QUALITY_NONE));

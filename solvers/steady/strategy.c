@@ -14,6 +14,8 @@
 #define TIGHTENING 16
 #define FIRST_ORDER_PRECISION 1e-8
 #define CORRECTION_PRECISION 1e-8
+// While marks may still change, a round need only show what the latest have done.
+#define ROUND_REDUCTION 1e-3
 #define FAIR_KINKED 0.1 // Over the square of the number of nodes along an axis.
 
 #define FAINT_SHARE 1e-3
@@ -57,6 +59,7 @@ struct HjStrategy_ {
   int round; // Within the phase. At first order, round 0 starts from the march or the guess, and the others from the
              // data.
   int retreats;
+  bool is_polishing; // The marks stand, and a loose solve is carried on to the full precision.
   Vec settled;        // While the order is raised: the last state that converged, from which each round starts.
   Vec defect;         // While the first-order scheme is corrected.
   double last_change; // By the latest correction.
@@ -103,6 +106,9 @@ PetscErrorCode HjStrategyArchive(HjStrategy strategy, HjArchive archive) {
   }
   if (strategy->phase == CORRECTED) PetscCall(HjArchiveNumbers(archive, "last_change", 1, &strategy->last_change));
   if (strategy->phase >= RAISED_ORDER) PetscCall(HjArchiveNumbers(archive, "precision", 1, &strategy->precision));
+  bool has_flag = strategy->is_polishing;
+  HjArchiveAskFor(archive, "is_polishing", &has_flag);
+  if (has_flag) PetscCall(HjArchiveFlag(archive, "is_polishing", &strategy->is_polishing));
   if (strategy->kinks) PetscCall(HjKinksArchive(strategy->kinks, archive));
   PetscCall(HjNewtonArchive(strategy->newton, archive));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -113,6 +119,8 @@ static bool HasKinks(HjStrategy strategy) { return strategy->kinks && HjKinksGet
 // The first-order solution has its kinks slightly out of place, and its slopes at inflow are too crude for the fifth
 // order. So the first round is of third order at most, and its marks are not kept.
 static bool IsProvisional(HjStrategy strategy) { return strategy->phase == RAISED_ORDER && strategy->round == 0; }
+
+static bool IsMending(HjStrategy strategy) { return strategy->precision > 0; }
 
 static bool IsSmeared(HjStrategy strategy) { return strategy->arrival && HjArrivalIsSmeared(strategy->arrival); }
 
@@ -129,6 +137,11 @@ static double GetPrecision(HjStrategy strategy) {
                                               : fmin(1e-9, 1e-15 * (double)grid->num_global);
   // Marks are read from a provisional state, so its error could tell a first arrival from its mirror image.
   return fmax(precision, 1e-12) * (!IsProvisional(strategy) ? 1 : strategy->arrival ? 10 : 1000);
+}
+
+static bool IsLoose(HjStrategy strategy) {
+  return HasKinks(strategy) && !IsProvisional(strategy) && !strategy->is_polishing && !strategy->arrival &&
+         HjNewtonIsAutomatic(strategy->newton);
 }
 
 static HjNewtonGoal GetGoal(HjStrategy strategy) {
@@ -156,6 +169,7 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
     else goal.trust /= pow(8, PetscMax(strategy->round - 1, 0));
   } else {
     goal.precision = fmax(GetPrecision(strategy), strategy->precision);
+    if (IsLoose(strategy)) goal.reduction = ROUND_REDUCTION;
     // An H with corners of its own makes Newton's method hop among states that differ by much less than a kink's error.
     goal.fair_precision = HasKinks(strategy) ? FAIR_KINKED * pow(num_nodes, -2) : FAIR_SMOOTH;
 
@@ -303,10 +317,26 @@ static PetscErrorCode AbandonOrder(HjStrategy strategy, bool is_good_enough) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static void FinishRaised(HjStrategy strategy) {
+  const bool is_partial = strategy->arrival && HjArrivalIsPartial(strategy->arrival);
+  if (!HasKinks(strategy) && !is_partial) Finish(strategy, HJ_QUALITY_SMOOTH);
+  else Finish(strategy, IsRough(strategy) ? HJ_QUALITY_ROUGH : HJ_QUALITY_KINKED);
+}
+
+// If it fails, what has settled is still far better than the error at its kinks.
+static PetscErrorCode AfterPolish(HjStrategy strategy, bool is_solved) {
+  PetscFunctionBeginUser;
+  if (!is_solved) PetscCall(Settle(strategy, false));
+  FinishRaised(strategy);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // After the first round marks only accumulate, so the rounds come to an end.
 static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   PetscFunctionBeginUser;
+  if (strategy->is_polishing) PetscFunctionReturn(AfterPolish(strategy, is_solved));
   const bool is_provisional = IsProvisional(strategy);
+  const bool needs_polish = is_solved && IsLoose(strategy) && !HjNewtonHasPrecision(strategy->newton);
   // What has settled is of full order after the second round, and of third after the first.
   const bool is_good_enough = IsSmeared(strategy) || (IsLenient(strategy) && strategy->round > !strategy->retreats);
   bool goes_on = strategy->kinks && strategy->round + strategy->retreats < MAX_ROUNDS - 1;
@@ -315,14 +345,13 @@ static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   if (goes_on && is_solved) {
     const double before = HjKinksGetShare(strategy->kinks);
     PetscCall(HjKinksFind(strategy->kinks, strategy->state, !is_provisional || before == 1, &goes_on));
-    if (IsLenient(strategy)) goes_on = goes_on && HjKinksGetShare(strategy->kinks) > (1 + FEW_MORE_MARKS) * before;
+    if (IsLenient(strategy) || IsMending(strategy)) goes_on = goes_on && HjKinksGetShare(strategy->kinks) > (1 + FEW_MORE_MARKS) * before;
   } else if (goes_on) PetscCall(Retreat(strategy));
   PetscCall(Settle(strategy, is_solved));
-  const bool is_partial = strategy->arrival && HjArrivalIsPartial(strategy->arrival);
   if (goes_on || (is_solved && is_provisional)) strategy->round += is_solved;
   else if (!is_solved) Finish(strategy, HJ_QUALITY_FIRST_ORDER);
-  else if (!HasKinks(strategy) && !is_partial) Finish(strategy, HJ_QUALITY_SMOOTH);
-  else Finish(strategy, IsRough(strategy) ? HJ_QUALITY_ROUGH : HJ_QUALITY_KINKED);
+  else if (needs_polish) strategy->is_polishing = true;
+  else FinishRaised(strategy);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -408,6 +437,8 @@ PetscErrorCode HjStrategyRun(HjStrategy strategy, bool is_strict, HjOutcome *out
   }
   if (strategy->arrival && end != HJ_NEWTON_STOPPED) PetscCall(HjArrivalFinish(strategy->arrival, strategy->state));
   const double share = strategy->is_monotone ? 1 : strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0;
-  *outcome = (HjOutcome){end == HJ_NEWTON_STOPPED, strategy->quality, share, HjNewtonGetError(strategy->newton)};
+  const bool is_faint = strategy->quality == HJ_QUALITY_KINKED && IsMending(strategy) && !strategy->retreats &&
+                        !strategy->arrival && share < FAINT_SHARE;
+  *outcome = (HjOutcome){end == HJ_NEWTON_STOPPED, strategy->quality, is_faint, share, HjNewtonGetError(strategy->newton)};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -33,10 +33,10 @@ HJ_INLINE void FormRecurrence(const HjBlock *block, const HjLinearisation *jacob
                               const double rhs[], size_t size, const double *beside[HJ_DIM][2][HJ_UNKNOWNS], int from,
                               Recurrence *recurrence) {
   const Lanes shift = Broadcast(1e-12 * block->data_weight);
-  const float *rates = jacobian->rates + segment->offset, *coupling = jacobian->coupling + segment->offset;
+  const float *rates = jacobian->rates + segment->place, *coupling = jacobian->coupling + segment->place;
   const unsigned uses = segment->uses;
   const int length = segment->length;
-  rhs += segment->offset;
+  rhs += segment->place;
   for (int next = 0; next < length; next += HJ_LANES) {
     const int j = VectorStart(next, length);
     Lanes known[HJ_UNKNOWNS], matrix[HJ_UNKNOWNS][HJ_UNKNOWNS], diagonal = Broadcast(0), along = Broadcast(0);

@@ -47,15 +47,16 @@ HJ_INLINE double *GetLine(const HjBlock *block, const HjView *view, size_t numbe
   return block->scratch + (number % 2 * HJ_UNKNOWNS + (size_t)unknown) * (size_t)(view->count[LAST] + STENCIL);
 }
 
-// Join a row to its halo. This runs one row ahead, since a load across several stores must wait for them to finish.
-HJ_INLINE void FillLines(const HjBlock *block, const HjView *view, size_t number) {
+// Join the nodes of a row from `first` to before `end` to its halo.
+HJ_INLINE void FillLines(const HjBlock *block, const HjView *view, size_t number, int first, int end) {
   const int length = view->count[LAST];
   for (int c = 0; c < HJ_UNKNOWNS; c++) {
     double *line = GetLine(block, view, number, c);
     const double *source = view->values + (size_t)c * view->size + number * (size_t)length;
-    for (int next = 0; next < length; next += HJ_LANES)
-      Store(line + HJ_HALO_WIDTH + VectorStart(next, length), Load(source + VectorStart(next, length)));
+    for (int next = first; next < end; next += HJ_LANES)
+      Store(line + HJ_HALO_WIDTH + VectorStart(next, end), Load(source + VectorStart(next, end)));
     HJ_UNROLL for (int side = 0; side < 2; side++) {
+      if (side == HJ_LOWER ? first > 0 : end < length) continue;
       const HjPlanes *planes = &view->beyond[LAST][side];
       memcpy(line + (side == HJ_LOWER ? 0 : HJ_HALO_WIDTH + length),
              planes->values + (size_t)c * planes->component_stride + number * planes->outer_stride,
@@ -88,16 +89,12 @@ HJ_INLINE void ShiftRows(const HjView *view, Row *row) {
   }
 }
 
-/// Open row `number`, which is 0 or the next. Returns false after the last.
-static bool OpenRow(const HjBlock *block, const HjView *view, size_t number, Row *row) {
-  const size_t length = (size_t)view->count[LAST];
+/// Move to row `number`, whose lines the caller fills. `is_next` says that `row` is the one before.
+HJ_INLINE void EnterRow(const HjBlock *block, const HjView *view, size_t number, bool is_next, Row *row) {
   row->spacings = block->spacings;
   row->number = number;
-  row->offset = number * length;
-  if (row->offset >= view->size) return false;
-  if (number == 0) FillLines(block, view, 0);
-  if (row->offset + length < view->size) FillLines(block, view, number + 1);
-  if (number == 0 || row->index[ACROSS] == view->count[ACROSS] - 1) LocateRows(view, row);
+  row->offset = number * (size_t)view->count[LAST];
+  if (!is_next || row->index[ACROSS] == view->count[ACROSS] - 1) LocateRows(view, row);
   else ShiftRows(view, row);
   HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
     HJ_UNROLL for (int k = 0; k < STENCIL; k++) row->around[LAST][c][k] = GetLine(block, view, number, c) + k;
@@ -107,6 +104,16 @@ static bool OpenRow(const HjBlock *block, const HjView *view, size_t number, Row
     row->is_on_face |= (row->index[a] == 0 && block->faces[a][HJ_LOWER].kind) ||
                        (row->index[a] == view->count[a] - 1 && block->faces[a][HJ_UPPER].kind);
   }
+}
+
+/// Open row `number`, which is 0 or the next. Returns false after the last.
+static bool OpenRow(const HjBlock *block, const HjView *view, size_t number, Row *row) {
+  const int length = view->count[LAST];
+  if (number * (size_t)length >= view->size) return false;
+  // Lines are filled one row ahead, since a load across several stores must wait for them to finish.
+  if (number == 0) FillLines(block, view, 0, 0, length);
+  if ((number + 1) * (size_t)length < view->size) FillLines(block, view, number + 1, 0, length);
+  EnterRow(block, view, number, number > 0, row);
   return true;
 }
 

@@ -45,14 +45,52 @@ static __attribute__((noinline)) void FillRun(const HjBlock *block, const HjView
   }
 }
 
-// Move to the vector that covers node `next`, in a loop over a row's nodes from `first` to before `end`. Returns its
-// differences, which lie in `run`.
-HJ_INLINE Point *MoveTo(const HjBlock *block, const HjView *view, Row *row, int first, int next, int end,
-                        Point run[RUN_VECTORS]) {
-  const unsigned k = (unsigned)(next - first) / HJ_LANES % RUN_VECTORS;
-  if (k == 0) FillRun(block, view, row, next, end, run);
-  row->index[LAST] = VectorStart(next, end);
+// A walk over the spans that are not empty. Start it with the first three members alone.
+typedef struct {
+  const HjBlock *block;
+  const HjSpan *spans;
+  const HjView *view;
+  size_t segment, row_number; // Of the next span,
+  int k;                      // which has this number within its row.
+  bool has_row;
+  HjSpan span;
+  Row row;
+} Walk;
+
+// Returns false after the last.
+static bool OpenSpan(Walk *walk) {
+  const HjView *view = walk->view;
+  const int length = view->count[LAST];
+  size_t number;
+  do {
+    number = walk->row_number;
+    if (number * (size_t)length >= view->size) return false;
+    walk->span = HjSpanGet(walk->spans, length, walk->block->num_segments, number, walk->k);
+    walk->segment++;
+    if (++walk->k < walk->block->num_segments) continue;
+    walk->k = 0;
+    walk->row_number++;
+  } while (walk->span.first == walk->span.end);
+
+  const bool is_new = !walk->has_row || walk->row.number != number;
+  if (walk->spans) {
+    const int first = walk->span.first - HJ_HALO_WIDTH, end = walk->span.end + HJ_HALO_WIDTH;
+    FillLines(walk->block, view, number, first > 0 ? first : 0, end < length ? end : length);
+    if (is_new) EnterRow(walk->block, view, number, walk->has_row && walk->row.number + 1 == number, &walk->row);
+  } else if (is_new) OpenRow(walk->block, view, number, &walk->row);
+  return walk->has_row = true;
+}
+
+// Move to the vector that covers node `next`, in a loop over the span. Returns its differences, which lie in `run`.
+HJ_INLINE Point *MoveTo(Walk *walk, int next, Point run[RUN_VECTORS]) {
+  const unsigned k = (unsigned)(next - walk->span.first) / HJ_LANES % RUN_VECTORS;
+  if (k == 0) FillRun(walk->block, walk->view, &walk->row, next, walk->span.end, run);
+  walk->row.index[LAST] = VectorStart(next, walk->span.end);
   return &run[k];
+}
+
+HJ_INLINE size_t GetPlaceInSpan(const Walk *walk) {
+  return walk->span.place + (size_t)(walk->row.index[LAST] - walk->span.first);
 }
 
 HJ_INLINE bool IsSpecial(const HjBlock *block, const HjView *view, const Row *row) {
@@ -71,18 +109,16 @@ static __attribute__((noinline)) void EvaluateSpecial(const HjBlock *block, cons
   }
 }
 
-static void FormResidual(const HjBlock *block, const HjView *state, double residual[]) {
-  const int length = state->count[LAST];
+static void FormResidual(const HjBlock *block, const HjSpan spans[], const HjView *state, double residual[]) {
   Point run[RUN_VECTORS];
-  Row row;
-  for (size_t number = 0; OpenRow(block, state, number, &row); number++)
-    for (int next = 0; next < length; next += HJ_LANES) {
-      Point *point = MoveTo(block, state, &row, 0, next, length, run);
+  for (Walk walk = {block, spans, state}; OpenSpan(&walk);)
+    for (int next = walk.span.first; next < walk.span.end; next += HJ_LANES) {
+      Point *point = MoveTo(&walk, next, run);
       Linear linear;
-      DivideBySpacing(block, &row, point);
-      if (IsSpecial(block, state, &row)) EvaluateSpecial(block, state, &row, point, &linear);
-      else Residual(&block->tables, row.index, point->all, linear.all);
-      double *target = residual + row.offset + row.index[LAST];
+      DivideBySpacing(block, &walk.row, point);
+      if (IsSpecial(block, state, &walk.row)) EvaluateSpecial(block, state, &walk.row, point, &linear);
+      else Residual(&block->tables, walk.row.index, point->all, linear.all);
+      double *target = residual + GetPlaceInSpan(&walk);
       HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) Store(target + (size_t)c * state->size, linear.residual[c]);
     }
 }
@@ -91,8 +127,8 @@ static void FormResidual(const HjBlock *block, const HjView *state, double resid
 HJ_INLINE Lanes FiniteOrZero(Lanes x) { return Select(Abs(x) < Broadcast(FLT_MAX), x, Broadcast(0)); }
 
 HJ_INLINE void StoreLinear(const HjBlock *block, const HjView *view, const Row *row, const Linear *linear,
-                           double damping, const HjLinearisation *jacobian, Mask is_used[][2]) {
-  const size_t size = view->size, node = row->offset + (size_t)row->index[LAST];
+                           double damping, size_t place, const HjLinearisation *jacobian, Mask is_used[][2]) {
+  const size_t size = view->size;
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     HJ_UNROLL for (int side = 0; side < 2; side++) {
       Lanes rate = FiniteOrZero(linear->speed[a][side] * GetInverseSpacing(block, row, a, side));
@@ -101,7 +137,7 @@ HJ_INLINE void StoreLinear(const HjBlock *block, const HjView *view, const Row *
       if (HJ_IS_SCALAR && damping > 0) {
         rate = Select(LanesOnFace(block, view, row, a, side), rate, Max(rate, Broadcast(0)));
       }
-      StoreFloats(jacobian->rates + (size_t)(2 * a + side) * size + node, rate);
+      StoreFloats(jacobian->rates + (size_t)(2 * a + side) * size + place, rate);
       is_used[a][side] |= rate > Broadcast(0);
     }
   }
@@ -110,48 +146,41 @@ HJ_INLINE void StoreLinear(const HjBlock *block, const HjView *view, const Row *
   HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
     HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
       const Lanes entry = FiniteOrZero(linear->coupling[r][c]);
-      StoreFloats(jacobian->coupling + (size_t)(r * HJ_UNKNOWNS + c) * size + node, r == c ? entry + shift : entry);
+      StoreFloats(jacobian->coupling + (size_t)(r * HJ_UNKNOWNS + c) * size + place, r == c ? entry + shift : entry);
     }
   }
 }
 
-static void FormJacobian(const HjBlock *block, const HjView *state, double damping, const HjLinearisation *jacobian) {
-  const int length = state->count[LAST];
-  unsigned short *uses = jacobian->uses;
+static void FormJacobian(const HjBlock *block, const HjSpan spans[], const HjView *state, double damping,
+                         const HjLinearisation *jacobian) {
   Point run[RUN_VECTORS];
-  Row row;
-  for (size_t number = 0; OpenRow(block, state, number, &row); number++) {
-    for (int k = 0; k < block->num_segments; k++, uses++) {
-      const int first = HjSegmentStart(length, block->num_segments, k),
-                end = HjSegmentStart(length, block->num_segments, k + 1);
-      Mask is_used[HJ_DIM][2] = {0};
-      for (int next = first; next < end; next += HJ_LANES) {
-        Point *point = MoveTo(block, state, &row, first, next, end, run);
-        Linear linear;
-        DivideBySpacing(block, &row, point);
-        if (IsSpecial(block, state, &row)) EvaluateSpecial(block, state, &row, point, &linear);
-        else Evaluate(block, &row, point, &linear);
-        StoreLinear(block, state, &row, &linear, damping, jacobian, is_used);
-      }
-      *uses = 0;
-      HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
-        HJ_UNROLL for (int side = 0; side < 2; side++) *uses |= Any(is_used[a][side]) ? HjNeighbourBit(a, side) : 0;
-      }
+  for (Walk walk = {block, spans, state}; OpenSpan(&walk);) {
+    Mask is_used[HJ_DIM][2] = {0};
+    for (int next = walk.span.first; next < walk.span.end; next += HJ_LANES) {
+      Point *point = MoveTo(&walk, next, run);
+      Linear linear;
+      DivideBySpacing(block, &walk.row, point);
+      if (IsSpecial(block, state, &walk.row)) EvaluateSpecial(block, state, &walk.row, point, &linear);
+      else Evaluate(block, &walk.row, point, &linear);
+      StoreLinear(block, state, &walk.row, &linear, damping, GetPlaceInSpan(&walk), jacobian, is_used);
+    }
+    unsigned short *uses = &jacobian->uses[walk.segment - 1];
+    *uses = 0;
+    HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+      HJ_UNROLL for (int side = 0; side < 2; side++) *uses |= Any(is_used[a][side]) ? HjNeighbourBit(a, side) : 0;
     }
   }
 }
 
-static void Multiply(const HjBlock *block, const HjLinearisation *jacobian, const HjView *vector, double product[]) {
+static void Multiply(const HjBlock *block, const HjSpan spans[], const HjLinearisation *jacobian, const HjView *vector,
+                     double product[]) {
   const size_t size = vector->size;
-  const int length = vector->count[LAST];
+  const float *rates = jacobian->rates, *coupling = jacobian->coupling;
   Point run[RUN_VECTORS];
-  Row row;
-  for (size_t number = 0; OpenRow(block, vector, number, &row); number++) {
-    const size_t offset = row.offset;
-    const float *rates = jacobian->rates + offset, *coupling = jacobian->coupling + offset;
-    for (int next = 0; next < length; next += HJ_LANES) {
-      const Point *point = MoveTo(block, vector, &row, 0, next, length, run);
-      const int j = row.index[LAST];
+  for (Walk walk = {block, spans, vector}; OpenSpan(&walk);) {
+    for (int next = walk.span.first; next < walk.span.end; next += HJ_LANES) {
+      const Point *point = MoveTo(&walk, next, run);
+      const size_t j = GetPlaceInSpan(&walk);
       Lanes sums[HJ_UNKNOWNS] = {0};
       HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
         const Lanes lower = LoadFloats(rates + (size_t)(2 * a + HJ_LOWER) * size + j);
@@ -163,7 +192,7 @@ static void Multiply(const HjBlock *block, const HjLinearisation *jacobian, cons
         HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) sums[r] +=
             LoadFloats(coupling + (size_t)(r * HJ_UNKNOWNS + c) * size + j) * point->value[c];
       }
-      HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) Store(product + (size_t)r * size + offset + j, sums[r]);
+      HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) Store(product + (size_t)r * size + j, sums[r]);
     }
   }
 }

@@ -17,8 +17,15 @@ typedef struct {
   unsigned short *uses; ///< Per segment, the HjNeighbourBit() of each side on which it has a positive rate.
 } HjLinearisation;
 
-/// A segment of a row.
+/// The nodes of a segment that are worked on: all of them, or those of a patch (see solvers/jacobian/patch.h).
 typedef struct {
+  int first, end; ///< Along the row. There are none, or at least 8.
+  size_t place;   ///< Of the first, in the Jacobian, the residual and all else that no stencil reads.
+} HjSpan;
+
+/// The span of a segment of a row.
+typedef struct {
+  size_t place;
   size_t offset;          ///< Of its first node.
   int index[HJ_MAX_AXES]; ///< The same, within the block.
   int length;
@@ -46,14 +53,15 @@ typedef struct {
   ptrdiff_t undefined, forbidden;  ///< Set to the offset of a node where H is NaN, or positive at every slope.
 } HjTile;
 
+/// `spans` has one entry per segment, or is NULL for the whole block.
 typedef struct {
-  void (*residual)(const HjBlock *block, const HjView *state, double residual[]);
+  void (*residual)(const HjBlock *block, const HjSpan spans[], const HjView *state, double residual[]);
 
   /// `damping` times the size of each node's residual is added to its diagonal, as a local step in pseudo-time. By the
   /// maximum principle no Newton step is then much longer than 1/damping.
-  void (*linearise)(const HjBlock *block, const HjView *state, double damping, const HjLinearisation *jacobian);
+  void (*linearise)(const HjBlock *block, const HjSpan spans[], const HjView *state, double damping, const HjLinearisation *jacobian);
 
-  void (*multiply)(const HjBlock *block, const HjLinearisation *jacobian, const HjView *vector, double product[]);
+  void (*multiply)(const HjBlock *block, const HjSpan spans[], const HjLinearisation *jacobian, const HjView *vector, double product[]);
 
   /// Solve the first-order Jacobian's equations on a segment, with the values around it held fixed. `view` shows
   /// `solution`. `change` may be NULL.
@@ -84,4 +92,11 @@ static inline int HjSegmentCount(int row_length) { return (row_length - 1) / (HJ
 /// Where segment `k` of a row starts. `k` may be `num_segments`, for the end of the row.
 static inline int HjSegmentStart(int row_length, int num_segments, int k) {
   return k == num_segments ? row_length : (int)((long long)row_length * k / num_segments) / 8 * 8;
+}
+
+/// The span of segment `k` of a row, which is all of it if `spans` is NULL.
+static inline HjSpan HjSpanGet(const HjSpan spans[], int row_length, int num_segments, size_t row, int k) {
+  if (spans) return spans[row * (size_t)num_segments + (size_t)k];
+  const int first = HjSegmentStart(row_length, num_segments, k);
+  return (HjSpan){first, HjSegmentStart(row_length, num_segments, k + 1), row * (size_t)row_length + (size_t)first};
 }
