@@ -5,6 +5,13 @@
 #include "failure.h"
 #include "options.h"
 
+const char *JobNameAfter(const char *source, const char *ending, char path[PETSC_MAX_PATH_LEN]) {
+  const char *slash = strrchr(source, '/'), *name = slash ? slash + 1 : source, *dot = strrchr(name, '.');
+  const int stem_length = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
+  (void)snprintf(path, PETSC_MAX_PATH_LEN, "%.*s%s", stem_length, name, ending);
+  return path;
+}
+
 static bool IsSameFile(const char *path, const char *other) {
   struct stat a, b;
   if (!path || !other) return false;

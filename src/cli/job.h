@@ -17,6 +17,9 @@ void JobAbandonStudy(HjStudy study);
 /// Let `prepare` state the run, then set up, solve, and write the result and the summary of -json.
 PetscErrorCode JobRun(JobFn *prepare, HjSolver solver, const Invocation *invocation);
 
+/// Write and return the default name of an output: that of its source, in this folder, with another ending.
+const char *JobNameAfter(const char *source, const char *ending, char path[PETSC_MAX_PATH_LEN]);
+
 /// Refuse the `path` of an option if it is the same file as `other`, which is `what`. Either may be NULL.
 PetscErrorCode JobRefuseClash(const char *option, const char *path, const char *what, const char *other);
 

@@ -54,13 +54,7 @@ static PetscErrorCode RunPlot(const Invocation *invocation) {
   PetscCall(ReadRequest(&request));
   PetscCall(OptionGetText("-o", &figure));
   PetscCall(OptionsRefuseUnused(invocation, AFTER_WORK));
-  if (!figure) {
-    const char *source = request.result ? request.result : "paths", *slash = strrchr(source, '/');
-    const char *name = slash ? slash + 1 : source, *suffix = strstr(name, ".h5");
-    const int length = (int)(suffix ? (size_t)(suffix - name) : strlen(name));
-    PetscCall(PetscSNPrintf(default_figure, sizeof default_figure, "%.*s.png", length, name));
-    figure = default_figure;
-  }
+  if (!figure) figure = JobNameAfter(request.result ? request.result : "paths", ".png", default_figure);
   PetscCall(JobRefuseClash("-o", figure, "the result", request.result));
   PetscCall(HjPlot(PETSC_COMM_WORLD, &request, figure, stderr));
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "Figure: %s\n", figure));

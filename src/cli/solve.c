@@ -12,15 +12,10 @@ static PetscErrorCode SetResult(HjSolver solver, const Invocation *invocation) {
   PetscCall(OptionGetText("-o", &result));
   PetscCall(OptionGetText("-json", &summary));
   PetscCall(OptionGetText("-guess", &guess));
-  if (!result) {
-    const char *slash = strrchr(problem, '/'), *name = slash ? slash + 1 : problem;
-    const char *dot = strrchr(name, '.');
-    if (dot && strcmp(dot, ".h5") == 0)
-      PetscCall(FailureRefuse("%s is named like a result, but solve takes a problem file", problem));
-    const int stem_length = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
-    PetscCall(PetscSNPrintf(default_result, sizeof default_result, "%.*s.h5", stem_length, name));
-    result = default_result;
-  }
+  const char *ending = strrchr(problem, '.');
+  if (!result && ending && strcmp(ending, ".h5") == 0)
+    PetscCall(FailureRefuse("%s is named like a result, but solve takes a problem file", problem));
+  if (!result) result = JobNameAfter(problem, ".h5", default_result);
   PetscCall(JobRefuseClash("-o", result, "the problem file", problem));
   PetscCall(JobRefuseClash("-json", summary, "the problem file", problem));
   PetscCall(JobRefuseClash("-json", summary, "the guess", guess));

@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "io/text.h"
 #include "meshes/stencil.h"
+#include "readout/stored.h"
 #include "result/pages.h"
-#include "result/reader.h"
 
 #define WIDTH 6          // Nodes per axis that a value is interpolated from.
 #define LEAST_COVER 0.25 // The share of each range that a guess must reach.
@@ -14,10 +14,7 @@
 
 typedef struct {
   MPI_Comm comm;
-  const char *path;
-  HjReader reader;
-  HjProblem problem; // Of the result.
-  HjLayout layout;   // Its fields are the unknowns.
+  HjStored result;
 
   HjGrid grid; // Over the new problem's box.
   Vec values;
@@ -49,32 +46,21 @@ static PetscErrorCode RequireSame(const Guess *guess, HjProblem problem, const c
                                   void (*list)(HjProblem, char[LIST_SIZE])) {
   PetscFunctionBeginUser;
   char given[LIST_SIZE] = "", needed[LIST_SIZE] = "";
-  list(guess->problem, given);
+  list(guess->result.problem, given);
   list(problem, needed);
   PetscCheck(strcmp(given, needed) == 0, guess->comm, HJ_ERROR_INPUT,
-             "-guess %s has the %s %s, but %s has %s; give a result with the same %s", guess->path, what, given,
+             "-guess %s has the %s %s, but %s has %s; give a result with the same %s", guess->result.path, what, given,
              problem->path, needed, what);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode Open(Guess *guess, HjProblem problem) {
+static PetscErrorCode Open(Guess *guess, const char *path, HjProblem problem) {
   PetscFunctionBeginUser;
-  char message[HJ_MESSAGE_SIZE] = "";
-  HjReaderOpen(guess->path, &guess->reader, message);
-  PetscCall(HjErrorShare(guess->comm, HJ_ERROR_FILE, message));
-  const HjOrigin *origin = HjReaderGetOrigin(guess->reader);
-  const char *parameters = origin->parameters[0] ? origin->parameters : NULL;
-  PetscCall(HjProblemParseStored(guess->comm, guess->path, origin->problem, parameters, guess->path, &guess->problem));
+  PetscCall(HjStoredOpen(guess->comm, path, &guess->result));
+  PetscCheck(!guess->result.is_auxiliary, guess->comm, HJ_ERROR_INPUT,
+             "-guess %s holds no solution; give a result of solve", path);
   PetscCall(RequireSame(guess, problem, "coordinates", ListAxes));
   PetscCall(RequireSame(guess, problem, "unknowns", ListUnknowns));
-
-  HjLayout *layout = &guess->layout;
-  if (problem->has_time) layout->axis_names[layout->dim++] = problem->time.name;
-  for (int i = 0; i < problem->num_coordinates; i++) layout->axis_names[layout->dim++] = problem->coordinates[i].name;
-  PetscCall(PetscMalloc1(problem->num_unknowns, &layout->field_names));
-  for (int i = 0; i < problem->num_unknowns; i++) layout->field_names[layout->num_fields++] = problem->unknowns[i].name;
-  HjReaderGetAxes(guess->reader, layout, message);
-  PetscCall(HjErrorShare(guess->comm, HJ_ERROR_FILE, message));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -87,19 +73,20 @@ static PetscErrorCode CreateGrid(Guess *guess, HjGrid finest) {
   HjAxis axes[HJ_MAX_AXES];
   char message[HJ_MESSAGE_SIZE] = "";
   for (int d = 0; d < finest->dim; d++) {
-    const HjAxis *given = &guess->layout.axes[d], *needed = &finest->axes[d];
+    const HjAxis *given = &guess->result.layout.axes[d], *needed = &finest->axes[d];
     const double a = GetShare(needed, given->lower), b = GetShare(needed, given->upper);
     if (!needed->is_periodic && fmin(1, fmax(a, b)) - fmax(0, fmin(a, b)) < LEAST_COVER)
       HjFail(message,
              "-guess %s has %s from %g to %g, which covers too little of the range from %g to %g; change the range "
              "in smaller steps, or leave -guess out",
-             guess->path, guess->layout.axis_names[d], given->lower, given->upper, needed->lower, needed->upper);
+             guess->result.path, guess->result.layout.axis_names[d], given->lower, given->upper, needed->lower,
+             needed->upper);
     const int num_nodes = PetscMin(needed->num_nodes, PetscMax(given->num_nodes, HJ_MIN_ROW));
     axes[d] = HjAxisWithCells(needed, num_nodes - HjAxisHasFaces(needed));
   }
   PetscCall(HjErrorShare(guess->comm, HJ_ERROR_INPUT, message));
   PetscCall(HjGridCreate(guess->comm, finest->dim, axes, &guess->grid));
-  PetscCall(HjGridCreateVector(guess->grid, guess->layout.num_fields, &guess->values));
+  PetscCall(HjGridCreateVector(guess->grid, guess->result.layout.num_fields, &guess->values));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -120,7 +107,7 @@ static PetscErrorCode FindSupport(Guess *guess) {
     HjStencil *stencils = guess->stencils[d];
     int first = INT_MAX, end = INT_MIN;
     for (int i = 0; i < grid->block.count[d]; i++) {
-      stencils[i] = GetStencil(&guess->layout.axes[d], &grid->axes[d], grid->block.start[d] + i);
+      stencils[i] = GetStencil(&guess->result.layout.axes[d], &grid->axes[d], grid->block.start[d] + i);
       first = PetscMin(first, stencils[i].first);
       end = PetscMax(end, stencils[i].first + stencils[i].width);
     }
@@ -138,7 +125,7 @@ static PetscErrorCode FindSupport(Guess *guess) {
 
 static PetscErrorCode CreateRoutes(Guess *guess) {
   PetscFunctionBeginUser;
-  const HjLayout *layout = &guess->layout;
+  const HjLayout *layout = &guess->result.layout;
   const HjBox whole = HjLayoutGetBox(layout);
   int num_ranks;
   PetscCallMPI(MPI_Comm_size(guess->comm, &num_ranks));
@@ -146,7 +133,8 @@ static PetscErrorCode CreateRoutes(Guess *guess) {
   const size_t num_read = guess->pages_per_rank * HJ_PAGE_SIZE, num_used = HjBoxGetSize(layout->dim, &guess->support);
   char message[HJ_MESSAGE_SIZE] = "";
   if (PetscMax(num_read, num_used) > PETSC_INT_MAX)
-    HjFail(message, "-guess %s is too large for %d ranks; use more, or a coarser result", guess->path, num_ranks);
+    HjFail(message, "-guess %s is too large for %d ranks; use more, or a coarser result", guess->result.path,
+           num_ranks);
   PetscCall(HjErrorShare(guess->comm, HJ_ERROR_INPUT, message));
 
   PetscSFNode *sources;
@@ -169,10 +157,12 @@ static PetscErrorCode ReadSupport(Guess *guess, int field) {
   PetscFunctionBeginUser;
   int rank;
   PetscCallMPI(MPI_Comm_rank(guess->comm, &rank));
-  const size_t first = rank * guess->pages_per_rank, num_pages = HjCountPages(HjLayoutCountNodes(&guess->layout));
+  const size_t first = rank * guess->pages_per_rank,
+               num_pages = HjCountPages(HjLayoutCountNodes(&guess->result.layout));
   char message[HJ_MESSAGE_SIZE] = "";
   for (size_t k = 0; k < guess->pages_per_rank && first + k < num_pages && !message[0]; k++)
-    HjReaderGetPage(guess->reader, &guess->layout, field, first + k, guess->pages + k * HJ_PAGE_SIZE, message);
+    HjReaderGetPage(guess->result.reader, &guess->result.layout, field, first + k, guess->pages + k * HJ_PAGE_SIZE,
+                    message);
   PetscCall(HjErrorShare(guess->comm, HJ_ERROR_FILE, message));
   double *support = guess->stages[guess->grid->dim - 1];
   PetscCall(PetscSFBcastBegin(guess->routes, MPI_DOUBLE, guess->pages, support, MPI_REPLACE));
@@ -189,13 +179,13 @@ static void Interpolate(const Guess *guess, double values[]) {
   }
 }
 
-static PetscErrorCode Load(Guess *guess, HjProblem problem, HjSteady steady) {
+static PetscErrorCode Load(Guess *guess, const char *path, HjProblem problem, HjSteady steady) {
   PetscFunctionBeginUser;
-  PetscCall(Open(guess, problem));
+  PetscCall(Open(guess, path, problem));
   PetscCall(CreateGrid(guess, HjSteadyGetSolution(steady)->grid));
   PetscCall(FindSupport(guess));
   PetscCall(CreateRoutes(guess));
-  for (int field = 0; field < guess->layout.num_fields; field++) {
+  for (int field = 0; field < guess->result.layout.num_fields; field++) {
     double *values;
     PetscCall(ReadSupport(guess, field));
     PetscCall(VecGetArray(guess->values, &values));
@@ -218,9 +208,7 @@ static PetscErrorCode Release(Guess *guess) {
   PetscCall(HjLargeFree(&guess->pages));
   PetscCall(VecDestroy(&guess->values));
   PetscCall(HjGridDestroy(&guess->grid));
-  PetscCall(PetscFree(guess->layout.field_names));
-  PetscCall(HjProblemDestroy(&guess->problem));
-  HjReaderClose(&guess->reader);
+  PetscCall(HjStoredClose(&guess->result));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -230,8 +218,8 @@ PetscErrorCode HjGuessLoad(MPI_Comm comm, HjProblem problem, const char *path, H
              "-guess does not apply to %s, which is stepped in time from its initial data; leave it out, or add "
              "-spacetime",
              problem->path);
-  Guess guess = {.comm = comm, .path = path};
-  const PetscErrorCode code = Load(&guess, problem, steady);
+  Guess guess = {.comm = comm};
+  const PetscErrorCode code = Load(&guess, path, problem, steady);
   PetscCall(Release(&guess));
   PetscFunctionReturn(code);
 }
