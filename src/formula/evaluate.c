@@ -8,23 +8,26 @@
 #include "base/allocate.h"
 #include "formula/lookup.h"
 #include "formula/operations.h"
+#include "formula/rounding.h"
 
-/// Points per block: enough to hide the dispatch, few enough for the slots to stay in the first-level cache.
-enum { BLOCK = 120 };
-
-/// An operation on slots, each of which holds one block of values.
+/// An operation on slots, each of which holds one block of values. A lookup has its operands in the next Question.
 typedef struct {
   HjOp op;
-  int num_operands, operands[HJ_MAX_ARGUMENTS], result;
-  HjOracle oracle; ///< Of a lookup, as is the query.
-  HjQuery query;
+  int operands[3], result;
 } Instruction;
 
+typedef struct {
+  HjOracle oracle;
+  HjLookup lookup; ///< Its arguments are slots.
+} Question;
+
 struct HjEvaluator_ {
-  int num_inputs, num_outputs, num_instructions, num_slots;
+  int num_inputs, num_outputs, num_instructions, num_questions, num_slots;
   Instruction *instructions;
+  Question *questions;
   int *output_slots;
-  double (*slots)[BLOCK]; ///< The inputs come first.
+  double (*slots)[HJ_BLOCK];  ///< The inputs come first.
+  double (*bounds)[HJ_BLOCK]; ///< On the rounding errors of the slots, if they are wanted.
 };
 
 // Without memory for an evaluator, its handle is an odd number that says how many outputs to fill with NaN.
@@ -46,34 +49,46 @@ typedef struct {
   double value;    ///< If it does not vary.
 } Plan;
 
-/// A node as an instruction whose operands are still nodes. Those of a lookup are the members of its list.
-static Instruction Describe(HjGraph graph, HjNode node) {
-  Instruction instruction = {.op = node.op, .num_operands = node.op == HJ_OP_LIST ? 0 : HjOpGetArity(node.op)};
-  memcpy(instruction.operands, node.operands, (size_t)instruction.num_operands * sizeof(HjFormula));
-  if (node.op != HJ_OP_LOOKUP) return instruction;
+typedef struct {
+  HjGraph graph;
+  bool has_bounds; ///< Constants are then computed like the rest, for their errors.
+  int num_nodes;
+  HjFormula *nodes;
+  Plan *plans; ///< By formula.
+} Draft;
+
+/// Return how many there are. Those of a lookup are the members of its list.
+static int GetOperands(HjGraph graph, HjNode node, HjFormula operands[HJ_MAX_ARGUMENTS]) {
+  memcpy(operands, node.operands, sizeof node.operands);
+  if (node.op != HJ_OP_LOOKUP) return node.op == HJ_OP_LIST ? 0 : HjOpGetArity(node.op);
   const HjLookup lookup = HjLookupDecompose(graph, node);
-  instruction.num_operands = lookup.num_arguments;
-  memcpy(instruction.operands, lookup.arguments, sizeof lookup.arguments);
-  instruction.oracle = HjGraphGetOracle(graph, lookup.oracle);
-  instruction.query = lookup.query;
-  return instruction;
+  memcpy(operands, lookup.arguments, sizeof lookup.arguments);
+  return lookup.num_arguments;
 }
 
-/// Compute the nodes that depend on no input, and count the readers of the operands of the rest.
-static void FoldConstants(HjGraph graph, int num_nodes, const HjFormula nodes[], Plan plans[]) {
-  for (int n = 0; n < num_nodes; n++) {
-    const HjNode node = HjGraphGetNode(graph, nodes[n]);
-    const Instruction instruction = Describe(graph, node);
-    const HjFormula *operands = instruction.operands;
-    const int arity = instruction.num_operands;
-    Plan *plan = &plans[nodes[n]];
-    for (int i = 0; i < arity; i++) plan->is_varying |= plans[operands[i]].is_varying;
+static Question Ask(HjGraph graph, HjNode node) {
+  const HjLookup lookup = HjLookupDecompose(graph, node);
+  return (Question){HjGraphGetOracle(graph, lookup.oracle), lookup};
+}
+
+/// Compute the nodes that depend on no input, and count the readers of the operands of the rest, and their lookups.
+static int FoldConstants(const Draft *draft) {
+  Plan *plans = draft->plans;
+  int num_lookups = 0;
+  for (int n = 0; n < draft->num_nodes; n++) {
+    const HjNode node = HjGraphGetNode(draft->graph, draft->nodes[n]);
+    HjFormula operands[HJ_MAX_ARGUMENTS];
+    const int arity = GetOperands(draft->graph, node, operands);
+    Plan *plan = &plans[draft->nodes[n]];
+    for (int i = 0; i < arity; i++) plan->is_varying |= draft->has_bounds || plans[operands[i]].is_varying;
     if (plan->is_varying) {
       for (int i = 0; i < arity; i++) plans[operands[i]].num_readers++;
+      num_lookups += node.op == HJ_OP_LOOKUP;
     } else if (node.op == HJ_OP_LOOKUP) {
+      const Question question = Ask(draft->graph, node);
       const double *arguments[HJ_MAX_ARGUMENTS];
       for (int i = 0; i < arity; i++) arguments[i] = &plans[operands[i]].value;
-      instruction.oracle.answer(instruction.oracle.context, &instruction.query, 1, arguments, &plan->value);
+      question.oracle.answer(question.oracle.context, &question.lookup.query, 1, arguments, &plan->value);
     } else if (arity > 0) {
       HjOpApply(node.op, 1, &plans[operands[0]].value, &plans[operands[1]].value, &plans[operands[2]].value,
                 &plan->value);
@@ -81,68 +96,89 @@ static void FoldConstants(HjGraph graph, int num_nodes, const HjFormula nodes[],
       plan->value = node.op == HJ_OP_VARIABLE ? NAN : node.value;
     }
   }
+  return num_lookups;
 }
 
 /// Give every varying node an instruction, whose slot is used again once its last reader has run.
-static void WriteInstructions(HjEvaluator self, HjGraph graph, int num_nodes, const HjFormula nodes[], Plan plans[]) {
-  int num_spare = 0, *spare = HjAllocate(num_nodes, sizeof(int));
-  for (int n = 0; n < num_nodes && spare; n++) {
-    Plan *plan = &plans[nodes[n]];
+static void WriteInstructions(const Draft *draft, HjEvaluator self) {
+  int num_spare = 0, *spare = HjAllocate(draft->num_nodes, sizeof(int));
+  for (int n = 0; n < draft->num_nodes && spare; n++) {
+    Plan *plan = &draft->plans[draft->nodes[n]];
     if (!plan->is_varying || plan->has_slot) continue;
     plan->has_slot = true;
     plan->slot = num_spare > 0 ? spare[--num_spare] : self->num_slots++;
-    Instruction instruction = Describe(graph, HjGraphGetNode(graph, nodes[n]));
-    instruction.result = plan->slot;
-    for (int i = 0; i < instruction.num_operands; i++) {
-      Plan *operand = &plans[instruction.operands[i]];
-      instruction.operands[i] = operand->slot;
+    const HjNode node = HjGraphGetNode(draft->graph, draft->nodes[n]);
+    Instruction *instruction = &self->instructions[self->num_instructions++];
+    *instruction = (Instruction){.op = node.op, .result = plan->slot};
+    int *slots = instruction->operands;
+    if (node.op == HJ_OP_LOOKUP) {
+      self->questions[self->num_questions] = Ask(draft->graph, node);
+      slots = self->questions[self->num_questions++].lookup.arguments;
+    }
+    HjFormula operands[HJ_MAX_ARGUMENTS];
+    const int arity = GetOperands(draft->graph, node, operands);
+    for (int i = 0; i < arity; i++) {
+      Plan *operand = &draft->plans[operands[i]];
+      slots[i] = operand->slot;
       if (--operand->num_readers == 0 && operand->is_varying) spare[num_spare++] = operand->slot;
     }
-    self->instructions[self->num_instructions++] = instruction;
   }
   free(spare);
 }
 
-static void Prepare(HjEvaluator self, HjGraph graph, const HjFormula inputs[], const HjFormula outputs[], int num_nodes,
-                    const HjFormula nodes[], Plan plans[]) {
-  for (int n = 0; n < num_nodes; n++) plans[nodes[n]] = (Plan){.is_varying = false};
+static void Prepare(const Draft *draft, const HjFormula inputs[], const HjFormula outputs[], HjEvaluator self) {
+  Plan *plans = draft->plans;
+  for (int n = 0; n < draft->num_nodes; n++) plans[draft->nodes[n]] = (Plan){.is_varying = false};
   for (int i = 0; i < self->num_inputs; i++) plans[inputs[i]] = (Plan){.is_varying = true, .has_slot = true, .slot = i};
   for (int i = 0; i < self->num_outputs; i++) plans[outputs[i]].num_readers++;
-  FoldConstants(graph, num_nodes, nodes, plans);
-  for (int n = 0; n < num_nodes; n++) {
-    Plan *plan = &plans[nodes[n]];
+  self->questions = HjAllocate(FoldConstants(draft), sizeof(Question));
+  for (int n = 0; n < draft->num_nodes; n++) {
+    Plan *plan = &plans[draft->nodes[n]];
     if (plan->is_varying || plan->num_readers == 0) continue;
     plan->has_slot = true;
     plan->slot = self->num_slots++;
   }
-  WriteInstructions(self, graph, num_nodes, nodes, plans);
+  WriteInstructions(draft, self);
   for (int i = 0; i < self->num_outputs; i++) self->output_slots[i] = plans[outputs[i]].slot;
 
-  self->slots = HjAllocate(self->num_slots, sizeof *self->slots);
-  for (int n = 0; n < num_nodes && self->slots; n++) {
-    const Plan *plan = &plans[nodes[n]];
+  self->slots = HjAllocate((size_t)(1 + draft->has_bounds) * self->num_slots, sizeof *self->slots);
+  if (!self->slots) return;
+  if (draft->has_bounds) self->bounds = self->slots + self->num_slots;
+  for (int n = 0; n < draft->num_nodes; n++) {
+    const Plan *plan = &plans[draft->nodes[n]];
     if (plan->is_varying || !plan->has_slot) continue;
-    for (int i = 0; i < BLOCK; i++) self->slots[plan->slot][i] = plan->value;
+    for (int i = 0; i < HJ_BLOCK; i++) self->slots[plan->slot][i] = plan->value;
+    for (int i = 0; i < HJ_BLOCK && self->bounds; i++) self->bounds[plan->slot][i] = fabs(plan->value);
   }
+}
+
+static HjEvaluator Create(Draft draft, int num_inputs, const HjFormula inputs[], int num_outputs,
+                          const HjFormula outputs[]) {
+  HjEvaluator self = HjAllocate(1, sizeof(struct HjEvaluator_));
+  if (!self) return MakeStandIn(num_outputs);
+  draft.num_nodes = HjGraphSchedule(draft.graph, num_outputs, outputs, NULL, &draft.nodes);
+  self->num_inputs = self->num_slots = num_inputs;
+  self->num_outputs = num_outputs;
+  self->instructions = HjAllocate(draft.num_nodes, sizeof(Instruction));
+  self->output_slots = HjAllocate(num_outputs, sizeof(int));
+  draft.plans = HjResize(NULL, HjGraphGetSize(draft.graph), sizeof(Plan));
+  if (draft.plans) Prepare(&draft, inputs, outputs, self);
+  free(draft.plans);
+  free(draft.nodes);
+  if (self->slots) return self;
+  HjEvaluatorDestroy(&self);
+  return MakeStandIn(num_outputs);
 }
 
 HjEvaluator HjEvaluatorCreate(HjGraph graph, int num_inputs, const HjFormula inputs[], int num_outputs,
                               const HjFormula outputs[]) {
-  HjEvaluator self = HjAllocate(1, sizeof(struct HjEvaluator_));
-  if (!self) return MakeStandIn(num_outputs);
-  HjFormula *nodes;
-  const int num_nodes = HjGraphSchedule(graph, num_outputs, outputs, NULL, &nodes);
-  self->num_inputs = self->num_slots = num_inputs;
-  self->num_outputs = num_outputs;
-  self->instructions = HjAllocate(num_nodes, sizeof(Instruction));
-  self->output_slots = HjAllocate(num_outputs, sizeof(int));
-  Plan *plans = HjResize(NULL, HjGraphGetSize(graph), sizeof(Plan));
-  if (plans) Prepare(self, graph, inputs, outputs, num_nodes, nodes, plans);
-  free(plans);
-  free(nodes);
-  if (self->slots) return self;
-  HjEvaluatorDestroy(&self);
-  return MakeStandIn(num_outputs);
+  return Create((Draft){.graph = graph}, num_inputs, inputs, num_outputs, outputs);
+}
+
+HjEvaluator HjEvaluatorCreateWithBounds(HjGraph graph, int num_inputs, const HjFormula inputs[], int num_outputs,
+                                        const HjFormula outputs[]) {
+  HjEvaluator self = Create((Draft){.graph = graph, .has_bounds = true}, num_inputs, inputs, num_outputs, outputs);
+  return IsStandIn(self) ? MakeStandIn(2 * num_outputs) : self;
 }
 
 void HjEvaluatorDestroy(HjEvaluator *evaluator) {
@@ -150,26 +186,35 @@ void HjEvaluatorDestroy(HjEvaluator *evaluator) {
   *evaluator = NULL;
   if (!self || IsStandIn(self)) return;
   free(self->instructions);
+  free(self->questions);
   free(self->output_slots);
   free(self->slots);
   free(self);
 }
 
-static void LookUp(HjEvaluator self, const Instruction *instruction, int count) {
+static void Answer(HjEvaluator self, const Question *question, int count, double values[]) {
   const double *arguments[HJ_MAX_ARGUMENTS];
-  for (int i = 0; i < instruction->num_operands; i++) arguments[i] = self->slots[instruction->operands[i]];
-  instruction->oracle.answer(instruction->oracle.context, &instruction->query, count, arguments,
-                             self->slots[instruction->result]);
+  for (int i = 0; i < question->lookup.num_arguments; i++) arguments[i] = self->slots[question->lookup.arguments[i]];
+  question->oracle.answer(question->oracle.context, &question->lookup.query, count, arguments, values);
+}
+
+static void Bound(HjEvaluator self, const Instruction *instruction, int count) {
+  HjRounded operands[3];
+  for (int k = 0; k < 3; k++)
+    operands[k] = (HjRounded){self->slots[instruction->operands[k]], self->bounds[instruction->operands[k]]};
+  HjOpBound(instruction->op, count, operands, self->slots[instruction->result], self->bounds[instruction->result]);
 }
 
 static void RunBlock(HjEvaluator self, int count) {
+  const Question *question = self->questions;
   for (int n = 0; n < self->num_instructions; n++) {
     const Instruction *instruction = &self->instructions[n];
     const int *operands = instruction->operands;
-    if (instruction->op == HJ_OP_LOOKUP) LookUp(self, instruction, count);
+    if (instruction->op == HJ_OP_LOOKUP) Answer(self, question++, count, self->slots[instruction->result]);
     else
       HjOpApply(instruction->op, count, self->slots[operands[0]], self->slots[operands[1]], self->slots[operands[2]],
                 self->slots[instruction->result]);
+    if (self->bounds) Bound(self, instruction, count);
   }
 }
 
@@ -178,12 +223,16 @@ void HjEvaluatorRun(HjEvaluator evaluator, size_t count, const double *const inp
     for (int i = 0; i < CountOutputs(evaluator); i++) FillWithNaN(count, outputs[i]);
     return;
   }
-  for (size_t start = 0; start < count; start += BLOCK) {
-    const size_t length = count - start < BLOCK ? count - start : BLOCK, bytes = length * sizeof(double);
+  const int num_outputs = evaluator->num_outputs, *slots = evaluator->output_slots;
+  for (size_t start = 0; start < count; start += HJ_BLOCK) {
+    const size_t length = count - start < HJ_BLOCK ? count - start : HJ_BLOCK, bytes = length * sizeof(double);
     for (int i = 0; i < evaluator->num_inputs; i++) memcpy(evaluator->slots[i], inputs[i] + start, bytes);
+    for (int i = 0; evaluator->bounds && i < evaluator->num_inputs; i++)
+      HjOpApply(HJ_OP_ABS, (int)length, evaluator->slots[i], NULL, NULL, evaluator->bounds[i]);
     RunBlock(evaluator, (int)length);
-    for (int i = 0; i < evaluator->num_outputs; i++)
-      memcpy(outputs[i] + start, evaluator->slots[evaluator->output_slots[i]], bytes);
+    for (int i = 0; i < num_outputs; i++) memcpy(outputs[i] + start, evaluator->slots[slots[i]], bytes);
+    for (int i = 0; evaluator->bounds && i < num_outputs; i++)
+      memcpy(outputs[num_outputs + i] + start, evaluator->bounds[slots[i]], bytes);
   }
 }
 
@@ -208,8 +257,8 @@ void HjEvaluateOnGrid(HjGraph graph, int dim, const HjFormula axes[], const int 
     return;
   }
   for (size_t row = 0; row < num_rows; row++)
-    for (int start = 0; start < count[last]; start += BLOCK) {
-      const int length = count[last] - start < BLOCK ? count[last] - start : BLOCK;
+    for (int start = 0; start < count[last]; start += HJ_BLOCK) {
+      const int length = count[last] - start < HJ_BLOCK ? count[last] - start : HJ_BLOCK;
       size_t rest = row;
       for (int axis = last - 1; axis >= 0; rest /= (size_t)count[axis--]) {
         const double coordinate = coordinates[axis][rest % (size_t)count[axis]];

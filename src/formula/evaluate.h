@@ -11,6 +11,10 @@ typedef struct HjEvaluator_ *HjEvaluator;
 /// If memory runs out, every output is NaN.
 HjEvaluator HjEvaluatorCreate(HjGraph graph, int num_inputs, const HjFormula inputs[], int num_outputs,
                               const HjFormula outputs[]);
+
+/// The same for HjEvaluatorRun() alone, with as many outputs again: the bounds of rounding.h on the first.
+HjEvaluator HjEvaluatorCreateWithBounds(HjGraph graph, int num_inputs, const HjFormula inputs[], int num_outputs,
+                                        const HjFormula outputs[]);
 void HjEvaluatorDestroy(HjEvaluator *evaluator);
 
 /// Evaluate at `count` points, one operation at a time over blocks of points. Shapes: [num_inputs][count] and

@@ -20,7 +20,8 @@ typedef struct {
 } Entry;
 
 struct HjGraph_ {
-  int size, capacity, max_size;
+  int size, max_size;
+  int capacity;         ///< A power of two.
   long long steps_left; ///< Negative once the graph is exhausted.
   Entry *entries;       ///< Shape [capacity].
   HjFormula *buckets;   ///< Shape [capacity].
@@ -42,7 +43,7 @@ static uint64_t BitsOf(double value) {
 static HjFormula *BucketOf(HjGraph graph, HjNode node) {
   uint64_t hash = Mix(Mix(0, node.op), BitsOf(node.value));
   for (int i = 0; i < 3; i++) hash = Mix(hash, (uint64_t)node.operands[i]);
-  return &graph->buckets[hash % (uint64_t)graph->capacity];
+  return &graph->buckets[hash & (uint64_t)(graph->capacity - 1)];
 }
 
 static void AddToBucket(HjGraph graph, HjFormula formula) {

@@ -1,12 +1,11 @@
 #include "formula/interval.h"
 
-#include <stdlib.h>
-
-#include "base/allocate.h"
 #include "formula/calculus.h"
+#include "formula/range.h"
 
-static HjFormula Low(HjGraph graph, HjInterval a) { return HjSub(graph, a.centre, a.radius); }
-static HjFormula High(HjGraph graph, HjInterval a) { return HjAdd(graph, a.centre, a.radius); }
+static HjRange GetEnds(HjGraph graph, HjInterval a) {
+  return (HjRange){HjSub(graph, a.centre, a.radius), HjAdd(graph, a.centre, a.radius)};
+}
 
 static HjInterval Between(HjGraph graph, HjFormula low, HjFormula high) {
   const HjFormula half = HjNumber(graph, 0.5);
@@ -17,7 +16,8 @@ static HjFormula Clip(HjGraph graph, HjFormula a) { return HjMin(graph, HJ_ONE, 
 
 // The part of an interval within [-1, 1].
 static HjInterval ClipToUnit(HjGraph graph, HjInterval a) {
-  return Between(graph, Clip(graph, Low(graph, a)), Clip(graph, High(graph, a)));
+  const HjRange ends = GetEnds(graph, a);
+  return Between(graph, Clip(graph, ends.low), Clip(graph, ends.high));
 }
 
 static HjInterval Multiply(HjGraph graph, HjInterval a, HjInterval b) {
@@ -81,13 +81,12 @@ static bool EncloseOperation(HjGraph graph, HjNode node, HjFormula centre, const
   case HJ_OP_SINH:
   case HJ_OP_TANH:
   case HJ_OP_ASINH:
-    *result = Between(graph, HjUnary(graph, node.op, Low(graph, a)), HjUnary(graph, node.op, High(graph, a)));
-    return true;
   case HJ_OP_MIN:
-  case HJ_OP_MAX:
-    *result = Between(graph, HjBinary(graph, node.op, Low(graph, a), Low(graph, b)),
-                      HjBinary(graph, node.op, High(graph, a), High(graph, b)));
+  case HJ_OP_MAX: {
+    const HjRange range = HjRangeApply(graph, node, (HjRange[3]){GetEnds(graph, a), GetEnds(graph, b)});
+    *result = Between(graph, range.low, range.high);
     return true;
+  }
   case HJ_OP_LESS:
   case HJ_OP_LESS_EQUAL: {
     const HjInterval sign =
@@ -105,29 +104,38 @@ static bool EncloseOperation(HjGraph graph, HjNode node, HjFormula centre, const
   }
 }
 
+typedef struct {
+  int count;
+  const HjFormula *variables;
+  const HjInterval *ranges;
+  bool *is_bounded;
+} Box;
+
+// The image of a node is its centre and radius, packed into one HJ_OP_LIST.
+static HjFormula EncloseNode(HjGraph graph, HjFormula formula, const HjFormula pairs[], const void *context) {
+  const Box *box = context;
+  const HjNode node = HjGraphGetNode(graph, formula);
+  HjInterval operands[3];
+  HjFormula centres[3];
+  bool has_radius = false;
+  for (int k = 0; k < 3; k++) {
+    const HjNode pair = HjGraphGetNode(graph, pairs[k]);
+    operands[k] = (HjInterval){centres[k] = pair.operands[0], pair.operands[1]};
+    has_radius |= operands[k].radius != HJ_ZERO;
+  }
+  HjInterval result = {HjOpGetArity(node.op) ? HjCompose(graph, node.op, centres) : formula, HJ_ZERO};
+  for (int k = 0; k < box->count; k++)
+    if (box->variables[k] == formula) result = box->ranges[k];
+  if (has_radius && *box->is_bounded)
+    *box->is_bounded = EncloseOperation(graph, node, result.centre, operands, &result);
+  return HjBinary(graph, HJ_OP_LIST, result.centre, result.radius);
+}
+
 bool HjEnclose(HjGraph graph, HjFormula formula, int count, const HjFormula variables[], const HjInterval ranges[],
                HjInterval *enclosure) {
-  HjFormula *nodes;
-  const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
-  HjInterval *intervals = HjAllocate(formula + 1, sizeof *intervals);
-  bool is_bounded = intervals;
-  for (int n = 0; n < num_nodes && is_bounded; n++) {
-    const HjNode node = HjGraphGetNode(graph, nodes[n]);
-    HjInterval operands[3] = {0}, *result = &intervals[nodes[n]];
-    HjFormula centres[3] = {HJ_ZERO};
-    bool has_radius = false;
-    for (int k = 0; k < HjOpGetArity(node.op); k++) {
-      operands[k] = intervals[node.operands[k]];
-      centres[k] = operands[k].centre;
-      has_radius |= operands[k].radius != HJ_ZERO;
-    }
-    *result = (HjInterval){HjOpGetArity(node.op) ? HjCompose(graph, node.op, centres) : nodes[n], HJ_ZERO};
-    for (int k = 0; k < count; k++)
-      if (variables[k] == nodes[n]) *result = ranges[k];
-    if (has_radius) is_bounded = EncloseOperation(graph, node, result->centre, operands, result);
-  }
-  *enclosure = intervals ? intervals[formula] : (HjInterval){formula, HJ_ZERO};
-  free(intervals);
-  free(nodes);
+  bool is_bounded = true;
+  HjRewrite(graph, EncloseNode, &(Box){count, variables, ranges, &is_bounded}, 1, &formula, &formula);
+  const HjNode pair = HjGraphGetNode(graph, formula);
+  *enclosure = (HjInterval){pair.operands[0], pair.operands[1]};
   return is_bounded;
 }

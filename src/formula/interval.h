@@ -1,4 +1,5 @@
-// Bounds on a formula as some of its variables range over intervals, themselves as formulas.
+// Bounds on a formula as some of its variables range over intervals, themselves as formulas. They serve in
+// kernels, so they are cheap and continuous, and take from range.h only the rules that are so too.
 #pragma once
 
 #include "formula/graph.h"

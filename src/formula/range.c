@@ -1,9 +1,8 @@
 #include "formula/range.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-#include "base/allocate.h"
+#include "formula/calculus.h"
 #include "formula/lookup.h"
 
 static HjRange Between(HjGraph graph, double low, double high) {
@@ -72,14 +71,13 @@ static HjRange Branch(HjGraph graph, HjRange condition, HjRange then, HjRange ot
   return Choose(graph, size.low, then, Choose(graph, size.high, Join(graph, then, otherwise), otherwise));
 }
 
-static HjRange LookUp(HjGraph graph, HjNode node, const HjRange ranges[]) {
+static HjRange LookUp(HjGraph graph, HjNode node, HjRange list) {
   HjLookup lookup = HjLookupDecompose(graph, node);
   const int dim = lookup.num_arguments;
-  for (int axis = 0; axis < dim; axis++) {
+  for (int axis = 0; axis < dim; axis++)
     if (lookup.query.orders[axis]) return Between(graph, -INFINITY, INFINITY);
-    lookup.arguments[dim + axis] = ranges[lookup.arguments[axis]].high;
-    lookup.arguments[axis] = ranges[lookup.arguments[axis]].low;
-  }
+  HjListGetMembers(graph, list.low, dim, lookup.arguments);
+  HjListGetMembers(graph, list.high, dim, lookup.arguments + dim);
   lookup.num_arguments = 2 * dim;
   lookup.query.kind = HJ_QUERY_LEAST;
   const HjFormula low = HjLookupCompose(graph, &lookup);
@@ -87,10 +85,9 @@ static HjRange LookUp(HjGraph graph, HjNode node, const HjRange ranges[]) {
   return (HjRange){low, HjLookupCompose(graph, &lookup)};
 }
 
-// `ranges` holds those of all earlier nodes.
-static HjRange Propagate(HjGraph graph, HjNode node, const HjRange ranges[]) {
+HjRange HjRangeApply(HjGraph graph, HjNode node, const HjRange operands[]) {
   const HjOp op = node.op;
-  const HjRange a = ranges[node.operands[0]], b = ranges[node.operands[1]];
+  const HjRange a = operands[0], b = operands[1];
   switch (op) {
   case HJ_OP_NEGATE:
   case HJ_OP_ACOS:
@@ -101,6 +98,7 @@ static HjRange Propagate(HjGraph graph, HjNode node, const HjRange ranges[]) {
   case HJ_OP_SIN:
   case HJ_OP_COS: return Wave(graph, op, a);
   case HJ_OP_TAN: return Tangent(graph, a);
+  case HJ_OP_LIST:
   case HJ_OP_ADD:
   case HJ_OP_MIN:
   case HJ_OP_MAX: return RiseInBoth(graph, op, a, b);
@@ -118,27 +116,40 @@ static HjRange Propagate(HjGraph graph, HjNode node, const HjRange ranges[]) {
   case HJ_OP_LESS_EQUAL: return RiseInBoth(graph, op, Reverse(a), b);
   case HJ_OP_EQUAL:
     return RiseInBoth(graph, op, Reverse(Abs(graph, RiseInBoth(graph, HJ_OP_SUBTRACT, a, Reverse(b)))), (HjRange){0});
-  case HJ_OP_IF: return Branch(graph, a, b, ranges[node.operands[2]]);
-  case HJ_OP_LIST: return (HjRange){HJ_ZERO, HJ_ONE}; // It only tells the lookup that an argument varies.
-  case HJ_OP_LOOKUP: return LookUp(graph, node, ranges);
+  case HJ_OP_IF: return Branch(graph, a, b, operands[2]);
+  case HJ_OP_LOOKUP: return LookUp(graph, node, b);
   default: return Rise(graph, op, a);
   }
 }
 
-HjRange HjFindRange(HjGraph graph, HjFormula formula, int count, const HjFormula variables[], const HjRange ranges[]) {
-  HjFormula *nodes;
-  const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
-  HjRange *found = HjAllocate(formula + 1, sizeof *found);
-  for (int n = 0; n < num_nodes && found; n++) {
-    const HjNode node = HjGraphGetNode(graph, nodes[n]);
-    bool varies = false;
-    for (int k = 0; k < HjOpGetArity(node.op); k++) varies |= found[node.operands[k]].low != node.operands[k];
-    found[nodes[n]] = varies ? Propagate(graph, node, found) : (HjRange){nodes[n], nodes[n]};
-    for (int k = 0; k < count; k++)
-      if (variables[k] == nodes[n]) found[nodes[n]] = ranges[k];
+typedef struct {
+  int count;
+  const HjFormula *variables;
+  const HjRange *ranges;
+} Box;
+
+static HjRange Unpack(HjGraph graph, HjFormula pair) {
+  const HjNode node = HjGraphGetNode(graph, pair);
+  return (HjRange){node.operands[0], node.operands[1]};
+}
+
+// The image of a node is its range, packed into one HJ_OP_LIST.
+static HjFormula FindRangeOfNode(HjGraph graph, HjFormula formula, const HjFormula pairs[], const void *context) {
+  const Box *box = context;
+  const HjNode node = HjGraphGetNode(graph, formula);
+  HjRange operands[3], range = {formula, formula};
+  bool varies = false;
+  for (int k = 0; k < 3; k++) {
+    operands[k] = Unpack(graph, pairs[k]);
+    varies |= operands[k].low != node.operands[k];
   }
-  const HjRange range = found ? found[formula] : Between(graph, NAN, NAN);
-  free(found);
-  free(nodes);
-  return range;
+  if (varies) range = HjRangeApply(graph, node, operands);
+  for (int k = 0; k < box->count; k++)
+    if (box->variables[k] == formula) range = box->ranges[k];
+  return HjBinary(graph, HJ_OP_LIST, range.low, range.high);
+}
+
+HjRange HjFindRange(HjGraph graph, HjFormula formula, int count, const HjFormula variables[], const HjRange ranges[]) {
+  HjRewrite(graph, FindRangeOfNode, &(Box){count, variables, ranges}, 1, &formula, &formula);
+  return Unpack(graph, formula);
 }

@@ -8,6 +8,9 @@ typedef struct {
   HjFormula low, high;
 } HjRange;
 
+/// The range of one node, given those of its `operands[3]`.
+HjRange HjRangeApply(HjGraph graph, HjNode node, const HjRange operands[]);
+
 /// What `formula` stays within while each of `variables[count]` stays within its range. A bound is NaN where the
 /// formula may be.
 HjRange HjFindRange(HjGraph graph, HjFormula formula, int count, const HjFormula variables[], const HjRange ranges[]);

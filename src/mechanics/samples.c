@@ -36,16 +36,16 @@ static double GetSample(const HjSamples *samples, int index, int variable) {
   return start == end ? copysign(0.01 * pow(1e4, fabs(centred)), centred) : start + uniform * (end - start);
 }
 
-// Evaluate `formulas[count]` at every point. Only the variables that they use are drawn.
-static void Evaluate(const HjSamples *samples, int count, const HjFormula formulas[], double *const values[]) {
+// A formula at every point and, unless `errors` is NULL, its rounding bound. Only the variables that it uses are drawn.
+static void Evaluate(const HjSamples *samples, HjFormula formula, double values[], double errors[]) {
   double(*points)[NUM_POINTS] =
       HjGraphIsExhausted(samples->graph) ? NULL : HjResize(NULL, samples->count + 1, sizeof *points);
   if (!points) {
-    for (int i = 0; i < count * NUM_POINTS; i++) values[i / NUM_POINTS][i % NUM_POINTS] = NAN;
+    for (int i = 0; i < NUM_POINTS; i++) values[i] = NAN;
     return;
   }
   HjFormula *nodes, variables[HJ_MAX_SAMPLED];
-  const int num_nodes = HjGraphSchedule(samples->graph, count, formulas, NULL, &nodes);
+  const int num_nodes = HjGraphSchedule(samples->graph, 1, &formula, NULL, &nodes);
   const double *inputs[HJ_MAX_SAMPLED];
   int num_used = 0;
   for (int n = 0; n < num_nodes; n++) {
@@ -57,57 +57,32 @@ static void Evaluate(const HjSamples *samples, int count, const HjFormula formul
     inputs[num_used] = points[num_used];
     variables[num_used++] = nodes[n];
   }
-  HjEvaluator evaluator = HjEvaluatorCreate(samples->graph, num_used, variables, count, formulas);
-  HjEvaluatorRun(evaluator, NUM_POINTS, inputs, values);
+  HjEvaluator evaluator =
+      (errors ? HjEvaluatorCreateWithBounds : HjEvaluatorCreate)(samples->graph, num_used, variables, 1, &formula);
+  HjEvaluatorRun(evaluator, NUM_POINTS, inputs, (double *[]){values, errors});
   HjEvaluatorDestroy(&evaluator);
-  HjGraphSpend(samples->graph, (num_nodes + 10LL * num_used) * NUM_POINTS / 8);
+  HjGraphSpend(samples->graph, ((errors ? 3LL : 1LL) * num_nodes + 10LL * num_used) * NUM_POINTS / 8);
   free(points);
   free(nodes);
 }
 
 double HjSamplesGetGreatest(const HjSamples *samples, HjFormula formula) {
   double values[NUM_POINTS], greatest = NAN;
-  Evaluate(samples, 1, &formula, (double *[]){values});
+  Evaluate(samples, formula, values, NULL);
   for (int index = 0; index < NUM_POINTS; index++)
     if (isfinite(values[index])) greatest = fmax(greatest, fabs(values[index]));
   return greatest;
 }
 
-// The rounding error of a node in units of the machine precision, given that of its operands. It is the scale against
-// which a value is small or not, whatever units the user has chosen.
-static HjFormula RoundingError(HjGraph graph, HjFormula formula, const HjFormula errors[], const void *context) {
-  (void)context;
-  const HjNode node = HjGraphGetNode(graph, formula);
-  const HjFormula size = HjAbs(graph, formula);
-  const HjFormula a = node.operands[0], b = node.operands[1];
-  const HjFormula size_a = HjAbs(graph, a), size_b = HjAbs(graph, b);
-  switch (node.op) {
-  case HJ_OP_NEGATE:
-  case HJ_OP_ABS: return errors[0];
-  case HJ_OP_SIN:
-  case HJ_OP_COS: return HjAdd(graph, size, errors[0]);
-  case HJ_OP_ADD:
-  case HJ_OP_SUBTRACT: return HjAdd(graph, errors[0], errors[1]);
-  case HJ_OP_MULTIPLY: return HjAdd(graph, HjMul(graph, errors[0], size_b), HjMul(graph, size_a, errors[1]));
-  case HJ_OP_DIVIDE:
-  case HJ_OP_RATIO: return HjBinary(graph, node.op, HjAdd(graph, errors[0], HjMul(graph, size, errors[1])), size_b);
-  case HJ_OP_POWER: return HjBinary(graph, HJ_OP_RATIO, HjMul(graph, size, errors[0]), size_a);
-  case HJ_OP_IF: return HjIf(graph, a, errors[1], errors[2]);
-  default: return size;
-  }
-}
-
 int HjSamplesGetSigns(const HjSamples *samples, HjFormula formula) {
   if (formula == HJ_ZERO) return HJ_SIGN_ZERO;
-  HjFormula outputs[2] = {formula};
-  HjRewrite(samples->graph, RoundingError, NULL, 1, &formula, &outputs[1]);
   double values[NUM_POINTS], errors[NUM_POINTS];
-  Evaluate(samples, 2, outputs, (double *[]){values, errors});
+  Evaluate(samples, formula, values, errors);
   int signs = 0;
   for (int index = 0; index < NUM_POINTS; index++) {
-    const double value = values[index], error = errors[index];
-    if (!isfinite(value) || !isfinite(error)) continue;
-    if (fabs(value) <= HJ_ROUNDING * error) signs |= HJ_SIGN_ZERO;
+    const double value = values[index];
+    if (!isfinite(value) || !isfinite(errors[index])) continue;
+    if (fabs(value) <= HJ_ROUNDING * errors[index]) signs |= HJ_SIGN_ZERO;
     else signs |= value > 0 ? HJ_SIGN_POSITIVE : HJ_SIGN_NEGATIVE;
   }
   return signs;
@@ -125,7 +100,7 @@ bool HjSumVanishes(const HjSamples *samples, int count, const HjFormula terms[])
 
 HjFormula HjSamplesFreeze(const HjSamples *samples, HjFormula formula) {
   double values[NUM_POINTS];
-  Evaluate(samples, 1, &formula, (double *[]){values});
+  Evaluate(samples, formula, values, NULL);
   int index = 0;
   while (index < NUM_POINTS - 1 && !isfinite(values[index])) index++;
 

@@ -67,19 +67,29 @@ static void DeriveFlow(HjGeometry *geometry) {
   geometry->is_autonomous = !HjTrialVary(trial, HjTrialTime(trial), 1, HjTrialAction(trial), flow);
 }
 
+// Return whether the velocities are affine in the momenta, as reading has already shown of a Lagrangian's.
+static bool DeriveCometric(HjGeometry *geometry) {
+  HjProblem problem = geometry->problem;
+  const HjMotion *motion = problem->mechanics.motion;
+  const HjTrial *trial = &geometry->trial;
+  for (int a = 0; a < geometry->rank; a++) {
+    HjFormula offset, *row = geometry->cometric.entries[a];
+    if (motion->is_lagrangian)
+      HjTrialDifferentiateBy(trial, HjTrialMomentum(trial, a), geometry->rank, geometry->velocities, row);
+    else if (!HjSplitAffine(problem->mechanics.samples, geometry->velocities[a], geometry->rank, motion->momenta, row,
+                            &offset) ||
+             HjDependsOn(geometry->graph, geometry->velocities[a], 1, &problem->mechanics.action))
+      return false;
+  }
+  return true;
+}
+
 static void DeriveMetric(HjGeometry *geometry) {
   HjGraph graph = geometry->graph;
   const HjSamples *samples = geometry->problem->mechanics.samples;
   const int rank = geometry->cometric.size = geometry->orthonormal.size = geometry->rank;
-  const HjFormula *momenta = geometry->problem->mechanics.motion->momenta;
-  geometry->is_quadratic = true;
-  for (int a = 0; a < rank; a++) {
-    HjFormula offset, *row = geometry->cometric.entries[a];
-    geometry->orthonormal.entries[a][a] = HJ_ONE;
-    if (geometry->is_quadratic)
-      geometry->is_quadratic = HjSplitAffine(samples, geometry->velocities[a], rank, momenta, row, &offset) &&
-                               !HjDependsOn(graph, geometry->velocities[a], 1, &geometry->problem->mechanics.action);
-  }
+  for (int a = 0; a < rank; a++) geometry->orthonormal.entries[a][a] = HJ_ONE;
+  geometry->is_quadratic = DeriveCometric(geometry);
   HjFactors *factors = HjAllocate(1, sizeof *factors);
   geometry->has_metric =
       factors && geometry->is_quadratic && HjFactorDefinite(samples, &geometry->cometric, factors) < 0;

@@ -119,15 +119,18 @@ static void ExpandNode(Expander *expander, HjNode node, const Sum *a, const Sum 
 HjFormula HjExpand(HjGraph graph, const HjExpansionRules *rules, HjFormula formula) {
   bool *is_whole = HjAllocate(formula + 1, sizeof *is_whole);
   if (!is_whole) return formula;
-  for (HjFormula f = 0; f <= formula; f++) is_whole[f] = !IsArithmetic(HjGraphGetNode(graph, f).op);
+  HjFormula *nodes;
+  const int num_nodes = HjGraphSchedule(graph, 1, &formula, NULL, &nodes);
+  for (int n = 0; n < num_nodes; n++) is_whole[nodes[n]] = !IsArithmetic(HjGraphGetNode(graph, nodes[n]).op);
+  free(nodes);
   for (int k = 0; k < rules->num_kept; k++)
     if (rules->kept[k] <= formula) is_whole[rules->kept[k]] = true;
-  HjFormula *nodes;
   const int count = HjGraphSchedule(graph, 1, &formula, is_whole, &nodes);
   Expander expander = {graph, rules, count > MAX_NODES};
   Sum *sums = HjAllocate(expander.has_overflowed ? 0 : count, sizeof *sums);
-  int *places = HjAllocate(formula + 1, sizeof *places);
+  int *places = HjResize(NULL, formula + 1, sizeof *places);
   expander.has_overflowed |= !places;
+  if (places) places[HJ_ZERO] = 0; // It stands for an operand that is not there.
   for (int n = 0; n < count && !expander.has_overflowed; n++) {
     const HjNode node = HjGraphGetNode(graph, nodes[n]);
     places[nodes[n]] = n;

@@ -169,7 +169,7 @@ static HjFormula NameVelocities(HjProblem problem, HjFormula formula) {
     const bool has_factor = node.op == HJ_OP_MULTIPLY && HjGraphGetNode(graph, node.operands[0]).op == HJ_OP_NUMBER;
     cores[count] = has_factor ? node.operands[1] : velocity;
     named[count] = has_factor ? HjDiv(graph, motion->velocities[a], node.operands[0]) : motion->velocities[a];
-    count += HjDependsOn(graph, velocity, motion->num_free, motion->momenta);
+    count += motion->is_lagrangian || HjDependsOn(graph, velocity, motion->num_free, motion->momenta);
   }
   return HjSubstitute(graph, formula, count, cores, named);
 }

@@ -107,47 +107,23 @@ HjFormula HjTrialFixMomenta(const HjTrial *trial, int point, HjFormula formula) 
   return HjSubstitute(trial->graph, formula, trial->rank + 1, &trial->variables[first], values);
 }
 
-// A running error bound: the node's own size, and what it inherits from each operand.
-static HjFormula BoundNode(HjGraph graph, HjFormula formula, const HjFormula bounds[], const void *context) {
-  (void)context;
-  const HjNode node = HjGraphGetNode(graph, formula);
-  if (node.op == HJ_OP_NEGATE) return bounds[0];
-  if (node.op == HJ_OP_ADD || node.op == HJ_OP_SUBTRACT) return HjAdd(graph, bounds[0], bounds[1]);
-  if (node.op == HJ_OP_IF) return HjIf(graph, node.operands[0], bounds[1], bounds[2]);
-  if (node.op == HJ_OP_LIST) return HjChainRule(graph, formula, bounds);
-  HjFormula bound = HjAbs(graph, formula);
-  if (node.op == HJ_OP_LOOKUP) return bound;
-  // An exponent counts as exact, since the logarithm of a negative base would spoil the bound.
-  for (int i = 0; i < (node.op == HJ_OP_POWER ? 1 : HjOpGetArity(node.op)); i++) {
-    HjFormula slopes[3] = {HJ_ZERO};
-    slopes[i] = bounds[i];
-    bound = HjAdd(graph, bound, HjAbs(graph, HjChainRule(graph, formula, slopes)));
-  }
-  return bound;
-}
-
 HjSampled *HjTrialSample(const HjTrial *trial, int count, const HjFormula formulas[]) {
   HjSampled *sampled = HjAllocate(count, sizeof *sampled);
-  HjFormula *outputs = HjAllocate(2 * (size_t)count, sizeof *outputs);
   double **columns = (double **)HjAllocate(2 * (size_t)count, sizeof(double *));
   if (!columns) {
-    free(outputs);
     free(sampled);
     return NULL;
   }
   for (int i = 0; i < count; i++) {
-    outputs[i] = formulas[i];
     columns[i] = sampled[i].values;
     columns[count + i] = sampled[i].bounds;
   }
-  HjRewrite(trial->graph, BoundNode, NULL, count, formulas, outputs + count);
   const double *inputs[HJ_MAX_PHASE];
   for (int i = 0; i < trial->count; i++) inputs[i] = trial->points[i];
-  HjEvaluator evaluator = HjEvaluatorCreate(trial->graph, trial->count, trial->variables, 2 * count, outputs);
+  HjEvaluator evaluator = HjEvaluatorCreateWithBounds(trial->graph, trial->count, trial->variables, count, formulas);
   HjEvaluatorRun(evaluator, HJ_TRIAL_POINTS, inputs, columns);
   HjEvaluatorDestroy(&evaluator);
   free((void *)columns);
-  free(outputs);
   return sampled;
 }
 
