@@ -22,11 +22,14 @@ static inline double HjLambertNearBranch(double x, double side) {
   return u - 1;
 }
 
-/// A fourth-order step (Fritsch, Shafer and Crowley) from w, whose defect is log(x/w) - w.
-static inline double HjLambertImprove(double w, double defect) {
-  const double q = 2 * (1 + w) * (1 + w + 2 * defect / 3);
-  return w + w * defect / (1 + w) * (q - defect) / (q - 2 * defect);
-}
+/// Define a fourth-order step (Fritsch, Shafer and Crowley) from w, whose defect is log(x/w) - w, on numbers or
+/// vectors.
+#define HJ_DEFINE_LAMBERT_STEP(name, Type)                                                                             \
+  static inline Type name(Type w, Type defect) {                                                                       \
+    const Type q = 2 * (1 + w) * (1 + w + 2 * defect / 3);                                                             \
+    return w + w * defect / (1 + w) * (q - defect) / (q - 2 * defect);                                                 \
+  }
+HJ_DEFINE_LAMBERT_STEP(HjLambertImprove, double)
 
 /// The branch with w >= -1, for x >= -1/e; NaN elsewhere.
 static inline double HjLambertW(double x) {
