@@ -138,6 +138,9 @@ static bool ParseAfterName(Parser *parser, const char *name, const char *start, 
     HjDescribeUnknownFunction(name, sizeof parser->error->message, parser->error->message);
     return FailAt(parser, start);
   }
+  if (*parser->next == '[') return FailAtStrayCharacter(parser);
+  if (parser->next[0] == '=' && parser->next[1] != '=' && start == parser->text)
+    return FAIL(parser, start, "a formula has no left side; remove '%.100s =', or compare with '=='", name);
   if (*parser->next == '.' && HjScanName(parser->next + 1) > 0)
     return FAIL(parser, start, "names have no prefix; remove '%.100s.'", name);
   if (strcmp(name, "pi") == 0) {

@@ -49,7 +49,7 @@ static const struct {
     {"|", "write abs(x) for an absolute value, and max(a, b) for 'a or b'"},
     {"&", "write a*b for 'a and b'"},
     {"?:", "write if(condition, a, b)"},
-    {"'′∂", "write diff(f, x) for a derivative"},
+    {"'′∂", "write v_x for the velocity in direction x, and diff(f, x) for a derivative"},
     {"\\", "write names and functions without a backslash"},
     {"°", "angles are in radians, so multiply degrees by pi/180"},
     {".", "a decimal point belongs inside a number; write * for .*"},

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum { MAX_SLIPS = 2 };
 
@@ -45,6 +46,12 @@ static int EditDistance(const char *a, int length_a, const char *b, int length_b
     }
   }
   return rows[length_a % 3][length_b];
+}
+
+bool HjLookAlike(const char *a, const char *b) {
+  char first[HJ_MAX_WORD + 1], second[HJ_MAX_WORD + 1];
+  const int length = Fold(a, first);
+  return length >= 0 && length == Fold(b, second) && memcmp(first, second, length) == 0 && strcasecmp(a, b) != 0;
 }
 
 int HjFindNearMiss(const char *typed, int count, const char *const words[]) {

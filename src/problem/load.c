@@ -5,6 +5,7 @@
 #include <yaml.h>
 
 #include "base/allocate.h"
+#include "formula/scan.h"
 #include "formula/spelling.h"
 
 enum { MAX_DEPTH = 32, MAX_ANCHORS = 1000, MAX_ITEMS = 250000 };
@@ -276,6 +277,18 @@ static PetscErrorCode RunOutOfMemory(void) {
   return PETSC_ERR_MEM;
 }
 
+// YAML reads "m = 2" and "m:2" as plain text, and stumbles only over the line after.
+static PetscErrorCode RequireColonAndSpace(HjDocument *document, int line) {
+  PetscFunctionBeginUser;
+  const char *source = HjItemGetSource(HjItemCreate(document, line, 1));
+  const int indent = (int)strspn(source, " "), length = HjScanName(source + indent);
+  const char *sign = source + indent + length + strspn(source + indent + length, " ");
+  const bool is_slip = sign[0] == '=' ? sign[1] != '=' : sign[0] == ':' && !strchr(" \t\r\n", sign[1]);
+  HjRequire(!length || !is_slip, HjItemCreate(document, line, indent + 1),
+            "'%.*s' is not read as a key; put a colon and a space after it", length, source + indent);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode RefuseSyntax(Loader *loader, const yaml_parser_t *parser) {
   PetscFunctionBeginUser;
   if (parser->error == YAML_MEMORY_ERROR) PetscCall(RunOutOfMemory());
@@ -294,6 +307,7 @@ static PetscErrorCode RefuseSyntax(Loader *loader, const yaml_parser_t *parser) 
   HjRequire(!parser->context || *HjItemGetSource(start) != '|', start,
             "YAML takes '|' for the start of a block of text; write abs(x) for an absolute value");
   HjRequire(!loader->split.item, loader->split.item, OPEN_BRACKET, loader->split.item->text);
+  PetscCall(RequireColonAndSpace(loader->document, parser->context ? start->line : PetscMax(place->line - 1, 1)));
   const char *context = parser->context ? HjArenaPrint(&loader->document->arena, " %s from line %zu", parser->context,
                                                        parser->context_mark.line + 1)
                                         : "";

@@ -92,6 +92,29 @@ static PetscErrorCode RequireCellProblem(const HjProblemReader *reader) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Where H is least at p = 0 and zero there, no path costs anything.
+static PetscErrorCode RequireEnergy(const HjProblemReader *reader) {
+  PetscFunctionBeginUser;
+  HjProblem problem = reader->problem;
+  HjGraph graph = problem->graph;
+  const int dim = problem->num_coordinates;
+  HjSamples samples = reader->samples;
+  if (HjItemFind(reader->root, "energy").key || samples.count + dim > HJ_MAX_SAMPLED)
+    PetscFunctionReturn(PETSC_SUCCESS);
+  for (int i = 0; i < dim; i++) HjSamplesAdd(&samples, problem->scalar.gradient[i], 0, 0);
+  const double sizes[] = {0, 1e-20, 1e-10, 1, 1e10}; // In any units, a drift shows at some small gradient.
+  for (int k = 0; k < HJ_COUNT(sizes); k++) {
+    HjFormula gradient[HJ_MAX_RANK];
+    for (int i = 0; i < dim; i++) gradient[i] = HjMul(graph, HjNumber(graph, sizes[k]), problem->scalar.gradient[i]);
+    const int signs = HjSamplesGetSigns(
+        &samples, HjSubstitute(graph, problem->scalar.hamiltonian, dim, problem->scalar.gradient, gradient));
+    if (k == 0 ? signs != HJ_SIGN_ZERO : signs & HJ_SIGN_NEGATIVE) PetscFunctionReturn(PETSC_SUCCESS);
+  }
+  HjRefuse(HjItemFind(reader->root, "sources").key,
+           "without 'energy' nothing moves, and S would be constant; give it, as in energy: 1 for travel times with "
+           "H = c*|p|, or energy: 1/2 for H = |p|^2/2");
+}
+
 PetscErrorCode HjReadSources(HjProblemReader *reader) {
   PetscFunctionBeginUser;
   HjProblem problem = reader->problem;
@@ -111,6 +134,7 @@ PetscErrorCode HjReadSources(HjProblemReader *reader) {
     obstacle->line = item->line;
     PetscCall(HjNamesReadSet(&reader->names, item, "an obstacle", HJ_POSITION, &obstacle->level));
   }
+  if (sources->count && reader->needs_grid) PetscCall(RequireEnergy(reader));
   if (problem->scalar.solves_energy) PetscCall(RequireCellProblem(reader));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

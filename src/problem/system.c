@@ -100,9 +100,12 @@ static PetscErrorCode ReadBrackets(HjProblemReader *reader) {
   HjAlgebroid *algebroid = &reader->system.algebroid;
   const HjEntry brackets = Find(reader, "brackets");
   if (!brackets.key) {
+    const bool lacks_directions = Find(reader, "lagrangian").key && algebroid->rank < algebroid->dim;
     HjRequire(HjAlgebroidDeriveBrackets(algebroid, &reader->samples), Find(reader, "frame").value,
-              "the anchors neither commute nor form a basis throughout the box, so they do not fix the brackets; add "
-              "'brackets'");
+              "the anchors neither commute nor form a basis throughout the box, so they do not fix the brackets; %s",
+              lacks_directions ? "a Lagrangian needs the forbidden directions too, so complete the frame to a basis, "
+                                 "and set their velocities to 0 under 'constraints'"
+                               : "add 'brackets'");
     PetscFunctionReturn(PETSC_SUCCESS);
   }
 

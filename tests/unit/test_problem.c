@@ -145,6 +145,8 @@ TEST(RefusesBadYaml) {
       {SIMPLE "parameters: {a=1}\n", "4:14: 'a=1' has no value; write ': '"},
       {"```yaml\n" SIMPLE "```\n", "1:1: YAML allows no '`'"},
       {SIMPLE "description: Note: this\n", "4:18: not valid YAML"},
+      {SIMPLE "parameters:\n  m = 2\n  g: 1\n", "5:3: 'm' is not read as a key"},
+      {SIMPLE "parameters:\n  g: 1\n  m:2\n  k: 1\n", "6:3: 'm' is not read as a key"},
       {SIMPLE "# Gr\xF6\xDF"
               "e\n",
        "4:6: invalid trailing UTF-8 octet; save the file"},
@@ -182,7 +184,10 @@ TEST(RefusesBadNames) {
   const Refusal refusals[] = {
       {SIMPLE "parameters: {mass: 1, μ: 2*mas}\n", "4:28: unknown name 'mas'; did you mean 'mass'?"},
       {SIMPLE "definitions:\n  unused: \"1 +\n    2*w\"\n", "6:7: unknown name 'w'; add it"},
-      {SIMPLE "parameters: {μ: 1, a: µ}\n", "4:23: unknown name 'µ'; did you mean 'μ'?"},
+      {SIMPLE "parameters: {μ: 1, a: µ}\n", "4:23: unknown name 'µ'; did you mean 'μ'? They look alike"},
+      {SIMPLE "outputs: {a: x_dot}\n", "unknown name 'x_dot'; the velocities are v_x,"},
+      {SIMPLE "outputs:\n  a: Sin[x]\n", "5:9: the character '[' cannot stand here"},
+      {SIMPLE "outputs:\n  a: L = x\n", "5:6: a formula has no left side"},
       {SIMPLE "parameters: {m: 1, g: 2, a: mg}\n", "did you mean 'm*g'?"},
       {SIMPLE "parameters: {a: Pi}\n", "did you mean 'pi'?"},
       {SIMPLE "parameters: {a: e^2}\n", "write exp(x)"},
@@ -294,6 +299,14 @@ TEST(ReadsSourcesAndObstacles) {
   AssertRefusals(LENGTH(refusals), refusals);
 }
 
+TEST(SourcesNeedAnEnergyAtWhichPathsCost) {
+#define SPREAD(hamiltonian) PLANE SCALAR "sources: [{at: [0, 0]}]\nsystem:\n  hamiltonian: " hamiltonian "\n"
+  AssertRefused(TryParse(SPREAD("(2 + x)*sqrt(p_x^2 + p_y^2)"), NULL), "3:1: without 'energy' nothing moves");
+  AssertRefused(TryParse(SPREAD("hypot(p_x, p_y) + p_x/2"), NULL), "3:1: without 'energy' nothing moves");
+  Parse(SPREAD("(p_x^2 + p_y^2)/2 - 1e-6*x*p_x")); // A quasi-potential.
+  Parse(SPREAD("hypot(p_x, p_y)") "energy: 1\n");
+}
+
 TEST(JoinedComparisonsMustSayWhichSetTheyMean) {
   Parse(EIKONAL "obstacles: [1 - (x > 0)*(x < 1/2), (x > 0)*(x < 1/2) - 1/2]\n");
   for (int i = 0; i < 2; i++) {
@@ -401,6 +414,8 @@ TEST(RefusesSenselessSystems) {
       {SPACE SECTION KINETIC "  frame: {drift: {}}\n", "'drift' cannot name a direction"},
       {SPACE SECTION "system: {hamiltonian: p_a, frame: {a: {x: 1}, b: {y: 1, z: x}}}\n", "neither commute nor"},
       {PLANE SECTION "system: {hamiltonian: p_a, frame: {a: {x: 1}, b: {y: x}}}\n", "neither commute nor"},
+      {SPACE SECTION "system: {lagrangian: v_a^2 + v_b^2, frame: {a: {x: 1}, b: {y: 1, z: x}}}\n",
+       "complete the frame"},
       {SPACE SCALAR KINETIC "  constraints: {v_z: y*v_x}\n", "5:17: the constraint on 'v_z' is not integrable"},
       {SPACE SCALAR KINETIC "  constraints: {v_z: x}\n", "is not integrable"},
       {SPACE SCALAR KINETIC "  forces: {x: -p_x, y: -p_y}\n", "with one constant k; use equation: section"},
@@ -428,6 +443,7 @@ int main(void) {
       cmocka_unit_test(JoinedComparisonsMustSayWhichSetTheyMean),
       cmocka_unit_test(ReadsStretchesAndPoles),
       cmocka_unit_test(FormulasMustMeetOnAPeriodicAxis),
+      cmocka_unit_test(SourcesNeedAnEnergyAtWhichPathsCost),
       cmocka_unit_test(ASystemNeedsNoGrid),
       cmocka_unit_test(OptionsUseTheNamesOfTheProblem),
       cmocka_unit_test(RefusesSenselessSystems),
