@@ -8,7 +8,7 @@ enum {
   BATCH = 240,
   EXTENT_HALVINGS = 12,
   MAX_HALVINGS = 34, // Of a chord.
-  MAX_PIECES = 16,   // Of a chord at one length. With more the bounds say nothing, and the samples so far decide.
+  MAX_PIECES = 16,   // Of a chord at one length. With more the bounds say nothing, and the samples decide.
 };
 
 // A level this small beside those at a chord's ends counts as zero, so that a wall without thickness is found too.
@@ -103,12 +103,13 @@ PetscErrorCode HjSetSplit(HjGraph graph, HjFormula level, int *count, HjFormula 
 typedef struct {
   int chord;
   double start;
+  double level; // At its middle, once that is tested.
 } Piece;
 
 typedef struct {
   HjSet set;
   HjChord *chords;
-  double tolerances[BATCH];
+  double tolerances[BATCH], least_ends[BATCH];
   int num_pieces;
   Piece pieces[BATCH * MAX_PIECES]; // Ordered by chord.
 } Search;
@@ -125,12 +126,13 @@ static void TestEnds(Search *search, int count) {
     const double *levels = Evaluate(set, set->level, count);
     for (int i = 0; i < count; i++) {
       search->chords[i].is_cut |= levels[i] <= 0;
+      if (end == 0 || levels[i] < search->least_ends[i]) search->least_ends[i] = levels[i];
       if (end == 0 || TOUCH * levels[i] > search->tolerances[i]) search->tolerances[i] = TOUCH * levels[i];
     }
   }
   search->num_pieces = 0;
   for (int i = 0; i < count; i++)
-    if (!search->chords[i].is_cut) search->pieces[search->num_pieces++] = (Piece){i, 0};
+    if (!search->chords[i].is_cut) search->pieces[search->num_pieces++] = (Piece){.chord = i};
 }
 
 // Drop the pieces that the bounds clear.
@@ -159,27 +161,34 @@ static void TestMiddles(Search *search, double length, double leniency) {
   HjSet set = search->set;
   for (int first = 0; first < search->num_pieces; first += BATCH) {
     const int count = PetscMin(BATCH, search->num_pieces - first);
-    const Piece *pieces = search->pieces + first;
+    Piece *pieces = search->pieces + first;
     for (int a = 0; a < set->dim; a++)
       for (int i = 0; i < count; i++)
         set->corners[a][i] = Interpolate(&search->chords[pieces[i].chord], a, pieces[i].start + length / 2);
     const double *levels = Evaluate(set, set->level, count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+      pieces[i].level = levels[i];
       search->chords[pieces[i].chord].is_cut |= levels[i] <= leniency * search->tolerances[pieces[i].chord];
+    }
   }
 }
 
+// Of too many pieces, the lowest goes on with its neighbours if the level dips there, as at a wall of one sample.
 static void Halve(Search *search, double length) {
-  int counts[BATCH] = {0}, num_kept = 0;
-  for (int n = 0; n < search->num_pieces; n++) counts[search->pieces[n].chord]++;
-  for (int n = 0; n < search->num_pieces; n++) {
-    const int chord = search->pieces[n].chord;
-    if (!search->chords[chord].is_cut && 2 * counts[chord] <= MAX_PIECES)
-      search->pieces[num_kept++] = search->pieces[n];
+  Piece *pieces = search->pieces;
+  int num_kept = 0;
+  for (int first = 0, end; first < search->num_pieces; first = end) {
+    const int chord = pieces[first].chord;
+    int lowest = first;
+    for (end = first; end < search->num_pieces && pieces[end].chord == chord; end++)
+      if (pieces[end].level < pieces[lowest].level) lowest = end;
+    const bool dips = pieces[lowest].level < search->least_ends[chord] / 2;
+    for (int n = first; n < end && !search->chords[chord].is_cut; n++)
+      if (2 * (end - first) <= MAX_PIECES || (dips && abs(n - lowest) <= 1)) pieces[num_kept++] = pieces[n];
   }
   search->num_pieces = 2 * num_kept;
   for (int n = search->num_pieces - 1; n >= 0; n--)
-    search->pieces[n] = (Piece){search->pieces[n / 2].chord, search->pieces[n / 2].start + n % 2 * length / 2};
+    pieces[n] = (Piece){.chord = pieces[n / 2].chord, .start = pieces[n / 2].start + n % 2 * length / 2};
 }
 
 static double GetLevel(HjSet set, const HjTuple point) {

@@ -1,6 +1,8 @@
 #include "solvers/sources/terrain.h"
 
 #include "base/memory.h"
+#include "field/field.h"
+#include "formula/calculus.h"
 #include "solvers/sample.h"
 #include "solvers/sources/point.h"
 #include "solvers/sources/region.h"
@@ -40,6 +42,44 @@ static PetscErrorCode MarkObstacle(HjSite *site, const HjRegion *obstacle, const
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+static bool HasNodesAtSamples(HjGrid grid, HjField field) {
+  for (int a = 0; a < grid->dim; a++) {
+    const int num_cells = field->array.count[a] - !grid->axes[a].is_periodic;
+    if (field->array.count[a] > 1 && (HjAxisIsStretched(&grid->axes[a]) || HjAxisCountCells(&grid->axes[a]) % num_cells))
+      return false;
+  }
+  return true;
+}
+
+// Whether nothing moves where a field is at an end of its range, as where a speed is zero, and the grid may miss that.
+static bool FindStandstill(const HjSite *site, int number, HjRegion *region) {
+  HjProblem problem = site->problem;
+  HjGraph graph = problem->graph;
+  const HjNamedField *field = &problem->fields[number];
+  if (HasNodesAtSamples(site->grid, problem->field_data[number])) return false;
+  for (int side = 0; side < 2; side++) {
+    const HjFormula end = HjNumber(graph, problem->field_data[number]->range[side]);
+    const HjFormula rest = HjSubstitute(graph, problem->scalar.hamiltonian, 1, &field->formula, &end);
+    if (HjDependsOn(graph, rest, site->dim, problem->scalar.gradient) ||
+        HjDependsOn(graph, rest, 1, &problem->unknowns[0].formula))
+      continue;
+    *region = (HjRegion){.level = HjMul(graph, HjNumber(graph, 1 - 2 * side), HjSub(graph, field->formula, end)),
+                         .line = field->line};
+    return true;
+  }
+  return false;
+}
+
+// A standstill closes the ways between nodes, as an obstacle does. The nodes in it are left to their equation.
+static PetscErrorCode MarkStandstills(HjSite *site, const HjWindow *window, unsigned char marks[], char message[]) {
+  PetscFunctionBeginUser;
+  HjRegion region;
+  for (int k = 0; k < site->problem->num_fields; k++)
+    if (FindStandstill(site, k, &region)) PetscCall(MarkObstacle(site, &region, window, marks, message));
+  for (size_t node = 0; site->num_obstacles && node < window->size; node++) marks[node] &= (unsigned char)~HJ_MARK_INSIDE;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode AddObstacles(HjSite *site) {
   PetscFunctionBeginUser;
   HjGrid grid = site->grid;
@@ -48,6 +88,7 @@ static PetscErrorCode AddObstacles(HjSite *site) {
   char message[HJ_MESSAGE_SIZE] = "";
   PetscCall(HjWindowCreate(grid, 1, &window));
   PetscCall(HjLargeAllocate(window.size, &marks));
+  PetscCall(MarkStandstills(site, &window, marks, message));
   for (int k = 0; k < site->problem->scalar.num_obstacles; k++)
     PetscCall(MarkObstacle(site, &site->problem->scalar.obstacles[k], &window, marks, message));
 
@@ -115,7 +156,9 @@ static PetscErrorCode Survey(HjSite *site) {
   PetscFunctionBeginUser;
   HjProblem problem = site->problem;
   const HjData *bounds = problem->scalar.bounds;
-  if (problem->scalar.num_obstacles) PetscCall(AddObstacles(site));
+  bool has_walls = problem->scalar.num_obstacles;
+  for (int k = 0; k < problem->num_fields; k++) has_walls |= FindStandstill(site, k, &(HjRegion){0});
+  if (has_walls) PetscCall(AddObstacles(site));
   if (bounds[HJ_LOWER].values) PetscCall(SampleBound(site, HJ_LOWER, &site->terrain->lower));
   if (bounds[HJ_UPPER].values || problem->scalar.num_sources)
     PetscCall(SampleBound(site, HJ_UPPER, &site->terrain->upper));

@@ -234,9 +234,10 @@ static void PinKnown(HjArrival arrival, bool is_arrival, double state[]) {
 }
 
 // Only a march finds what obstacles shut in, and which of several data comes first at a known node.
-static bool HasLonePoint(HjProblem problem, HjGrid grid) {
-  bool has_more = problem->scalar.num_obstacles || problem->scalar.bounds[HJ_LOWER].values ||
-                  problem->scalar.bounds[HJ_UPPER].values;
+static bool HasLonePoint(HjArrival arrival) {
+  HjProblem problem = arrival->level->scheme->problem;
+  HjGrid grid = arrival->level->grid;
+  bool has_more = arrival->terrain.walls || arrival->terrain.lower || problem->scalar.bounds[HJ_UPPER].values;
   for (int a = 0; a < grid->dim; a++)
     has_more |= HjFaceGetData(problem, grid, a, HJ_LOWER) || HjFaceGetData(problem, grid, a, HJ_UPPER);
   return problem->scalar.num_sources == 1 && problem->scalar.sources[0].point && !has_more;
@@ -246,7 +247,7 @@ static bool HasLonePoint(HjProblem problem, HjGrid grid) {
 PetscErrorCode HjArrivalTrust(HjArrival arrival, Vec guess, Vec work, bool *is_trusted) {
   PetscFunctionBeginUser;
   HjLevel level = arrival->level;
-  *is_trusted = HasLonePoint(level->scheme->problem, level->grid);
+  *is_trusted = HasLonePoint(arrival);
   if (!*is_trusted) PetscFunctionReturn(PETSC_SUCCESS);
   Ceiling ceiling = {0};
   double *values, largest;
