@@ -10,6 +10,8 @@ enum { NUM_INNER_SLOPES = 7 };
 
 // With more, an upwind scheme as a formula grows too long.
 enum { MAX_COUPLED_AXES = 4, MAX_CORNERS = 4 };
+// With more, the kernel's search on a quadric is quicker than the formula.
+enum { FEW_COUPLED_AXES = 3 };
 
 // Godunov's choice where H is symmetric: of the slopes whose flow comes toward the node, the farthest from sonic.
 static HjFormula GodunovSlope(HjGraph graph, const HjSlopeShape *shape, const HjFormula slopes[2]) {
@@ -145,8 +147,14 @@ static bool UpwindSteady(HjProblem problem, bool may_search, const HjFormula cho
   Choice choice = {.slopes = slopes, .coupled = rules->dissipative};
   memcpy(choice.chosen, chosen, (size_t)problem->num_coordinates * sizeof *chosen);
   if (problem->has_time || !choice.coupled) return false;
-  if (!UpwindPieces(problem, hamiltonian, choice, MAX_CORNERS, residual)) {
-    if (!may_search || !HjHamiltonianFindBends(problem, hamiltonian, choice.coupled).is_convex) return false;
+  HjFormula variables[HJ_MAX_COORDINATES];
+  HjQuadric quadric;
+  const int count = ListCoupled(problem, &choice, variables);
+  const bool can_search = may_search && HjHamiltonianFindBends(problem, hamiltonian, choice.coupled).is_convex;
+  const bool prefers_search =
+      can_search && count > FEW_COUPLED_AXES && HjQuadricFind(problem->graph, hamiltonian, count, variables, &quadric);
+  if (prefers_search || !UpwindPieces(problem, hamiltonian, choice, MAX_CORNERS, residual)) {
+    if (!can_search) return false;
     for (int a = 0; a < problem->num_coordinates; a++)
       if (choice.coupled >> a & 1) choice.chosen[a] = slopes[a][HJ_LOWER];
     *residual =

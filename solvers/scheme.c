@@ -122,6 +122,22 @@ static void MarchByDistance(HjScheme *scheme, HjFormula weights[]) {
   weights[n] = HjParameter(problem->graph, scheme->scales.rise > 0 ? PetscSqr(scheme->scales.rise) : 1);
 }
 
+// If the residual is a quadric in the searched slopes, give its matrix and its drift. Returns how many terms that is.
+static int ExpandQuadric(HjGraph graph, const Equation *equation, HjFormula terms[], bool *has_drift) {
+  const int n = equation->dim;
+  HjFormula slopes[HJ_MAX_AXES];
+  HjQuadric quadric;
+  int count = 0;
+  if (!equation->rules.searched) return 0;
+  for (int a = 0; a < n; a++)
+    slopes[a] = equation->rules.searched >> a & 1 ? *Slope(equation, a, HJ_LOWER, 0) : HjVariable(graph);
+  if (!HjQuadricFind(graph, equation->outputs[0], n, slopes, &quadric)) return 0;
+  for (int a = 0; a <= n; a++)
+    for (int b = 0; b <= n; b++) terms[count++] = quadric.matrix[a][b];
+  for (int a = 0; a < n; a++) *has_drift |= (terms[count++] = quadric.drift[a]) != HJ_ZERO;
+  return count;
+}
+
 PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, HjScheme *scheme) {
   PetscFunctionBeginUser;
   *scheme = BeginScheme(problem, order);
@@ -143,19 +159,24 @@ PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, H
   if (scheme->march) scheme->scales = HjHamiltonianGetScales(problem);
   if (scheme->march && equation.rules.dissipative) MarchByDistance(scheme, weights);
   const bool is_eikonal = scheme->march == HJ_MARCH_EIKONAL || scheme->march == HJ_MARCH_DISTANCE;
+  HjFormula terms[(HJ_MAX_AXES + 1) * (HJ_MAX_AXES + 2)];
+  bool has_drift = false;
+  const int num_terms = ExpandQuadric(graph, &equation, terms, &has_drift);
   char defines[256];
   PetscCall(PetscSNPrintf(defines, sizeof defines,
                           "#define HJ_MARCHES %d\n#define HJ_IS_EIKONAL %d\n#define HJ_IS_CONVEX %d\n"
-                          "#define HJ_DISSIPATIVE_AXES %u\n#define HJ_SEARCHED_AXES %u\n#define HJ_CONCAVE_AXES %u\n",
+                          "#define HJ_DISSIPATIVE_AXES %u\n#define HJ_SEARCHED_AXES %u\n#define HJ_CONCAVE_AXES %u\n"
+                          "#define HJ_HAS_QUADRIC %d\n#define HJ_HAS_DRIFT %d\n",
                           scheme->march != HJ_MARCH_NONE, is_eikonal, scheme->is_convex && !UsesValue(problem),
-                          equation.rules.dissipative, equation.rules.searched, equation.rules.concave));
+                          equation.rules.dissipative, equation.rules.searched, equation.rules.concave, num_terms > 0, has_drift));
   const HjKernelFunction functions[] = {
       {"Residual", equation.num_inputs, m, equation.inputs, equation.outputs},
       {"Linearise", equation.num_inputs, (int)(next - equation.outputs), equation.inputs, equation.outputs},
       {"Weigh", 0, is_eikonal ? grid->dim + 1 : 0, equation.inputs, weights},
+      {"Expand", equation.num_inputs, num_terms, equation.inputs, terms},
   };
   const HjKernelRecipe recipe = {
-      .stencil_file = "solvers/stencils/steady.c", .defines = defines, .num_functions = 3, .functions = functions};
+      .stencil_file = "solvers/stencils/steady.c", .defines = defines, .num_functions = 4, .functions = functions};
   const PetscErrorCode status = Compile(grid, recipe, "hj_steady_kernel", scheme);
   PetscCall(DestroyEquation(&equation));
   PetscFunctionReturn(status);

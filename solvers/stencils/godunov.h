@@ -4,8 +4,7 @@
 #pragma once
 
 #include "solvers/stencils/faces.h"
-
-HJ_INLINE bool IsSearched(int axis) { return HJ_SEARCHED_AXES >> axis & 1; }
+#include "solvers/stencils/quadratic.h"
 
 // H is flat at its minimum, so a speed this small beside the others leaves an error of round-off.
 HJ_INLINE Mask IsSonic(const Linear *linear, int axis) {
@@ -44,46 +43,72 @@ static bool Descend(const HjBlock *block, const Row *row, int axis, const Lanes 
   return true;
 }
 
-// The least H with the slopes in `ranges`, one axis at a time.
-static void Minimise(const HjBlock *block, const Row *row, Lanes ranges[][2], Point *point, Linear *linear) {
+// The least H with the slopes in `ranges`, one axis at a time. For a quadric that only confirms the start.
+static void Minimise(const HjBlock *block, const Row *row, const Quadric *quadric, Lanes ranges[][2], Lanes slopes[],
+                     Point *point, Linear *linear) {
   enum { MAX_SWEEPS = 12 };
   Lanes stride = Broadcast(0);
-  for (int a = 0; a < HJ_DIM; a++) {
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
     stride += Min(Abs(ranges[a][0]), Abs(ranges[a][1]));
-    if (IsSearched(a)) point->slope[a][HJ_LOWER][0] = Min(Max(ranges[a][0], Broadcast(0)), ranges[a][1]);
+    slopes[a] = Min(Max(ranges[a][0], Broadcast(0)), ranges[a][1]);
   }
+  if (HJ_HAS_QUADRIC) MinimiseQuadric(quadric, ranges, slopes);
+  HJ_EACH_SEARCHED(a) point->slope[a][HJ_LOWER][0] = slopes[a];
   Evaluate(block, row, point, linear);
   for (int k = 0, num_still = 0; k < MAX_SWEEPS * HJ_DIM && num_still < HJ_DIM; k++) {
     const int a = k % HJ_DIM;
     num_still = IsSearched(a) && Descend(block, row, a, ranges[a], stride, point, linear) ? 1 : num_still + 1;
   }
-  for (int a = 0; a < HJ_DIM; a++) {
-    if (!IsSearched(a)) continue;
-    const Lanes speed = linear->speed[a][HJ_LOWER], slope = point->slope[a][HJ_LOWER][0];
+  HJ_EACH_SEARCHED(a) {
+    const Lanes speed = linear->speed[a][HJ_LOWER], slope = slopes[a] = point->slope[a][HJ_LOWER][0];
     linear->speed[a][HJ_LOWER] = Select(slope == ranges[a][0], Max(speed, Broadcast(0)), Broadcast(0));
     linear->speed[a][HJ_UPPER] = Select(slope == ranges[a][1], Max(-speed, Broadcast(0)), Broadcast(0));
   }
 }
 
-/// The numerical Hamiltonian with its derivatives.
-HJ_INLINE void EvaluateUpwind(const HjBlock *block, const Row *row, const Point *point, Linear *linear) {
-  if (!HJ_SEARCHED_AXES) Evaluate(block, row, point, linear);
-  for (unsigned corner = 0; HJ_SEARCHED_AXES && corner < 1U << HJ_DIM; corner++) {
-    Lanes ranges[HJ_DIM][2];
-    Mask is_new = ~(Mask){0};
-    for (int a = 0; a < HJ_DIM; a++) {
-      const Lanes lower = point->slope[a][HJ_LOWER][0], upper = point->slope[a][HJ_UPPER][0];
-      const Mask falls = IsSearched(a) ? lower > upper : (Mask){0};
+// Where the slopes fall, each side is tried. A quadric tells the likely one, and whether another can be greater.
+static void SearchCorners(const HjBlock *block, const Row *row, const Point *point, Linear *linear) {
+  Quadric quadric;
+  Lanes ranges[HJ_DIM][2], slopes[HJ_DIM], headings[HJ_DIM] = {0}, sides[HJ_DIM][2], jumps[HJ_DIM];
+  HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
+    ranges[a][0] = point->slope[a][HJ_LOWER][0];
+    ranges[a][1] = Max(ranges[a][0], point->slope[a][HJ_UPPER][0]);
+    slopes[a] = Min(Max(ranges[a][0], Broadcast(0)), point->slope[a][HJ_UPPER][0]);
+  }
+  if (HJ_HAS_QUADRIC) {
+    Expand(&block->tables, row->index, point->all, quadric.all);
+    GetHeadings(&quadric, slopes, headings);
+  }
+  HJ_EACH_SEARCHED(a) {
+    const Lanes lower = point->slope[a][HJ_LOWER][0], least = Min(lower, point->slope[a][HJ_UPPER][0]);
+    sides[a][0] = Select(headings[a] < Broadcast(0), least, lower);
+    sides[a][1] = Select(headings[a] < Broadcast(0), lower, least);
+    jumps[a] = sides[a][1] - sides[a][0];
+  }
+  Mask is_open = ~(Mask){0};
+  for (unsigned corner = 0; corner <= HJ_SEARCHED_AXES && Any(is_open); corner++) {
+    Mask is_new = corner & ~HJ_SEARCHED_AXES ? (Mask){0} : is_open;
+    HJ_EACH_SEARCHED(a) {
+      const Mask falls = Abs(jumps[a]) > Broadcast(0);
       if (corner >> a & 1) is_new &= falls;
-      ranges[a][0] = corner >> a & 1 ? Min(lower, upper) : lower;
-      ranges[a][1] = corner >> a & 1 ? upper : Max(lower, upper);
+      for (int end = 0; end < 2; end++) ranges[a][end] = Select(falls, sides[a][corner >> a & 1], ranges[a][end]);
     }
     if (!Any(is_new)) continue;
     Point trial = *point;
     Linear found;
-    Minimise(block, row, ranges, &trial, &found);
-    const Mask is_greater = corner ? is_new & (found.residual[0] > linear->residual[0]) : is_new;
+    Minimise(block, row, &quadric, ranges, slopes, &trial, corner ? &found : linear);
+    if (!corner) {
+      if (HJ_HAS_QUADRIC) is_open = MayGain(&quadric, slopes, jumps);
+      continue;
+    }
+    const Mask is_greater = is_new & (found.residual[0] > linear->residual[0]);
     for (size_t k = 0; k < sizeof found / sizeof(Lanes); k++)
-      linear->all[k] = corner ? Select(is_greater, found.all[k], linear->all[k]) : found.all[k];
+      linear->all[k] = Select(is_greater, found.all[k], linear->all[k]);
   }
+}
+
+/// The numerical Hamiltonian with its derivatives.
+HJ_INLINE void EvaluateUpwind(const HjBlock *block, const Row *row, const Point *point, Linear *linear) {
+  if (HJ_SEARCHED_AXES) SearchCorners(block, row, point, linear);
+  else Evaluate(block, row, point, linear);
 }
