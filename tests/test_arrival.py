@@ -1,5 +1,7 @@
 """First arrivals: obstacles, bounds, rough media, currents and games, against closed forms."""
 
+import itertools
+
 import h5py
 import numpy as np
 import pytest
@@ -180,6 +182,46 @@ def test_zero_speed_is_a_wall_in_a_metric_too(solve):
     solved = solve(in_a_box("(abs(x - 0.5) > 0.1)*sqrt(p_x^2 + p_x*p_y + p_y^2)"), "-points", 65)
     assert np.isposinf(solved.arrays["S"][solved.arrays["x"] > 0.4]).all()
     assert get_error(solved, lambda x, y: np.sqrt((x**2 - x * y + y**2) * 4 / 3), lambda x, y: x < 0.2) < 1e-4
+
+
+@pytest.mark.parametrize("width, still, ranks", [(1, 0, 1), (2, 1, 3)])
+def test_wall_of_zero_speed_holds_between_the_nodes(solve, tmp_path, width, still, ranks):
+    """The wall is at x = 0.27, where no node is, and has a gap above y = 0.5 in the second solve."""
+    speed = "(1 - c)" if still else "c"
+    problem = in_a_box(f"{speed}*{FLAT}", ORIGIN + "\nfields: {c: {file: wall.h5, dataset: c}}")
+    times = []
+    for end in (201, 151):
+        with h5py.File(tmp_path / "wall.h5", "w") as file:
+            file["c"] = np.full((201, 201), 1.0 - still)
+            file["c"][127 : 127 + width, :end] = still
+        times.append(solve(problem, "-points", 33, ranks=ranks).arrays["S"])
+    assert np.isposinf(times[0][21:]).all() and np.isfinite(times[0][:21]).all()
+    assert times[1][24, 16] == pytest.approx(np.hypot(0.27, 0.5) + np.hypot(0.23, 0.5), abs=0.15)
+
+
+@pytest.mark.parametrize("drift", [0, 0.4])
+def test_dense_metric_on_four_axes_solves_the_control_scheme(solve, drift):
+    """At first order, H is the greatest over all velocities, each with the slopes that it comes from."""
+    factor = np.array([[1, 0.8, 0, 0.5], [0, 1, -0.7, 0.2], [-0.4, 0, 1, 0.6], [0, 0.3, 0, 1]])
+    terms = [" + ".join(f"({value})*p_{a}" for value, a in zip(row, "xyzw", strict=True)) for row in factor]
+    rest = "parameters: {u: 0.1}\nsources: [{at: [0.25, 0, -0.25, 0]}, {at: [-0.5, 0.5, 0.5, 0.25], S: 0.1}]"
+    problem = in_a_box(f"hypot({', '.join(terms)}) + u*p_x", rest, "xyzw")
+    times = solve(problem, "-points", 9, "-order", 1, "-set", f"u={drift}").arrays["S"]
+    inner = (slice(1, -1),) * 4
+    lower, upper = (np.stack([4 * k * (times - np.roll(times, k, a))[inner].ravel() for a in range(4)]) for k in (1, -1))
+    greatest = np.full(lower.shape[1], -np.inf)
+    for sides in itertools.product((-1, 0, 1), repeat=4):
+        moves = np.array(sides) != 0
+        slopes = np.where(np.array(sides)[:, None] > 0, lower, upper) * moves[:, None]
+        # Controls of unit length, as near the slopes as stillness along the other axes allows.
+        stillness = np.linalg.pinv(factor.T[~moves])
+        base = stillness @ -np.array([drift, 0, 0, 0])[~moves]
+        wish = (np.eye(4) - stillness @ factor.T[~moves]) @ factor @ slopes
+        controls = base[:, None] + wish * np.sqrt(1 - base @ base) / (np.linalg.norm(wish, axis=0) + 1e-12)
+        velocity = factor.T @ controls + np.array([[drift], [0], [0], [0]])
+        gains = np.where(velocity > 0, lower, upper) * velocity
+        greatest = np.maximum(greatest, gains.sum(axis=0))
+    assert greatest.max() < 1 + 1e-5 and np.mean(np.abs(greatest - 1) < 1e-5) > 0.95  # Rays give some nodes less.
 
 
 @pytest.mark.parametrize(

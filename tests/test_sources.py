@@ -6,6 +6,8 @@ import h5py
 import numpy as np
 import pytest
 
+from failures import on_1_and_3_ranks
+
 REFERENCE = Path(__file__).parent / "reference" / "point_source.yaml"
 
 # The speed is 2 + y, so that rays are circles.
@@ -29,7 +31,7 @@ equation: scalar
 """
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@on_1_and_3_ranks
 def test_reference_point_source(solve, ranks):
     assert solve(REFERENCE, ranks=ranks).summary["error_linf"] < 1e-8
 
@@ -45,6 +47,27 @@ def test_full_order_off_the_grid_and_on_a_face(solve, place, order, ranks):
     )
     assert np.log2(coarse / fine) > order - 0.25
     assert fine < {1: 2e-2, 3: 1e-5, 5: 1e-8}[order]
+
+
+def test_interpolated_rays_in_a_sheared_metric_with_a_magnetic_term(solve):
+    """In u = x + y/2 + sin(y)/10 the rays are circles again, and a gradient added to p adds its potential to S."""
+    problem = POINT.replace("(p_x, p_y)", "(p_x - y/5, p_y - x/5 - (1/2 + cos(y)/10)*(p_x - y/5))")
+    problem = problem.replace("acosh(1 + ((x - a)", "x*y/5 + acosh(1 + ((x + y/2 + sin(y)/10)")
+    coarse, fine, shared = (solve(problem, "-points", n, ranks=ranks) for n, ranks in ((257, 1), (513, 1), (513, 3)))
+    assert fine.summary["error_linf"] < min(coarse.summary["error_linf"] / 20, 1e-10)
+    np.testing.assert_allclose(shared.arrays["S"], fine.arrays["S"], rtol=0, atol=2e-11)
+
+
+@pytest.mark.parametrize(("place", "depth"), [(0.1, 0.5), (0.7, 0.5), (0.7, 1)], ids=["ball", "outside", "still"])
+def test_a_spot_that_coarser_grids_miss_is_felt(solve, place, depth):
+    """It holds one node, and lies between the Chebyshev points from which rays are interpolated."""
+    node = round((place + 1) * 128) | 1
+    problem = UNIT_SPEED.replace("'hypot(", "'(1 - depth*(hypot(x - a, y) < 0.002))*hypot(")
+    problem += "parameters: {a: 0, depth: 0}\nsources: [{at: [0, 0]}]"
+    solved = solve(problem, "-points", 257, "-set", f"a={node / 128 - 1},depth={depth}")
+    delay = solved.arrays["S"][:, 128] - np.abs(solved.arrays["x"])
+    assert delay[node] > 1e-3 and np.isinf(delay[node]) == (depth == 1)
+    assert np.abs(delay[: node - 3]).max() < 1e-4
 
 
 def test_full_order_in_a_measured_medium(solve, tmp_path):

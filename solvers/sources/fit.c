@@ -1,6 +1,7 @@
 #include "solvers/sources/fit.h"
 
 #include "formula/calculus.h"
+#include "problem/traits.h"
 #include "solvers/quadric.h"
 
 #define MARGIN 1.05     // Of the box over the ball, since slopes are least accurate at the ends.
@@ -202,7 +203,7 @@ static int CountParts(HjProblem problem) {
   const int n = problem->num_coordinates;
   const HjFormula hamiltonian = problem->scalar.hamiltonian;
   HjQuadric quadric;
-  if (HjDependsOn(problem->graph, hamiltonian, 1, &problem->unknowns[0].formula) ||
+  if (HjProblemUsesUnknowns(problem, hamiltonian) ||
       !HjQuadricFind(problem->graph, hamiltonian, n, problem->scalar.gradient, &quadric))
     return 0;
   for (int a = 0; a < n; a++)

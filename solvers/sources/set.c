@@ -330,14 +330,13 @@ static void MarkEdges(Scan *scan, int axis) {
 
 static void FailAtNode(const Scan *scan, const int index[]) {
   HjProblem problem = scan->set->problem;
-  char place[HJ_MESSAGE_SIZE / 2];
-  size_t length = 0;
-  for (int a = 0; a < scan->window->dim && length < sizeof place && !scan->message[0]; a++)
-    length += (size_t)snprintf(place + length, sizeof place - length, "%s%s = %g", a ? ", " : "",
-                               problem->coordinates[a].name, scan->window->nodes[a][index[a]]);
-  if (length)
-    HjFail(scan->message, "%s: the formula of the set is not a number at %s; guard it with max() or if()",
-           HjProblemLocate(problem, scan->line), place);
+  char place[HJ_MESSAGE_SIZE / 2] = "";
+  if (scan->message[0]) return;
+  for (int a = 0; a < scan->window->dim; a++)
+    HjAppend(place, sizeof place, "%s%s = %g", a ? ", " : "", problem->coordinates[a].name,
+             scan->window->nodes[a][index[a]]);
+  HjFail(scan->message, "%s: the formula of the set is not a number at %s; guard it with max() or if()",
+         HjProblemLocate(problem, scan->line), place);
 }
 
 static void MarkCells(Scan *scan) {

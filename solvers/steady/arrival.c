@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "formula/calculus.h"
+#include "problem/traits.h"
 #include "solvers/boundary.h"
 #include "solvers/sample.h"
 #include "solvers/sources/terrain.h"
@@ -42,7 +43,7 @@ static HjFormula FormEntrySpeed(const HjScheme *scheme, int axis, int side) {
   const double inward = side == HJ_LOWER ? 1 : -1;
   HjFormula slopes[HJ_MAX_COORDINATES] = {HJ_ZERO};
   slopes[axis] = HjNumber(graph, inward * STEEPEST);
-  const HjFormula speed = HjDerivative(graph, problem->scalar.hamiltonian, problem->scalar.gradient[axis]);
+  const HjFormula speed = HjProblemGetVelocity(problem, axis);
   return HjMul(graph, HjNumber(graph, inward),
                HjSubstitute(graph, speed, problem->num_coordinates, problem->scalar.gradient, slopes));
 }
@@ -237,7 +238,7 @@ static void PinKnown(HjArrival arrival, bool is_arrival, double state[]) {
 static bool HasLonePoint(HjArrival arrival) {
   HjProblem problem = arrival->level->scheme->problem;
   HjGrid grid = arrival->level->grid;
-  bool has_more = arrival->terrain.walls || arrival->terrain.lower || problem->scalar.bounds[HJ_UPPER].values;
+  bool has_more = arrival->terrain.walls || HjProblemHasBounds(problem);
   for (int a = 0; a < grid->dim; a++)
     has_more |= HjFaceGetData(problem, grid, a, HJ_LOWER) || HjFaceGetData(problem, grid, a, HJ_UPPER);
   return problem->scalar.num_sources == 1 && problem->scalar.sources[0].point && !has_more;
