@@ -25,6 +25,8 @@ struct HjSet_ {
   const double *inputs[2 * HJ_MAX_COORDINATES];
   double *outputs[2];
   HjTuple extent[2]; // The lower and the upper corner of a box around the set's part within the ranges.
+  HjTuple branch[2]; // The same around all sets of the branch that it heads: see HjSetsArrange().
+  double key;
 };
 
 static const double *Evaluate(HjSet set, HjEvaluator evaluator, int count) {
@@ -260,10 +262,10 @@ bool HjSetFindPoint(HjSet set, const HjChord *box, HjTuple point) {
   return false;
 }
 
-static bool IsClearOfExtent(HjSet set, const HjChord *chord) {
-  for (int a = 0; a < set->dim; a++) {
+static bool IsClearOf(int dim, HjTuple box[2], const HjChord *chord) {
+  for (int a = 0; a < dim; a++) {
     const double from = chord->ends[0][a], to = chord->ends[1][a];
-    if (PetscMax(from, to) < set->extent[HJ_LOWER][a] || PetscMin(from, to) > set->extent[HJ_UPPER][a]) return true;
+    if (PetscMax(from, to) < box[HJ_LOWER][a] || PetscMin(from, to) > box[HJ_UPPER][a]) return true;
   }
   return false;
 }
@@ -272,7 +274,7 @@ static void CutNearChords(HjSet set, int count, HjChord chords[]) {
   HjChord near[BATCH];
   int places[BATCH], num_near = 0;
   for (int i = 0; i < count; i++) {
-    if (chords[i].is_cut || IsClearOfExtent(set, &chords[i])) continue;
+    if (chords[i].is_cut || IsClearOf(set->dim, set->extent, &chords[i])) continue;
     places[num_near] = i;
     near[num_near++] = chords[i];
   }
@@ -280,12 +282,44 @@ static void CutNearChords(HjSet set, int count, HjChord chords[]) {
   for (int n = 0; n < num_near; n++) chords[places[n]].is_cut = near[n].is_cut;
 }
 
+static int CompareKeys(const void *a, const void *b) {
+  const double first = (*(const HjSet *)a)->key, second = (*(const HjSet *)b)->key;
+  return (first > second) - (first < second);
+}
+
+// NOLINTBEGIN(misc-no-recursion): each call has half the sets.
+// A k-d tree in place: the middle set heads those on either side of it, which are split along the next axis.
+static void Arrange(int count, HjSet sets[], int axis) {
+  if (!count) return;
+  for (int k = 0; k < count; k++) sets[k]->key = sets[k]->extent[HJ_LOWER][axis] + sets[k]->extent[HJ_UPPER][axis];
+  qsort((void *)sets, (size_t)count, sizeof(HjSet), CompareKeys);
+  HjSet head = sets[count / 2];
+  memcpy(head->branch, head->extent, sizeof head->branch);
+  for (int k = 0; k < count; k++)
+    for (int a = 0; a < head->dim; a++) {
+      head->branch[HJ_LOWER][a] = PetscMin(head->branch[HJ_LOWER][a], sets[k]->extent[HJ_LOWER][a]);
+      head->branch[HJ_UPPER][a] = PetscMax(head->branch[HJ_UPPER][a], sets[k]->extent[HJ_UPPER][a]);
+    }
+  Arrange(count / 2, sets, (axis + 1) % head->dim);
+  Arrange((count - 1) / 2, sets + count / 2 + 1, (axis + 1) % head->dim);
+}
+
+static void CutByBranch(int num_sets, const HjSet sets[], const HjChord *box, int count, HjChord chords[]) {
+  HjSet head = num_sets ? sets[num_sets / 2] : NULL;
+  if (!head || IsClearOf(head->dim, head->branch, box)) return;
+  if (!IsClearOf(head->dim, head->extent, box)) CutNearChords(head, count, chords);
+  CutByBranch(num_sets / 2, sets, box, count, chords);
+  CutByBranch((num_sets - 1) / 2, sets + num_sets / 2 + 1, box, count, chords);
+}
+// NOLINTEND(misc-no-recursion)
+
+void HjSetsArrange(int count, HjSet sets[]) { Arrange(count, sets, 0); }
+
 void HjSetsCut(int num_sets, const HjSet sets[], int count, HjChord chords[]) {
   for (int first = 0; first < count && num_sets; first += BATCH) {
     const int size = PetscMin(BATCH, count - first);
     const HjChord box = Enclose(sets[0]->dim, size, chords + first);
-    for (int k = 0; k < num_sets; k++)
-      if (!IsClearOfExtent(sets[k], &box)) CutNearChords(sets[k], size, chords + first);
+    CutByBranch(num_sets, sets, &box, size, chords + first);
   }
 }
 

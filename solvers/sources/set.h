@@ -33,7 +33,10 @@ typedef struct {
 /// Set `is_cut` on those chords that the set touches.
 void HjSetCut(HjSet set, int count, HjChord chords[]);
 
-/// The same for many sets and chords within the ranges. A set costs little where the chords are far from it.
+/// Put sets in the order that HjSetsCut() needs.
+void HjSetsArrange(int count, HjSet sets[]);
+
+/// HjSetCut() for many sets, and chords within the ranges. Sets that are far from the chords cost nothing.
 void HjSetsCut(int num_sets, const HjSet sets[], int count, HjChord chords[]);
 
 /// Look for a point of the set in the box whose opposite corners are the ends of a chord. Its level may miss zero by

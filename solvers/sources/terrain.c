@@ -92,6 +92,7 @@ static PetscErrorCode AddObstacles(HjSite *site) {
   PetscCall(MarkStandstills(site, &window, marks, message));
   for (int k = 0; k < site->problem->scalar.num_obstacles; k++)
     PetscCall(MarkObstacle(site, &site->problem->scalar.obstacles[k], &window, marks, message));
+  HjSetsArrange(site->num_obstacles, site->obstacles);
 
   PetscCall(HjLargeAllocate(grid->num_local * sizeof *site->terrain->walls, &site->terrain->walls));
   const int last = grid->dim - 1, length = grid->block.count[last];
