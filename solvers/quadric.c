@@ -200,7 +200,8 @@ static Candidate FindGreatest(HjGraph graph, const HjQuadric *quadric, const HjF
     if (side == FREE) greatest = next;
     const HjFormula wins = Less(graph, greatest.value, next.value);
     for (int a = 0; a < num_open; a++) greatest.sides[a] = HjIf(graph, wins, next.sides[a], greatest.sides[a]);
-    greatest.value = quadric->dim > 2 ? HjIf(graph, wins, next.value, greatest.value) : HjMax(graph, greatest.value, next.value);
+    greatest.value =
+        quadric->dim > 2 ? HjIf(graph, wins, next.value, greatest.value) : HjMax(graph, greatest.value, next.value);
   }
   return greatest;
 }

@@ -168,7 +168,8 @@ PetscErrorCode HjSchemeCreateSteady(HjProblem problem, HjGrid grid, int order, H
                           "#define HJ_DISSIPATIVE_AXES %u\n#define HJ_SEARCHED_AXES %u\n#define HJ_CONCAVE_AXES %u\n"
                           "#define HJ_HAS_QUADRIC %d\n#define HJ_HAS_DRIFT %d\n",
                           scheme->march != HJ_MARCH_NONE, is_eikonal, scheme->is_convex && !UsesValue(problem),
-                          equation.rules.dissipative, equation.rules.searched, equation.rules.concave, num_terms > 0, has_drift));
+                          equation.rules.dissipative, equation.rules.searched, equation.rules.concave, num_terms > 0,
+                          has_drift));
   const HjKernelFunction functions[] = {
       {"Residual", equation.num_inputs, m, equation.inputs, equation.outputs},
       {"Linearise", equation.num_inputs, (int)(next - equation.outputs), equation.inputs, equation.outputs},

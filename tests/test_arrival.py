@@ -196,7 +196,7 @@ def test_wall_of_zero_speed_holds_between_the_nodes(solve, tmp_path, width, stil
             file["c"][127 : 127 + width, :end] = still
         times.append(solve(problem, "-points", 33, ranks=ranks).arrays["S"])
     assert np.isposinf(times[0][21:]).all() and np.isfinite(times[0][:21]).all()
-    assert times[1][24, 16] == pytest.approx(np.hypot(0.27, 0.5) + np.hypot(0.23, 0.5), abs=0.15)
+    assert 0 < times[1][24, 16] - np.hypot(0.27, 0.5) - np.hypot(0.23, 0.5) < 4 / 16  # Spacings, as round an obstacle.
 
 
 @pytest.mark.parametrize("drift", [0, 0.4])
@@ -204,11 +204,14 @@ def test_dense_metric_on_four_axes_solves_the_control_scheme(solve, drift):
     """At first order, H is the greatest over all velocities, each with the slopes that it comes from."""
     factor = np.array([[1, 0.8, 0, 0.5], [0, 1, -0.7, 0.2], [-0.4, 0, 1, 0.6], [0, 0.3, 0, 1]])
     terms = [" + ".join(f"({value})*p_{a}" for value, a in zip(row, "xyzw", strict=True)) for row in factor]
-    rest = "parameters: {u: 0.1}\nsources: [{at: [0.25, 0, -0.25, 0]}, {at: [-0.5, 0.5, 0.5, 0.25], S: 0.1}]"
+    sources = [[0.25, 0, -0.25, 0], [-0.5, 0.5, 0.5, 0.25]]
+    rest = f"parameters: {{u: 0.1}}\nsources: [{{at: {sources[0]}}}, {{at: {sources[1]}, S: 0.1}}]"
     problem = in_a_box(f"hypot({', '.join(terms)}) + u*p_x", rest, "xyzw")
     times = solve(problem, "-points", 9, "-order", 1, "-set", f"u={drift}").arrays["S"]
     inner = (slice(1, -1),) * 4
-    lower, upper = (np.stack([4 * k * (times - np.roll(times, k, a))[inner].ravel() for a in range(4)]) for k in (1, -1))
+    lower, upper = (
+        np.stack([4 * k * (times - np.roll(times, k, a))[inner].ravel() for a in range(4)]) for k in (1, -1)
+    )
     greatest = np.full(lower.shape[1], -np.inf)
     for sides in itertools.product((-1, 0, 1), repeat=4):
         moves = np.array(sides) != 0
@@ -221,7 +224,9 @@ def test_dense_metric_on_four_axes_solves_the_control_scheme(solve, drift):
         velocity = factor.T @ controls + np.array([[drift], [0], [0], [0]])
         gains = np.where(velocity > 0, lower, upper) * velocity
         greatest = np.maximum(greatest, gains.sum(axis=0))
-    assert greatest.max() < 1 + 1e-5 and np.mean(np.abs(greatest - 1) < 1e-5) > 0.95  # Rays give some nodes less.
+    nodes = np.stack(np.meshgrid(*[np.linspace(-0.75, 0.75, 7)] * 4, indexing="ij"), axis=-1).reshape(-1, 1, 4)
+    has_ray = np.linalg.norm(nodes - sources, axis=-1).min(axis=1) < 0.51
+    assert np.abs(greatest - 1)[~has_ray].max() < 1e-6
 
 
 @pytest.mark.parametrize(

@@ -252,7 +252,7 @@ static bool IsConvex(const HjCone *cone, double radius) {
       fronts[k][i] = cone->apex;
       for (int a = 0; a < dim; a++) {
         const HjCoordinate *axis = &site->problem->coordinates[a];
-        const double q = HjWrap(axis, cone->apex.q[a] + radius * site->spacing[a] * Scatter(i, a));
+        const double q = HjCoordinateWrap(axis, cone->apex.q[a] + radius * site->spacing[a] * Scatter(i, a));
         fronts[k][i].q[a] = fmin(fmax(q, axis->lower), axis->upper);
         fronts[k][i].p[a] = cone->widths[a] * (1.5 * Scatter(i, dim + a) + 0.3 * k * Scatter(i, 2 * dim + a));
       }

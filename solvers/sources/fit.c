@@ -1,16 +1,17 @@
 #include "solvers/sources/fit.h"
 
+#include "base/guard.h"
 #include "formula/calculus.h"
 #include "problem/traits.h"
 #include "solvers/quadric.h"
 
-#define MARGIN 1.05     // Of the box over the ball, since slopes are least accurate at the ends.
-#define PILOT_COST 4    // Over that of a ray at a node.
+#define MARGIN 1.05  // Of the box over the ball, since slopes are least accurate at the ends.
+#define PILOT_COST 4 // Over that of a ray at a node.
 enum { FIRST_POINTS = 4, MAX_POINTS = 32, MAX_FIELDS = 2 * (1 + 2 * HJ_MAX_COORDINATES) };
 
 // Each point has a part of the table for Q, and one for L unless H is even in p. A part holds the function, its
 // gradient, and its share of the first momentum: that is the share of Q over sqrt(Q), plus the share of L.
-struct HjFit_ {
+struct HjRayFit_ {
   const HjCone *cone;
   double radius;
   int dim, num_parts, part_size, num_fields, num_points;
@@ -22,7 +23,7 @@ struct HjFit_ {
   HjTuple place;
 };
 
-static PetscErrorCode SetPoints(HjFit fit, int num_points) {
+static PetscErrorCode SetPoints(HjRayFit fit, int num_points) {
   PetscFunctionBeginUser;
   fit->num_points = num_points;
   for (int j = 0; j < num_points; j++) fit->points[j] = cos(M_PI * (j + 0.5) / num_points);
@@ -40,11 +41,11 @@ static PetscErrorCode SetPoints(HjFit fit, int num_points) {
 }
 
 // The number along an axis of the point to which an entry of the first table belongs.
-static int GetPoint(HjFit fit, size_t entry, int axis) {
+static int GetPoint(HjRayFit fit, size_t entry, int axis) {
   return (int)(entry / fit->sizes[axis + 1] % (size_t)fit->num_points);
 }
 
-static void Contract(HjFit fit, int axis) {
+static void Contract(HjRayFit fit, int axis) {
   const double x = (fit->place[axis] - fit->middle[axis]) / fit->half_width[axis];
   const size_t size = fit->sizes[axis + 1];
   double shares[MAX_POINTS], before = 1, after = 1, *restrict sums = fit->tables[axis + 1];
@@ -56,7 +57,7 @@ static void Contract(HjFit fit, int axis) {
   }
 }
 
-static void Interpolate(HjFit fit, HjRay *ray) {
+static void Interpolate(HjRayFit fit, HjRay *ray) {
   static const double no_part[MAX_FIELDS];
   const int dim = fit->dim;
   int axis = 0;
@@ -78,7 +79,7 @@ static void Interpolate(HjFit fit, HjRay *ray) {
 }
 
 // The residual measures the error of the slopes. That of the values is less, since it swings from point to point.
-static void ReadBatch(HjFit fit, int count, HjRay *const rays[]) {
+static void ReadBatch(HjRayFit fit, int count, HjRay *const rays[]) {
   HjFront *starts[HJ_RAYS] = {0}, *ends[HJ_RAYS] = {0};
   for (int i = 0; i < count; i++) {
     Interpolate(fit, rays[i]);
@@ -89,12 +90,13 @@ static void ReadBatch(HjFit fit, int count, HjRay *const rays[]) {
   HjMediumEvaluate(fit->cone->site->medium, count, ends);
   for (int i = 0; i < count; i++) {
     const double share = HjConeGetDistance(fit->cone, rays[i]->target) / fit->radius;
-    rays[i]->drift = share / fit->num_points * fabs(ends[i]->residual / HjInner(fit->dim, ends[i]->p, ends[i]->velocity));
+    rays[i]->drift =
+        share / fit->num_points * fabs(ends[i]->residual / HjInner(fit->dim, ends[i]->p, ends[i]->velocity));
     rays[i]->status = share > MARGIN ? HJ_RAY_BLOCKED : isfinite(rays[i]->drift) ? HJ_RAY_FOUND : HJ_RAY_LOST;
   }
 }
 
-static void Read(HjFit fit, bool is_pilot, size_t count, HjRay rays[]) {
+static void Read(HjRayFit fit, bool is_pilot, size_t count, HjRay rays[]) {
   for (size_t next = 0; next < count;) {
     HjRay *batch[HJ_RAYS];
     int size = 0;
@@ -104,10 +106,10 @@ static void Read(HjFit fit, bool is_pilot, size_t count, HjRay rays[]) {
   }
 }
 
-void HjFitRead(HjFit fit, size_t count, HjRay rays[]) { Read(fit, false, count, rays); }
+void HjRayFitRead(HjRayFit fit, size_t count, HjRay rays[]) { Read(fit, false, count, rays); }
 
 // The slopes along an axis of the polynomial through the first field of each part.
-static void Differentiate(HjFit fit, int axis) {
+static void Differentiate(HjRayFit fit, int axis) {
   const ptrdiff_t stride = (ptrdiff_t)fit->sizes[axis + 1];
   for (size_t entry = 0; entry < fit->sizes[0]; entry += (size_t)fit->part_size) {
     double *part = fit->tables[0] + entry;
@@ -120,7 +122,7 @@ static void Differentiate(HjFit fit, int axis) {
 }
 
 // From the rays of H(q, p) and of H(q, -p) to one point.
-static void Tabulate(HjFit fit, const HjRay *ray, const HjRay *reverse) {
+static void Tabulate(HjRayFit fit, const HjRay *ray, const HjRay *reverse) {
   const int dim = fit->dim;
   double *square = fit->tables[0] + ray->offset, *linear = square + fit->part_size;
   const double root = (ray->value + reverse->value) / 2;
@@ -132,7 +134,7 @@ static void Tabulate(HjFit fit, const HjRay *ray, const HjRay *reverse) {
 }
 
 // Fill the table, with an even share of the pilots from each rank. Gives the drift at those in the ball, or +inf.
-static PetscErrorCode Fill(HjFit fit, const HjCone cones[], HjShooting *shooting, double *drift) {
+static PetscErrorCode Fill(HjRayFit fit, const HjCone cones[], HjShooting *shooting, double *drift) {
   PetscFunctionBeginUser;
   MPI_Comm comm = fit->cone->site->grid->comm;
   int rank, num_ranks;
@@ -165,7 +167,7 @@ static PetscErrorCode Fill(HjFit fit, const HjCone cones[], HjShooting *shooting
 }
 
 // The box around the ball, within the ranges. Returns about how many nodes the ball has.
-static double PlaceBox(HjFit fit) {
+static double PlaceBox(HjRayFit fit) {
   const HjSite *site = fit->cone->site;
   double num_nodes = pow(M_PI / 4, fit->dim / 2.0) / tgamma(fit->dim / 2.0 + 1);
   for (int a = 0; a < fit->dim; a++) {
@@ -181,7 +183,7 @@ static double PlaceBox(HjFit fit) {
 }
 
 // Take more points until the fit is good, as its error so far predicts. Their number is even, so none is the source.
-static PetscErrorCode Refine(HjFit fit, const HjCone cones[], double tolerance, bool *is_good) {
+static PetscErrorCode Refine(HjRayFit fit, const HjCone cones[], double tolerance, bool *is_good) {
   PetscFunctionBeginUser;
   HjShooting shooting = {.num_steps = 1, .tolerance = tolerance / 2, .is_pilot = true};
   double budget = PlaceBox(fit) / PILOT_COST, drift = INFINITY, last_drift = 0.5;
@@ -218,16 +220,17 @@ static HjFormula Reverse(HjProblem problem) {
                       negated);
 }
 
-PetscErrorCode HjFitCreate(const HjCone *cone, double radius, double tolerance, HjFit *fit) {
+PetscErrorCode HjRayFitCreate(const HjCone *cone, double radius, double tolerance, HjRayFit *fit) {
   PetscFunctionBeginUser;
   HjSite site = *cone->site;
   struct HjProblem_ reversed = *site.problem;
   const int num_parts = cone->is_full && !site.chart && radius > FIRST_POINTS ? CountParts(site.problem) : 0;
   const int part_size = 1 + 2 * site.dim;
   *fit = NULL;
+  PetscCall(HjRequireMemory(site.grid->comm));
   if (!num_parts) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(PetscNew(fit));
-  **fit = (struct HjFit_){cone, radius, site.dim, num_parts, part_size, .num_fields = num_parts * part_size};
+  **fit = (struct HjRayFit_){cone, radius, site.dim, num_parts, part_size, .num_fields = num_parts * part_size};
 
   HjCone cones[] = {*cone, *cone};
   cones[0].apex.action = cones[1].apex.action = 0; // A large value would round the gains.
@@ -240,11 +243,11 @@ PetscErrorCode HjFitCreate(const HjCone *cone, double radius, double tolerance, 
   bool is_good = false;
   PetscCall(Refine(*fit, cones, tolerance, &is_good));
   if (num_parts > 1) PetscCall(HjMediumDestroy(&site.medium));
-  if (!is_good) PetscCall(HjFitDestroy(fit));
+  if (!is_good) PetscCall(HjRayFitDestroy(fit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-PetscErrorCode HjFitDestroy(HjFit *fit) {
+PetscErrorCode HjRayFitDestroy(HjRayFit *fit) {
   PetscFunctionBeginUser;
   for (int a = 0; *fit && a <= (*fit)->dim; a++) PetscCall(PetscFree((*fit)->tables[a]));
   PetscCall(PetscFree(*fit));

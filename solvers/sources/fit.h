@@ -6,13 +6,13 @@
 
 #include "solvers/sources/cone.h"
 
-typedef struct HjFit_ *HjFit;
+typedef struct HjRayFit_ *HjRayFit;
 
 /// Fit the rays within `radius` cells to a relative `tolerance`. Gives NULL if H is of another kind, or if shooting at
-/// each node would cost less. The cone must outlive it. Collective. Release with HjFitDestroy().
-PetscErrorCode HjFitCreate(const HjCone *cone, double radius, double tolerance, HjFit *fit);
-PetscErrorCode HjFitDestroy(HjFit *fit);
+/// each node would cost less. The cone must outlive it. Collective. Release with HjRayFitDestroy().
+PetscErrorCode HjRayFitCreate(const HjCone *cone, double radius, double tolerance, HjRayFit *fit);
+PetscErrorCode HjRayFitDestroy(HjRayFit *fit);
 
 /// Find or block rays, as shooting would. The drift is the equation's residual at the target, so it shows whatever
 /// lies between the Chebyshev points. Targets are cheapest in the order of a grid's nodes.
-void HjFitRead(HjFit fit, size_t count, HjRay rays[]);
+void HjRayFitRead(HjRayFit fit, size_t count, HjRay rays[]);

@@ -32,7 +32,8 @@ static void GetRates(void *context, double share, const double state[], double r
     outputs[k] = rates + (size_t)k * HJ_RAYS;
     memset(outputs[k] + self->count, 0, (size_t)(HJ_RAYS - self->count) * sizeof(double));
     if (k >= self->dim || !self->problem->coordinates[k].is_periodic) continue;
-    for (int i = 0; i < self->count; i++) self->inputs[k][i] = HjWrap(&self->problem->coordinates[k], inputs[k][i]);
+    for (int i = 0; i < self->count; i++)
+      self->inputs[k][i] = HjCoordinateWrap(&self->problem->coordinates[k], inputs[k][i]);
     inputs[k] = self->inputs[k];
   }
   inputs[size] = self->inputs[size];
@@ -112,7 +113,7 @@ static void Run(HjMedium self, HjEvaluator evaluator, int count, HjFront *const 
   const int dim = self->dim, size = 2 * dim;
   for (int a = 0; a < dim; a++)
     for (int i = 0; i < count; i++) {
-      self->inputs[a][i] = HjWrap(&self->problem->coordinates[a], fronts[i]->q[a]);
+      self->inputs[a][i] = HjCoordinateWrap(&self->problem->coordinates[a], fronts[i]->q[a]);
       self->inputs[dim + a][i] = fronts[i]->p[a];
     }
   for (int i = 0; i < count; i++) self->inputs[size][i] = fronts[i]->action;

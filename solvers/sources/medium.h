@@ -1,7 +1,7 @@
 // A steady scalar problem's Hamiltonian and its characteristics, at batches of scattered points.
 #pragma once
 
-#include "problem/problem.h"
+#include "problem/traits.h"
 #include "solvers/sources/window.h"
 
 enum { HJ_RAYS = 120 }; ///< The most points that one call takes.
@@ -27,12 +27,6 @@ static inline double HjInner(int dim, const double a[], const double b[]) {
   double sum = 0;
   for (int i = 0; i < dim; i++) sum += a[i] * b[i];
   return sum;
-}
-
-/// A coordinate, moved into its range if that is periodic.
-static inline double HjWrap(const HjCoordinate *axis, double x) {
-  if (!axis->is_periodic || (x >= axis->lower && x <= axis->upper)) return x;
-  return x - (axis->upper - axis->lower) * floor((x - axis->lower) / (axis->upper - axis->lower));
 }
 
 /// Fill in the residuals and the velocities.

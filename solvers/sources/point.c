@@ -136,13 +136,13 @@ static PetscErrorCode FindFlaw(const Patch *patch, double *flaw) {
 }
 
 // From the fit if it meets the equation at all of the shell's nodes, and else by shooting.
-static PetscErrorCode FindRays(Patch *patch, HjFit fit, double outer) {
+static PetscErrorCode FindRays(Patch *patch, HjRayFit fit, double outer) {
   PetscFunctionBeginUser;
   HjShooting *shooting = &patch->shooting;
   const Nodes *nodes = &patch->nodes;
   double drift = INFINITY;
   if (fit) {
-    HjFitRead(fit, nodes->count, nodes->rays);
+    HjRayFitRead(fit, nodes->count, nodes->rays);
     PetscCall(HjConeFindDrift(&patch->cone, nodes->count, nodes->rays, &drift));
   }
   if (drift <= shooting->tolerance) PetscFunctionReturn(PETSC_SUCCESS);
@@ -155,10 +155,10 @@ static PetscErrorCode FindRays(Patch *patch, HjFit fit, double outer) {
 // Gives the radius that was reached.
 static PetscErrorCode FillBall(Patch *patch, double *radius) {
   PetscFunctionBeginUser;
-  HjFit fit;
+  HjRayFit fit;
   patch->shooting = (HjShooting){.tolerance = fmin(fmax(0.1 * pow(*radius, -patch->site->order), 1e-13), 1e-4)};
   patch->step_length = INFINITY;
-  PetscCall(HjFitCreate(&patch->cone, *radius, patch->shooting.tolerance, &fit));
+  PetscCall(HjRayFitCreate(&patch->cone, *radius, patch->shooting.tolerance, &fit));
   for (double inner = 0; inner < *radius;) {
     const double outer = fmin(inner > 0 ? inner + SHELL : 2, *radius);
     double flaw;
@@ -174,7 +174,7 @@ static PetscErrorCode FillBall(Patch *patch, double *radius) {
     *radius = fmin(*radius, flaw);
     inner = outer;
   }
-  PetscCall(HjFitDestroy(&fit));
+  PetscCall(HjRayFitDestroy(&fit));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -2,9 +2,9 @@
 
 enum { MAX_SHOTS = 16, NUM_CHORDS = 8 };
 
-#define WILD_DRIFT 0.02 // Aiming a ray that is so wrong is of no use.
+#define WILD_DRIFT 0.02  // Aiming a ray that is so wrong is of no use.
 #define PILOT_SHARE 1e-3 // Of the tolerance.
-#define FACE_SLACK 1e-3 // In cells. A ray along a face may seem to leave the box by this much.
+#define FACE_SLACK 1e-3  // In cells. A ray along a face may seem to leave the box by this much.
 
 // As a share of the gain. A speed such as 1 + r has its slope only beside the source.
 #define HEAD_START 1e-11

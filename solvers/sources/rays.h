@@ -37,7 +37,7 @@ typedef struct {
   void *context;
   int num_steps;
   double tolerance; ///< Relative, for the values.
-  bool is_pilot; ///< The values will be differentiated. So rays are aimed more closely, and nothing blocks them.
+  bool is_pilot;    ///< The values will be differentiated. So rays are aimed more closely, and nothing blocks them.
 } HjShooting;
 
 /// The drift that a ray through a smooth medium stays below, given a step or so per cell.

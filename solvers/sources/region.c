@@ -48,7 +48,8 @@ static void Evaluate(Edge *edge, int formula, int count, HjFront *const fronts[]
   const double *inputs[HJ_MAX_COORDINATES];
   double *outputs[1 + HJ_MAX_COORDINATES] = {edge->values[0]};
   for (int a = 0; a < edge->site->dim; a++) {
-    for (int i = 0; i < count; i++) edge->points[a][i] = HjWrap(&edge->site->problem->coordinates[a], fronts[i]->q[a]);
+    for (int i = 0; i < count; i++)
+      edge->points[a][i] = HjCoordinateWrap(&edge->site->problem->coordinates[a], fronts[i]->q[a]);
     inputs[a] = edge->points[a];
     outputs[1 + a] = edge->values[1 + a];
   }

@@ -26,7 +26,7 @@ static bool WrapChord(const HjSite *site, const HjChord *chord, int end, HjChord
   bool crosses = false;
   for (int a = 0; a < site->dim; a++) {
     const HjCoordinate *axis = &site->problem->coordinates[a];
-    wrapped->ends[0][a] = HjWrap(axis, chord->ends[end][a]);
+    wrapped->ends[0][a] = HjCoordinateWrap(axis, chord->ends[end][a]);
     const double other = chord->ends[1 - end][a] + (wrapped->ends[0][a] - chord->ends[end][a]);
     wrapped->ends[1][a] = PetscMin(PetscMax(other, axis->lower), axis->upper);
     crosses |= axis->is_periodic && wrapped->ends[1][a] != other;

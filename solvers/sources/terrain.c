@@ -1,5 +1,6 @@
 #include "solvers/sources/terrain.h"
 
+#include "base/guard.h"
 #include "base/memory.h"
 #include "field/field.h"
 #include "formula/calculus.h"
@@ -46,7 +47,8 @@ static PetscErrorCode MarkObstacle(HjSite *site, const HjRegion *obstacle, const
 static bool HasNodesAtSamples(HjGrid grid, HjField field) {
   for (int a = 0; a < grid->dim; a++) {
     const int num_cells = field->array.count[a] - !grid->axes[a].is_periodic;
-    if (field->array.count[a] > 1 && (HjAxisIsStretched(&grid->axes[a]) || HjAxisCountCells(&grid->axes[a]) % num_cells))
+    if (field->array.count[a] > 1 &&
+        (HjAxisIsStretched(&grid->axes[a]) || HjAxisCountCells(&grid->axes[a]) % num_cells))
       return false;
   }
   return true;
@@ -61,9 +63,7 @@ static bool FindStandstill(const HjSite *site, int number, HjRegion *region) {
   for (int side = 0; side < 2; side++) {
     const HjFormula end = HjNumber(graph, problem->field_data[number]->range[side]);
     const HjFormula rest = HjSubstitute(graph, problem->scalar.hamiltonian, 1, &field->formula, &end);
-    if (HjDependsOn(graph, rest, site->dim, problem->scalar.gradient) ||
-        HjProblemUsesUnknowns(problem, rest))
-      continue;
+    if (HjDependsOn(graph, rest, site->dim, problem->scalar.gradient) || HjProblemUsesUnknowns(problem, rest)) continue;
     *region = (HjRegion){.level = HjMul(graph, HjNumber(graph, 1 - 2 * side), HjSub(graph, field->formula, end)),
                          .line = field->line};
     return true;
@@ -77,7 +77,8 @@ static PetscErrorCode MarkStandstills(HjSite *site, const HjWindow *window, unsi
   HjRegion region;
   for (int k = 0; k < site->problem->num_fields; k++)
     if (FindStandstill(site, k, &region)) PetscCall(MarkObstacle(site, &region, window, marks, message));
-  for (size_t node = 0; site->num_obstacles && node < window->size; node++) marks[node] &= (unsigned char)~HJ_MARK_INSIDE;
+  for (size_t node = 0; site->num_obstacles && node < window->size; node++)
+    marks[node] &= (unsigned char)~HJ_MARK_INSIDE;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -160,6 +161,7 @@ static PetscErrorCode Survey(HjSite *site) {
   const HjData *bounds = problem->scalar.bounds;
   bool has_walls = problem->scalar.num_obstacles;
   for (int k = 0; k < problem->num_fields; k++) has_walls |= FindStandstill(site, k, &(HjRegion){0});
+  PetscCall(HjRequireMemory(site->grid->comm));
   if (has_walls) PetscCall(AddObstacles(site));
   if (bounds[HJ_LOWER].values) PetscCall(SampleBound(site, HJ_LOWER, &site->terrain->lower));
   if (bounds[HJ_UPPER].values || problem->scalar.num_sources)

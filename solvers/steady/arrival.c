@@ -13,7 +13,7 @@
 #define STEEPEST 1e60
 #define FAR_ROOM 1e6         // Times the usual rise: a ceiling beside which true values are nothing.
 #define MARCH_PRECISION 1e-3 // Of the room per node. Newton's method does the rest.
-#define FAIR_RESIDUAL 0.02 // Of the usual cost. A guess with more has missed something.
+#define FAIR_RESIDUAL 0.02   // Of the usual cost. A guess with more has missed something.
 
 // Shares of the paths from a node that go astray.
 #define FEW_ASTRAY 0.02

@@ -1,16 +1,9 @@
 // Sources and obstacles as data at the nodes, against closed forms.
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "domain/domain.h"
 #include "solvers/sample.h"
 #include "solvers/sources/terrain.h"
+#include "testing.h"
 
-#define TEST(name) static void name(void **state __attribute__((unused)))
 #define SQUARE "equation: scalar\ncoordinates: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}\n"
 #define CUBE "equation: scalar\ncoordinates: {x: {range: [-1, 1]}, y: {range: [-1, 1]}, z: {range: [-1, 1]}}\n"
 #define UNIT_SPEED "system: {hamiltonian: 'hypot(p_x, p_y) - 1'}\n"
