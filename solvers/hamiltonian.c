@@ -94,7 +94,7 @@ static int ListCoupled(HjProblem problem, const Choice *choice, HjFormula variab
 // For an H that is `sense` times a convex quadric in the coupled slopes.
 static bool UpwindQuadric(HjProblem problem, HjFormula hamiltonian, int sense, Choice choice, HjFormula *residual) {
   HjGraph graph = problem->graph;
-  HjFormula variables[HJ_MAX_COORDINATES], pairs[HJ_MAX_COORDINATES][2];
+  HjFormula variables[HJ_MAX_COORDINATES] = {HJ_ZERO}, pairs[HJ_MAX_COORDINATES][2];
   const int count = ListCoupled(problem, &choice, variables);
   for (int a = 0, k = 0; a < problem->num_coordinates; a++) {
     if (!(choice.coupled >> a & 1)) continue;

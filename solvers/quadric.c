@@ -174,8 +174,8 @@ static HjFormula FormValue(HjGraph graph, HjQuadric quadric, const HjFormula slo
 // Its value is -inf unless its velocity comes from those sides.
 static Candidate FormCandidate(HjGraph graph, const HjQuadric *quadric, const HjFormula slopes[][2],
                                const int sides[]) {
-  Candidate candidate;
-  HjFormula headings[HJ_MAX_COORDINATES + 1];
+  Candidate candidate = {0};
+  HjFormula headings[HJ_MAX_COORDINATES + 1] = {HJ_ZERO};
   for (int a = 0; a < quadric->dim; a++) candidate.sides[a] = HjNumber(graph, sides[a]);
   const HjFormula exists = FormValue(graph, *quadric, slopes, &candidate, headings), none = HjNumber(graph, -INFINITY);
   candidate.value = HjIf(graph, exists, candidate.value, none);
@@ -193,7 +193,7 @@ static Candidate FormCandidate(HjGraph graph, const HjQuadric *quadric, const Hj
 static Candidate FindGreatest(HjGraph graph, const HjQuadric *quadric, const HjFormula slopes[][2], int num_open,
                               int sides[]) {
   if (!num_open) return FormCandidate(graph, quadric, slopes, sides);
-  Candidate greatest;
+  Candidate greatest = {0};
   for (int side = FREE; side <= HJ_UPPER; side++) {
     sides[num_open - 1] = side;
     const Candidate next = FindGreatest(graph, quadric, slopes, num_open - 1, sides);
@@ -208,8 +208,8 @@ static Candidate FindGreatest(HjGraph graph, const HjQuadric *quadric, const HjF
 
 // With many candidates the value is formed anew from the sides that win, so that derivatives need not go through all.
 HjFormula HjQuadricUpwind(HjGraph graph, const HjQuadric *quadric, const HjFormula slopes[][2]) {
-  int sides[HJ_MAX_COORDINATES];
-  HjFormula headings[HJ_MAX_COORDINATES + 1];
+  int sides[HJ_MAX_COORDINATES] = {0};
+  HjFormula headings[HJ_MAX_COORDINATES + 1] = {HJ_ZERO};
   Candidate greatest = FindGreatest(graph, quadric, slopes, quadric->dim, sides);
   if (quadric->dim > 2) FormValue(graph, *quadric, slopes, &greatest, headings);
   return greatest.value;
