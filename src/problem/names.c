@@ -1,44 +1,12 @@
 #include "problem/names.h"
 
-#include <strings.h>
-
 #include "base/allocate.h"
 #include "formula/calculus.h"
-#include "formula/operations.h"
 #include "formula/parse.h"
-#include "formula/spelling.h"
+#include "problem/hints.h"
 
-struct HjFact {
-  double value; ///< If the node is a constant.
-  int uses;     ///< The kinds of variable, as a set of HjNameKind.
-  bool is_constant;
-  bool joins_comparisons; ///< It is a comparison, or joins some as "and" and "or" would.
-};
-
-static struct HjFact Deduce(const HjNames *names, HjNode node) {
-  if (HjOpGetArity(node.op) == 0) return (struct HjFact){.value = node.value, .is_constant = node.op != HJ_OP_VARIABLE};
-  const struct HjFact a = names->facts[node.operands[0]], b = names->facts[node.operands[1]],
-                      c = names->facts[node.operands[2]];
-  const bool is_join =
-      node.op == HJ_OP_MULTIPLY || node.op == HJ_OP_ADD || node.op == HJ_OP_MIN || node.op == HJ_OP_MAX;
-  struct HjFact fact = {.uses = a.uses | b.uses | c.uses,
-                        .is_constant = a.is_constant && b.is_constant && c.is_constant && node.op != HJ_OP_LIST,
-                        .joins_comparisons = node.op == HJ_OP_LESS || node.op == HJ_OP_LESS_EQUAL ||
-                                             node.op == HJ_OP_EQUAL ||
-                                             (is_join && a.joins_comparisons && b.joins_comparisons)};
-  if (fact.is_constant) HjOpApply(node.op, 1, &a.value, &b.value, &c.value, &fact.value);
-  return fact;
-}
-
-static struct HjFact *GetFact(HjNames *names, HjFormula formula) {
-  static struct HjFact spare; // For want of memory.
-  for (; names->num_facts <= formula; names->num_facts++) {
-    struct HjFact *facts = HjArenaGrow(&names->document->arena, names->facts, names->num_facts, sizeof *facts);
-    if (!facts) return &spare;
-    names->facts = facts;
-    names->facts[names->num_facts] = Deduce(names, HjGraphGetNode(names->graph, names->num_facts));
-  }
-  return &names->facts[formula];
+static HjFact *GetFact(HjNames *names, HjFormula formula) {
+  return HjFactsGet(&names->facts, names->document, formula);
 }
 
 static HjFormula Add(HjNames *names, HjName name) {
@@ -125,52 +93,6 @@ static void Push(Agenda *agenda, HjName *name) {
   agenda->top = waiting;
 }
 
-// Where a name splits into two known ones, as mg does; 0 if nowhere.
-static int FindFactors(const HjNames *names, const char *text) {
-  for (int length = 1; length <= HJ_MAX_WORD && text[length]; length++)
-    if (HjNamesFind(names, text + length) &&
-        HjNamesFind(names, HjArenaPrint(&names->document->arena, "%.*s", length, text)))
-      return length;
-  return 0;
-}
-
-// The kind of variable that v_phi, phi_dot or p_phi is meant to be; 0 for other names.
-static int GuessKind(const char *text) {
-  const size_t length = strlen(text);
-  if (strncmp(text, "v_", 2) == 0 || (length > 3 && strcmp(text + length - 3, "dot") == 0)) return HJ_NAME_VELOCITY;
-  return strncmp(text, "p_", 2) == 0 ? HJ_NAME_MOMENTUM : 0;
-}
-
-static const char *ExplainUnknown(const HjNames *names, const char *text, bool is_in_option) {
-  HjArena *arena = &names->document->arena;
-  const char **known = (const char **)HjArenaAllocate(arena, names->count + names->num_locals + 1, sizeof(char *));
-  if (!known) return "";
-  int count = 0;
-  for (int i = 0; i < names->num_locals; i++) known[count++] = names->locals[i].text;
-  for (int i = 0; i < names->count; i++)
-    if (!names->names[i].objection) known[count++] = names->names[i].text;
-  known[count++] = "pi";
-  const int meant = HjFindNearMiss(text, count, known), split = FindFactors(names, text);
-  if (meant >= 0)
-    return HjArenaPrint(
-        arena, "unknown name '%s'; did you mean '%s'?%s", text, known[meant],
-        HjLookAlike(text, known[meant]) ? " They look alike but are different characters, so copy that one" : "");
-  if (split) return HjArenaPrint(arena, "unknown name '%s'; did you mean '%.*s*%s'?", text, split, text, text + split);
-  if (strcasecmp(text, "e") == 0)
-    return HjArenaPrint(arena, "unknown name '%s'; define it, or write exp(x) for e^x", text);
-  if (is_in_option)
-    return HjArenaPrint(arena, "unknown name '%s'; use one of %s", text, HjListWords(arena, count, known));
-  count = 0;
-  for (int i = 0; i < names->count; i++)
-    if ((int)names->names[i].kind == GuessKind(text) && !names->names[i].objection)
-      known[count++] = names->names[i].text;
-  if (count)
-    return HjArenaPrint(arena, "unknown name '%s'; the %s are %s, and other names go under parameters or definitions",
-                        text, GuessKind(text) == HJ_NAME_VELOCITY ? "velocities" : "momenta",
-                        HjListWords(arena, count, known));
-  return HjArenaPrint(arena, "unknown name '%s'; add it under parameters or definitions", text);
-}
-
 static bool Object(HjParseError *error, const char *message) {
   (void)snprintf(error->message, sizeof error->message, "%s", message);
   return false;
@@ -191,7 +113,7 @@ static bool Resolve(void *context, const char *text, HjFormula *formula, HjParse
   for (int i = 0; i < names->num_locals && agenda->current == agenda->first; i++)
     if (strcmp(names->locals[i].text, text) == 0) name = &names->locals[i];
   if (!name && strcmp(text, "π") == 0) return HjParse(names->graph, "pi", NULL, NULL, formula, error);
-  if (!name) return Object(error, ExplainUnknown(names, text, agenda->current->value->option));
+  if (!name) return Object(error, HjExplainUnknownName(names, text, agenda->current->value->option));
   if (name->objection) return Object(error, name->objection);
   if (name->is_being_read) return Object(error, ExplainCycle(agenda, name));
   if (name->value) Push(agenda, name);
@@ -222,7 +144,7 @@ static PetscErrorCode RequireAllowed(HjNames *names, const HjItem *item, const c
 static PetscErrorCode Evaluate(HjNames *names, const HjItem *item, const char *what, HjFormula formula, double *value) {
   PetscFunctionBeginUser;
   PetscCall(RequireAllowed(names, item, what, HJ_CONSTANT, formula));
-  const struct HjFact *fact = GetFact(names, formula);
+  const HjFact *fact = GetFact(names, formula);
   *value = fact->is_constant ? fact->value : NAN;
   HjRequire(isfinite(*value), item,
             "%s is not finite; look for a division by zero, or a root or log of a negative number", what);

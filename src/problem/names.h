@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formula/graph.h"
-#include "problem/document.h"
+#include "problem/facts.h"
 
 /// The kinds of variable are bits, so that a set of them says what a formula may depend on.
 typedef enum {
@@ -34,8 +34,7 @@ typedef struct {
   HjGraph graph;
   int count;
   HjName *names;
-  int num_facts;
-  struct HjFact *facts; ///< What is known of each node of the graph, so that a formula costs only its new nodes.
+  HjFacts facts;
   int num_locals;
   HjName *locals; ///< Names that only the next formula sees, and not the definitions that it uses. They hide others.
 } HjNames;

@@ -6,8 +6,6 @@
 #include "base/allocate.h"
 #include "formula/calculus.h"
 
-enum { BIVECTOR_SIZE = sizeof(HjBivector) / sizeof(HjFormula) };
-
 static const HjVector *GetBasis(const HjMotion *motion, int a) {
   return a == HJ_DRIFT ? &motion->origin : &motion->basis[a];
 }
@@ -118,6 +116,10 @@ const char *HjGeometryGetDirection(const HjGeometry *geometry, int a) {
   return a == HJ_DRIFT ? "drift" : problem->mechanics.directions[problem->mechanics.motion->directions[a]];
 }
 
+HjFormula HjPolarSine(HjGraph graph, const HjCoordinate *polar) {
+  return HjUnary(graph, HJ_OP_SIN, HjSub(graph, polar->variable, HjNumber(graph, polar->lower)));
+}
+
 HjPhaseVector HjGeometryGetAnchor(const HjGeometry *geometry, int a) {
   HjPhaseVector vector = {{HJ_ZERO}};
   memcpy(vector.at, geometry->given.anchors[a], geometry->dim * sizeof(HjFormula));
@@ -130,7 +132,7 @@ HjBivector *HjGeometryGetStructure(const HjGeometry *geometry, const HjBivector 
   HjBivector *structure = HjAllocate(geometry->rank + 1, sizeof *structure);
   if (!structure) return NULL;
   for (int c = 0; c < geometry->rank; c++)
-    HjTrialDifferentiateBy(trial, HjTrialMomentum(trial, c), BIVECTOR_SIZE, (const HjFormula *)bivector,
+    HjTrialDifferentiateBy(trial, HjTrialMomentum(trial, c), HJ_BIVECTOR_SIZE, (const HjFormula *)bivector,
                            (HjFormula *)&structure[c]);
   for (int b = 0; b < geometry->rank; b++) {
     for (int earlier = 0; earlier <= b; earlier++) {
@@ -158,39 +160,4 @@ HjPhaseVector HjGeometryDrawCovector(HjGeometry *geometry, bool has_positions) {
   for (int i = has_positions ? 0 : HjTrialMomentum(trial, 0); i < HjTrialAction(trial); i++)
     if (i != HjTrialTime(trial)) covector.at[i] = HjTrialDraw(trial, 1 / trial->scales[i]);
   return covector;
-}
-
-HjPhaseVector HjBivectorApply(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector *f) {
-  HjGraph graph = trial->graph;
-  const int first = HjTrialMomentum(trial, 0);
-  HjPhaseVector vector = {{HJ_ZERO}};
-  for (int a = 0; a < trial->rank; a++) {
-    HjAddMultiple(graph, trial->dim, f->at[first + a], bivector->anchors[a], vector.at);
-    HjAddMultiple(graph, trial->rank, f->at[first + a], bivector->brackets[a], &vector.at[first]);
-    vector.at[first + a] = HjSub(graph, vector.at[first + a], HjDot(graph, trial->dim, bivector->anchors[a], f->at));
-  }
-  return vector;
-}
-
-HjFormula HjBivectorPair(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector *f,
-                         const HjPhaseVector *g) {
-  const HjPhaseVector vector = HjBivectorApply(trial, bivector, f);
-  return HjDot(trial->graph, trial->count, vector.at, g->at);
-}
-
-HjFormula HjBivectorVary(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector *vector,
-                         const HjPhaseVector *f, const HjPhaseVector *g) {
-  HjBivector rate;
-  HjTrialDifferentiate(trial, vector, BIVECTOR_SIZE, (const HjFormula *)bivector, (HjFormula *)&rate);
-  return HjBivectorPair(trial, &rate, f, g);
-}
-
-HjFormula HjBivectorJacobiator(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector covectors[]) {
-  HjFormula sum = HJ_ZERO;
-  for (int k = 0; k < 3; k++) {
-    const HjPhaseVector vector = HjBivectorApply(trial, bivector, &covectors[k]);
-    sum = HjAdd(trial->graph, sum,
-                HjBivectorVary(trial, bivector, &vector, &covectors[(k + 1) % 3], &covectors[(k + 2) % 3]));
-  }
-  return sum;
 }

@@ -1,15 +1,8 @@
 // The algebroid of the free directions, as the almost Poisson bracket that it gives to functions of q and p.
 #pragma once
 
-#include "analysis/geometry/trial.h"
+#include "analysis/geometry/bivector.h"
 #include "mechanics/linear.h"
-
-/// Indices count the free directions, and HJ_DRIFT is e_0.
-typedef struct {
-  HjFormula anchors[HJ_MAX_RANK + 1][HJ_MAX_RANK]; ///< rho_a^i, in t and q.
-  /// C_ab^c p_c + C_ab^*. The last term comes from affine constraints and from terms of L that are linear in v.
-  HjFormula brackets[HJ_MAX_RANK + 1][HJ_MAX_RANK + 1];
-} HjBivector;
 
 typedef struct {
   HjProblem problem;
@@ -33,10 +26,13 @@ void HjGeometrySetUp(HjProblem problem, HjGeometry *geometry);
 /// The name of a free direction, or "drift".
 const char *HjGeometryGetDirection(const HjGeometry *geometry, int a);
 
+/// The sine of the angle from the first pole.
+HjFormula HjPolarSine(HjGraph graph, const HjCoordinate *polar);
+
 /// rho_a as a vector of phase space; that of e_0 has d/dt.
 HjPhaseVector HjGeometryGetAnchor(const HjGeometry *geometry, int a);
 
-/// C_ab^c, shape [c][a][b], followed by C_ab^* at c = rank. Release with free().
+/// C_ab^c, shape [c][a][b], followed by C_ab^* at c = rank. NULL if memory runs out. Release with free().
 HjBivector *HjGeometryGetStructure(const HjGeometry *geometry, const HjBivector *bivector);
 
 /// Add the component Lambda_abc of a 3-form, and those that skew symmetry implies. The motion stays as it is.
@@ -44,17 +40,3 @@ void HjGeometryTruncate(const HjGeometry *geometry, const int triple[3], HjFormu
 
 /// A covector with drawn components along the momenta and, if `has_positions`, along the coordinates.
 HjPhaseVector HjGeometryDrawCovector(HjGeometry *geometry, bool has_positions);
-
-/// The vector field that a function with the gradient `f` has as a Hamiltonian.
-HjPhaseVector HjBivectorApply(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector *f);
-
-/// The rate of `g` along that field.
-HjFormula HjBivectorPair(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector *f,
-                         const HjPhaseVector *g);
-
-/// The rate of that pairing along a vector, with `f` and `g` held fixed.
-HjFormula HjBivectorVary(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector *vector,
-                         const HjPhaseVector *f, const HjPhaseVector *g);
-
-/// The sum that the Jacobi identity sets to zero, for functions with the gradients `covectors[3]`.
-HjFormula HjBivectorJacobiator(const HjTrial *trial, const HjBivector *bivector, const HjPhaseVector covectors[]);

@@ -1,156 +1,12 @@
 #include "analysis/geometry/conditions.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/allocate.h"
 #include "formula/calculus.h"
-#include "formula/evaluate.h"
 
 // Up to this rank every component of a tensor is a condition. Beyond it, drawn mixtures stand for them.
 enum { MAX_LISTED_RANK = 4 };
-
-static HjFormula PolarSine(HjGraph graph, const HjCoordinate *polar) {
-  return HjUnary(graph, HJ_OP_SIN, HjSub(graph, polar->variable, HjNumber(graph, polar->lower)));
-}
-
-// What a smooth density holds of the sine: sqrt(det G) times the sine, or without a metric the inverse speed of the
-// azimuth.
-static HjFormula GetModelDensity(const HjGeometry *geometry, const HjCoordinate *polar) {
-  HjGraph graph = geometry->graph;
-  HjFormula product = PolarSine(graph, polar), speed = HJ_ZERO;
-  for (int a = 0; a < geometry->rank; a++) {
-    product = HjMul(graph, product, geometry->orthonormal.entries[a][a]);
-    speed = HjBinary(graph, HJ_OP_HYPOT, speed, geometry->given.anchors[a][polar->azimuth]);
-  }
-  return geometry->has_metric ? product : HjDiv(graph, HJ_ONE, speed);
-}
-
-// The power of the distance from a pole with which that grows or shrinks there.
-static int FindPowerAtPole(const HjGeometry *geometry, int polar) {
-  HjGraph graph = geometry->graph;
-  const HjTrial *trial = &geometry->trial;
-  const HjFormula model = GetModelDensity(geometry, &geometry->problem->coordinates[polar]);
-  double point[HJ_MAX_PHASE], values[2];
-  for (int i = 0; i < trial->count; i++) point[i] = trial->points[i][0];
-  HjEvaluator evaluator = HjEvaluatorCreate(graph, trial->count, trial->variables, 1, &model);
-  for (int k = 0; k < 2; k++) {
-    point[polar] = geometry->problem->coordinates[polar].lower + ldexp(1e-3, k);
-    HjEvaluatorRunAt(evaluator, point, &values[k]);
-  }
-  HjEvaluatorDestroy(&evaluator);
-  const double power = log2(values[1] / values[0]);
-  return fabs(power) < HJ_MAX_RANK ? (int)lround(power) : 1;
-}
-
-HjVolume HjGeometryGetVolume(const HjGeometry *geometry) {
-  HjGraph graph = geometry->graph;
-  HjVolume volume = {.formula = HJ_ONE};
-  for (int i = 0; i < geometry->dim; i++) {
-    const HjCoordinate *coordinate = &geometry->problem->coordinates[i];
-    if (!coordinate->has_poles) continue;
-    volume.powers[i] = FindPowerAtPole(geometry, i);
-    const HjFormula power = HjNumber(graph, volume.powers[i]);
-    volume.formula = HjMul(graph, volume.formula, HjBinary(graph, HJ_OP_POWER, PolarSine(graph, coordinate), power));
-  }
-  return volume;
-}
-
-void HjListDivergences(const HjGeometry *geometry, const HjVolume *volume, HjCondition divergences[]) {
-  HjGraph graph = geometry->graph;
-  const HjTrial *trial = &geometry->trial;
-  HjBivector *structure = HjGeometryGetStructure(geometry, &geometry->given);
-  for (int k = 0; k <= geometry->rank && structure; k++) {
-    const int a = k < geometry->rank ? k : HJ_DRIFT;
-    const HjFormula *anchor = geometry->given.anchors[a];
-    HjCondition *condition = &divergences[a];
-    *condition = (HjCondition){{HJ_ZERO}};
-    HjFormula sum = HJ_ZERO;
-    for (int i = 0; i < geometry->dim; i++) {
-      condition->at[i] = anchor[i];
-      const HjFormula slope = HjDiv(graph, HjDerivative(graph, volume->formula, trial->variables[i]), volume->formula);
-      sum = HjAdd(graph, sum,
-                  HjAdd(graph, HjDerivative(graph, anchor[i], trial->variables[i]), HjMul(graph, anchor[i], slope)));
-    }
-    for (int b = 0; b < geometry->rank; b++) sum = HjAdd(graph, sum, structure[b].brackets[a][b]);
-    condition->at[HjConditionValue(trial)] = sum;
-  }
-  free(structure);
-}
-
-static HjCondition Combine(const HjGeometry *geometry, const HjFormula weights[], const HjCondition divergences[],
-                           HjCondition sum) {
-  for (int a = 0; a < geometry->rank; a++)
-    HjAddMultiple(geometry->graph, geometry->dim + 2, weights[a], divergences[a].at, sum.at);
-  return sum;
-}
-
-static void AddAtMomenta(const HjTrial *trial, int point, HjFormula weight, HjCondition condition,
-                         HjConditions *conditions) {
-  for (int i = 0; i < trial->dim + 2; i++) condition.at[i] = HjTrialFixMomenta(trial, point, condition.at[i]);
-  HjConditionsAdd(trial, weight, &condition, conditions);
-}
-
-// The brackets with the drift show a motion only if they come from constraints. Stated ones are forces.
-static bool FrameMoves(HjGeometry *geometry, const HjCondition divergences[]) {
-  HjTrial *trial = &geometry->trial;
-  if (geometry->is_autonomous) return false;
-  bool moves = geometry->rank < geometry->problem->mechanics.system->algebroid.rank &&
-               HjTrialVary(trial, HjTrialTime(trial), 1, 1, &divergences[HJ_DRIFT].at[HjConditionValue(trial)]);
-  for (int a = 0; a < geometry->rank && !moves; a++)
-    moves = HjTrialVary(trial, HjTrialTime(trial), 1, trial->dim + 2, divergences[a].at);
-  return moves;
-}
-
-static HjFormula GetForceDivergence(const HjGeometry *geometry) {
-  HjFormula sum = HJ_ZERO;
-  for (int a = 0; a < geometry->rank; a++) {
-    const HjFormula momentum = geometry->trial.variables[HjTrialMomentum(&geometry->trial, a)];
-    sum = HjAdd(geometry->graph, sum, HjDerivative(geometry->graph, geometry->forces[a], momentum));
-  }
-  return sum;
-}
-
-HjFormula HjGetExpansionRate(const HjGeometry *geometry, const HjCondition divergences[]) {
-  return HjAdd(geometry->graph, divergences[HJ_DRIFT].at[HjConditionValue(&geometry->trial)],
-               GetForceDivergence(geometry));
-}
-
-// A density that moved could make up for friction that is the same everywhere, by growing without end.
-static bool HasUniformFriction(HjGeometry *geometry) {
-  HjTrial *trial = &geometry->trial;
-  const HjFormula divergence = GetForceDivergence(geometry);
-  return HjTrialVanish(trial, 1, &divergence).verdict == HJ_NO && !HjTrialVary(trial, 0, trial->dim, 1, &divergence) &&
-         !HjTrialVary(trial, HjTrialMomentum(trial, 0), trial->rank, 1, &divergence);
-}
-
-// The flow's divergence is r_0 + r_a dH/dp_a, and must vanish at every p.
-bool HjAddMeasureConditions(HjGeometry *geometry, const HjCondition divergences[], HjConditions *conditions) {
-  HjGraph graph = geometry->graph;
-  HjTrial *trial = &geometry->trial;
-  const int first = HjTrialMomentum(trial, 0);
-  HjCondition drift = divergences[HJ_DRIFT], steadiness = {{HJ_ZERO}};
-  HjFormula *value = &drift.at[HjConditionValue(trial)];
-  *value = HjGetExpansionRate(geometry, divergences);
-  const bool moves = FrameMoves(geometry, divergences) && !HasUniformFriction(geometry);
-  if (!geometry->is_autonomous) (moves ? &drift : &steadiness)->at[HjTrialTime(trial)] = HJ_ONE;
-  HjConditionsAdd(trial, HJ_ONE, &steadiness, conditions);
-
-  if (geometry->has_metric && !HjTrialVary(trial, first, geometry->rank + 1, 1, value)) {
-    for (int k = 0; k < geometry->rank; k++) {
-      const HjCondition row =
-          Combine(geometry, geometry->orthonormal.entries[k], divergences, (HjCondition){{HJ_ZERO}});
-      HjConditionsAdd(trial, HJ_ONE, &row, conditions);
-    }
-    AddAtMomenta(trial, 0, HJ_ONE, drift, conditions);
-    return moves;
-  }
-  const int count = PetscMin(4 * geometry->rank + 4, HJ_TRIAL_POINTS / 2);
-  const HjCondition whole = Combine(geometry, geometry->velocities, divergences, drift);
-  for (int point = 0; point < count; point++)
-    AddAtMomenta(trial, point, HjNumber(graph, 1 / sqrt(count)), whole, conditions);
-  return moves;
-}
 
 // What gives a lower index the units of the others.
 static HjFormula GetDirectionWeight(const HjGeometry *geometry, int a) {
@@ -163,7 +19,7 @@ static HjFormula GetCoordinateWeight(const HjGeometry *geometry, int i) {
   if (coordinates[i].has_poles) return HJ_ONE;
   for (int polar = 0; polar < geometry->dim; polar++)
     if (coordinates[polar].has_poles && coordinates[polar].azimuth == i)
-      return PolarSine(geometry->graph, &coordinates[polar]);
+      return HjPolarSine(geometry->graph, &coordinates[polar]);
   return HjParameter(geometry->graph, 1 / geometry->trial.scales[i]);
 }
 
@@ -261,7 +117,7 @@ static void AddJacobiComponent(const HjGeometry *geometry, const HjBivector *biv
   const HjCondition whole = GetJacobiComponent(geometry, bivector, indices);
   HjFormula weight = HJ_ONE;
   for (int k = 0; k < 3; k++) weight = HjMul(geometry->graph, weight, GetDirectionWeight(geometry, indices[k]));
-  AddAtMomenta(trial, -1, weight, whole, conditions);
+  HjConditionsAddAt(trial, -1, weight, whole, conditions);
   for (int d = 0; d < geometry->rank; d++) {
     HjCondition part;
     HjTrialDifferentiateBy(trial, HjTrialMomentum(trial, d), trial->dim + 2, whole.at, part.at);
@@ -274,7 +130,7 @@ void HjAddJacobiConditions(HjGeometry *geometry, const HjBivector *bivector, HjC
     for (int point = -1; point <= geometry->dim; point++) {
       HjPhaseVector triple[3];
       for (int k = 0; k < 3; k++) triple[k] = HjGeometryDrawCovector(geometry, false);
-      AddAtMomenta(&geometry->trial, point, HJ_ONE, GetJacobiCondition(geometry, bivector, triple), conditions);
+      HjConditionsAddAt(&geometry->trial, point, HJ_ONE, GetJacobiCondition(geometry, bivector, triple), conditions);
     }
     return;
   }

@@ -3,6 +3,7 @@
 
 #include "analysis/geometry/conditions.h"
 #include "analysis/geometry/laws.h"
+#include "analysis/geometry/measure.h"
 #include "analysis/geometry/refinement.h"
 
 /// What is found of one bracket: the given one, or the truncated one.

@@ -31,6 +31,12 @@ void HjConditionsAdd(const HjTrial *trial, HjFormula weight, const HjCondition *
   conditions->items[conditions->count++] = weighted;
 }
 
+void HjConditionsAddAt(const HjTrial *trial, int point, HjFormula weight, HjCondition condition,
+                       HjConditions *conditions) {
+  for (int i = 0; i < trial->dim + 2; i++) condition.at[i] = HjTrialFixMomenta(trial, point, condition.at[i]);
+  HjConditionsAdd(trial, weight, &condition, conditions);
+}
+
 HjSampled *HjConditionsSample(const HjTrial *trial, int count, const HjCondition conditions[]) {
   const int width = trial->dim + 2;
   HjFormula *entries = HjAllocate((size_t)count * width, sizeof *entries);

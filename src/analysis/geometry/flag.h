@@ -22,6 +22,10 @@ static inline int HjConditionValue(const HjTrial *trial) { return trial->dim + 1
 /// Append `weight` times a condition, unless that is plainly 0 = 0.
 void HjConditionsAdd(const HjTrial *trial, HjFormula weight, const HjCondition *condition, HjConditions *conditions);
 
+/// The same with the momenta of one point: see HjTrialFixMomenta().
+void HjConditionsAddAt(const HjTrial *trial, int point, HjFormula weight, HjCondition condition,
+                       HjConditions *conditions);
+
 /// Shape [count][dim + 2]; NULL if memory runs out. Release with free().
 HjSampled *HjConditionsSample(const HjTrial *trial, int count, const HjCondition conditions[]);
 

@@ -4,13 +4,10 @@
 
 #include "base/allocate.h"
 #include "base/guard.h"
-#include "domain/domain.h"
 #include "formula/calculus.h"
 #include "solve/capacity.h"
 
 enum {
-  FEWEST_CELLS = 8,
-  THIN_CELLS = 2,      // Along an axis on which the gradient does not depend.
   CHEAP_NODES = 20000, // Up to this size the file's grid is reached even if the question is settled.
   MOST_NODES = 300000, // Of a grid that nobody has asked for.
   MOST_CELLS = 16384,  // The same along one axis.
@@ -20,69 +17,6 @@ enum {
 
 // The share of the initial residual below which only the iteration's own error is left.
 #define SOLVED 1e-8
-
-// Without points in the file, up to four axes get some by default. Return whether all have some.
-static bool SetPoints(int count, const int points[], HjDomain *domain) {
-  static const int defaults[HJ_MAX_AXES + 1] = {0, 64, 64, 32, 16};
-  HjAxis axes[HJ_MAX_AXES];
-  memcpy(axes, domain->axes, sizeof axes);
-  for (int d = 0; d < domain->dim; d++) {
-    const int i = d - domain->has_time;
-    if (count && i >= 0) axes[d].num_nodes = points[count == 1 ? 0 : i];
-    if (!axes[d].num_nodes && i >= 0 && !defaults[domain->dim]) return false;
-    if (!axes[d].num_nodes) axes[d] = HjAxisWithCells(&axes[d], PetscMax(defaults[domain->dim], FEWEST_CELLS));
-    axes[d].num_nodes = PetscMax(axes[d].num_nodes, THIN_CELLS + 1);
-    if (HjAxesIsTurned(domain->dim, axes, d)) axes[d].num_nodes -= axes[d].num_nodes % 2;
-  }
-  memcpy(domain->axes, axes, sizeof axes);
-  return true;
-}
-
-PetscErrorCode HjDomainSetUp(MPI_Comm comm, const HjGeometry *geometry, int count, const int points[],
-                             HjDomain *domain) {
-  PetscFunctionBeginUser;
-  HjProblem problem = geometry->problem;
-  *domain = (HjDomain){.comm = comm, .has_time = !geometry->is_autonomous, .is_asked_for = count > 0};
-  bool has_box = geometry->dim >= 1 && geometry->dim <= HJ_MAX_COORDINATES;
-  for (int i = 0; i < geometry->dim; i++) has_box &= problem->coordinates[i].has_range;
-  has_box &= !domain->has_time || (problem->has_time && problem->time.has_range);
-  PetscCheck(count <= 1 || count == geometry->dim, comm, HJ_ERROR_INPUT,
-             "%d numbers of points are given for %d coordinates; give one for all, or one for each", count,
-             geometry->dim);
-  if (has_box) {
-    const HjCoordinate *time = &problem->time;
-    domain->dim = domain->has_time + geometry->dim;
-    domain->axes[0] = (HjAxis){.lower = time->lower, .upper = time->upper, .num_nodes = time->num_points};
-    domain->variables[0] = HjTrialTime(&geometry->trial);
-    HjProblemGetAxes(problem, &domain->axes[domain->has_time]);
-    for (int i = 0; i < geometry->dim; i++) domain->variables[domain->has_time + i] = i;
-    if (!SetPoints(count, points, domain)) domain->dim = 0;
-  }
-  PetscCheck(
-      domain->dim || !count, comm, HJ_ERROR_INPUT,
-      "points need a grid, which has 1 to %d coordinates with a range each, and one for t if the system uses it; "
-      "leave them out, or change %s",
-      HJ_MAX_COORDINATES, problem->path);
-  PetscFunctionReturn(PETSC_SUCCESS);
-}
-
-HjFormula HjDomainRestrict(const HjDomain *domain, const HjTrial *trial, HjFormula formula) {
-  const int time = HjTrialTime(trial);
-  const HjFormula moment = HjNumber(trial->graph, trial->points[time][0]);
-  return HjSubstitute(trial->graph, HjTrialFixMomenta(trial, 0, formula), !domain->has_time, &trial->variables[time],
-                      &moment);
-}
-
-HjGradientRows HjDomainGetRows(const HjDomain *domain, const HjTrial *trial, const HjConditions *conditions) {
-  HjFormula *entries = HjAllocate((size_t)conditions->count * (domain->dim + 1), sizeof *entries);
-  HjGradientRows rows = {.graph = trial->graph, .num_rows = entries ? conditions->count : 0, .rows = entries};
-  for (int d = 0; d < domain->dim; d++) rows.variables[d] = trial->variables[domain->variables[d]];
-  for (int k = 0; k < rows.num_rows; k++)
-    for (int d = 0; d <= domain->dim; d++)
-      *entries++ = HjDomainRestrict(
-          domain, trial, conditions->items[k].at[d < domain->dim ? domain->variables[d] : HjConditionValue(trial)]);
-  return rows;
-}
 
 /// Grids that differ from the file's by the powers of one ratio, along all axes that are not thin.
 typedef struct {
@@ -111,7 +45,7 @@ static Ladder PlanLadder(const HjDomain *domain, const HjGradientRows *rows, boo
     if (!is_thin) most = PetscMax(most, HjAxisCountCells(axis));
   }
   ladder.ratio = num_thick <= 3 ? 2 : sqrt(2);
-  if (num_thick) ladder.first = (int)ceil(log((double)FEWEST_CELLS / fewest) / log(ladder.ratio) - 1e-9);
+  if (num_thick) ladder.first = (int)ceil(log((double)HJ_FEWEST_CELLS / fewest) / log(ladder.ratio) - 1e-9);
   if (num_thick) ladder.last = (int)floor(log((double)MOST_CELLS / most) / log(ladder.ratio) + 1e-9);
   ladder.is_exact = !num_thick;
   return ladder;
@@ -124,7 +58,7 @@ static double GetRung(const Ladder *ladder, int power, HjAxis axes[]) {
   for (int d = 0; d < domain->dim; d++) {
     const double step = 1 + HjAxesIsTurned(domain->dim, domain->axes, d);
     const double cells = step * round(HjAxisCountCells(&domain->axes[d]) * pow(ladder->ratio, power) / step);
-    axes[d] = HjAxisWithCells(&domain->axes[d], ladder->is_thin[d] ? THIN_CELLS : (int)fmin(cells, INT_MAX - 1));
+    axes[d] = HjAxisWithCells(&domain->axes[d], ladder->is_thin[d] ? HJ_THIN_CELLS : (int)fmin(cells, INT_MAX - 1));
     num_nodes *= axes[d].num_nodes;
   }
   return num_nodes;

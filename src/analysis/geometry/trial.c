@@ -107,6 +107,13 @@ HjFormula HjTrialFixMomenta(const HjTrial *trial, int point, HjFormula formula) 
   return HjSubstitute(trial->graph, formula, trial->rank + 1, &trial->variables[first], values);
 }
 
+void HjTrialEvaluateAt(const HjTrial *trial, const double point[], int count, const HjFormula formulas[],
+                       double values[]) {
+  HjEvaluator evaluator = HjEvaluatorCreate(trial->graph, trial->count, trial->variables, count, formulas);
+  HjEvaluatorRunAt(evaluator, point, values);
+  HjEvaluatorDestroy(&evaluator);
+}
+
 HjSampled *HjTrialSample(const HjTrial *trial, int count, const HjFormula formulas[]) {
   HjSampled *sampled = HjAllocate(count, sizeof *sampled);
   double **columns = (double **)HjAllocate(2 * (size_t)count, sizeof(double *));

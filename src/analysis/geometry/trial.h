@@ -59,6 +59,10 @@ HjPhaseVector HjTrialGradient(const HjTrial *trial, HjFormula formula);
 /// The formula with the momenta and S of one point, which is a small number, or with zeros for -1.
 HjFormula HjTrialFixMomenta(const HjTrial *trial, int point, HjFormula formula);
 
+/// `formulas[count]` at a `point` of the caller's, which gives each variable.
+void HjTrialEvaluateAt(const HjTrial *trial, const double point[], int count, const HjFormula formulas[],
+                       double values[]);
+
 /// Shape [count]; NULL if memory runs out. Release with free().
 HjSampled *HjTrialSample(const HjTrial *trial, int count, const HjFormula formulas[]);
 
