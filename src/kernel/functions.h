@@ -97,8 +97,26 @@ HJ_RARE_FUNCTION(1, HjAsinh, asinh)
 HJ_RARE_FUNCTION(1, HjAcosh, acosh)
 HJ_RARE_FUNCTION(1, HjAtanh, atanh)
 HJ_RARE_FUNCTION(2, HjAtan2, atan2)
-HJ_BY_LANE_1(HjLambertWLanes, HjLambertW)
-HJ_BY_LANE_1(HjLambertWLowerLanes, HjLambertWLower)
+HJ_BY_LANE_1(HjLambertWByLane, HjLambertW)
+HJ_BY_LANE_1(HjLambertWLowerByLane, HjLambertWLower)
+HJ_DEFINE_LAMBERT_STEP(HjLambertImproveLanes, Lanes)
+
+// Lanes near the branch point, or at the ends of the domain, are left to formula/lambert.h.
+static inline Lanes HjLambertWLanes(Lanes a) {
+  const Mask is_plain = (a >= HJ_LAMBERT_NEAR_BRANCH) & (a < INFINITY) & (a != 0);
+  const Lanes x = Select(is_plain, a, Broadcast(1)), logarithm = HjLog(1 + x);
+  Lanes w = Select(Abs(x) < 1e-4, x, logarithm * (1 - HjLog(1 + logarithm) / (2 + logarithm)));
+  for (int step = 0; step < 2; step++) w = HjLambertImproveLanes(w, HjLog(x / w) - w);
+  return Any(~is_plain) ? Select(is_plain, w, HjLambertWByLane(Select(is_plain, Broadcast(0), a))) : w;
+}
+
+static inline Lanes HjLambertWLowerLanes(Lanes a) {
+  const Mask is_plain = (a >= HJ_LAMBERT_NEAR_BRANCH) & (a < 0);
+  const Lanes logarithm = HjLog(Select(is_plain, -a, Broadcast(0.1))), iterated = HjLog(-logarithm);
+  Lanes w = logarithm - iterated + iterated / logarithm;
+  for (int step = 0; step < 2; step++) w = HjLambertImproveLanes(w, (logarithm - w) - HjLog(-w));
+  return Any(~is_plain) ? Select(is_plain, w, HjLambertWLowerByLane(Select(is_plain, Broadcast(0), a))) : w;
+}
 
 // glibc takes a vector lane by lane if any result underflows, as in the tail of a narrow Gaussian.
 HJ_INLINE Lanes HjExp(Lanes a) {
