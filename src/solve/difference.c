@@ -103,9 +103,12 @@ static PetscErrorCode Gather(MPI_Comm comm, const HjRecord *record, Facts *self)
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static const char *Find(const Facts *self, const char *name) {
-  for (int i = 0; i < self->count; i++)
-    if (strcmp(self->facts[i].name, name) == 0) return self->facts[i].value;
+// It is nearly always at the `likely` place, which keeps the cost of a long file linear.
+static const char *Find(const Facts *self, const char *name, int likely) {
+  for (int i = 0; i < self->count; i++) {
+    const Fact *fact = &self->facts[(likely + i) % self->count];
+    if (strcmp(fact->name, name) == 0) return fact->value;
+  }
   return NULL;
 }
 
@@ -120,7 +123,7 @@ static bool AreEqual(const char *a, const char *b) {
 // Whether it has found a difference, in one of PETSc's options.
 static bool Compare(const Facts *names, const Facts *here, const Facts *checkpoint, char difference[]) {
   for (int i = 0; i < names->count && !difference[0]; i++) {
-    const char *name = names->facts[i].name, *ours = Find(here, name), *theirs = Find(checkpoint, name);
+    const char *name = names->facts[i].name, *ours = Find(here, name, i), *theirs = Find(checkpoint, name, i);
     if (AreEqual(ours, theirs)) continue;
     HjFail(difference, "%s is %.200s here and %.200s in the checkpoint", name, ours ? ours : "absent",
            theirs ? theirs : "absent");
