@@ -4,7 +4,7 @@
 // collective. Three errors are raised on all ranks together, through PETSc's error handler, with a message for the
 // user:
 //
-//     PETSC_ERR_USER_INPUT        bad input or settings
+//     PETSC_ERR_USER_INPUT        bad input or settings, or too little memory for them
 //     PETSC_ERR_CONV_FAILED       no valid solution
 //     PETSC_ERR_FILE_UNEXPECTED   reading, writing or compiling failed
 //

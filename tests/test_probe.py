@@ -56,6 +56,15 @@ def test_time_is_interpolated_and_defaults_to_the_last(solve, probe):
     np.testing.assert_allclose(last["p_x"], -x / 1.5, atol=1e-6)
 
 
+def test_time_under_another_name_is_not_ignored(solve, hamjac, tmp_path):
+    result = solve(BACKWARD).path
+    for name in "Time", "t (s)", "t/s":
+        (tmp_path / "points.csv").write_text(f"x,{name}\n0,0\n")
+        assert_refused(hamjac("probe", result, "points.csv"), 2, f"points.csv:1: the column '{name}' looks like 't'")
+    (tmp_path / "points.csv").write_text("x,time,t\n0,noon,0\n")
+    assert hamjac("probe", result, "points.csv").returncode == 0
+
+
 def test_scalar_outputs_use_the_gradient(solve, probe):
     table = probe(solve(FRONT).path, {"x": [0.33], "y": [1.97]})
     assert list(table) == ["x", "y", "S", "heading"]

@@ -24,9 +24,10 @@ typedef struct {
 typedef struct {
   HjCursor rest;
   int line, num_cells;
-  int position[HJ_MAX_COLUMNS];    // Of each column among the cells.
-  int num_matches[HJ_MAX_COLUMNS]; // How many cells could be it.
-  int num_missing, num_found;      // Of the required columns, and of all.
+  int position[HJ_MAX_COLUMNS];        // Of each column among the cells.
+  int num_matches[HJ_MAX_COLUMNS];     // How many cells could be it.
+  HjCsvCell lookalike[HJ_MAX_COLUMNS]; // A cell that names no column, but may be meant for this one.
+  int num_missing, num_found;          // Of the required columns, and of all.
 } Header;
 
 static bool IsRemark(const HjCursor *cursor) { return strncmp(cursor->next, "# ", 2) == 0; }
@@ -44,19 +45,31 @@ static int RateMatch(const Request *request, HjCsvCell cell, int column) {
   return 1;
 }
 
+// As "t (s)" and "time" resemble "t".
+static bool Resembles(HjCsvCell cell, const char *name) {
+  int length = 0;
+  while (length < cell.length && !strchr(" ([/", cell.start[length])) length++;
+  cell.length = length;
+  return IsNamed(cell, name, strncasecmp) || (strcmp(name, "t") == 0 && IsNamed(cell, "time", strncasecmp));
+}
+
 static Header TryHeader(const Request *request, HjCursor cursor, char separator) {
   cursor.separator = separator;
   if (*cursor.next == '#') cursor.next++; // As NumPy writes a header.
   Header header = {.line = cursor.line};
   int best_rating[HJ_MAX_COLUMNS] = {0};
   for (HjCsvCell cell; HjCursorNextCell(&cursor, &cell); header.num_cells++) {
+    bool is_known = false;
     for (int column = 0; column < request->num_columns; column++) {
       const int rating = RateMatch(request, cell, column);
+      is_known |= rating > 0;
       if (rating == 0 || rating < best_rating[column]) continue;
       header.num_matches[column] = rating > best_rating[column] ? 1 : header.num_matches[column] + 1;
       header.position[column] = header.num_cells;
       best_rating[column] = rating;
     }
+    for (int column = 0; column < request->num_optional && !is_known; column++)
+      if (Resembles(cell, request->names[column])) header.lookalike[column] = cell;
   }
   for (int column = request->num_optional; column < request->num_columns; column++)
     header.num_missing += header.num_matches[column] == 0;
@@ -126,6 +139,11 @@ static bool FindHeader(const Request *request, const char *text, Header *header)
   for (int column = 0; column < request->num_columns; column++) {
     if (header->num_matches[column] == 0 && column >= request->num_optional)
       return FailForMissingColumn(request, header, column);
+    const HjCsvCell lookalike = header->lookalike[column];
+    if (header->num_matches[column] == 0 && lookalike.length > 0)
+      return HjFail(request->message, "%s:%d: the column '%.*s' looks like '%s'; name it so, or something else",
+                    request->path, header->line, PetscMin(lookalike.length, MAX_QUOTED_LENGTH), lookalike.start,
+                    request->names[column]);
     if (header->num_matches[column] > 1)
       return HjFail(request->message, "%s:%d: more than one column is named '%s'; rename all but one", request->path,
                     header->line, request->names[column]);
