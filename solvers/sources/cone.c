@@ -155,6 +155,16 @@ PetscErrorCode HjConeFindDrift(const HjCone *cone, size_t count, const HjRay ray
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// Shots of one step bring the aims most of the way, for a small part of the cost. A ray that they lose starts over.
+static PetscErrorCode AimByLongSteps(const HjCone *cone, int count, HjRay rays[]) {
+  PetscFunctionBeginUser;
+  const HjShooting shooting = {Launch, (void *)cone, .num_steps = 1, .tolerance = 1e-4, .is_pilot = true};
+  PetscCall(HjRaysShoot(cone->site, &shooting, (size_t)count, rays));
+  for (int i = 0; i < count; i++)
+    if (rays[i].status == HJ_RAY_LOST) Aim(cone, 1, &rays[i]);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 // Every feature of the medium that the grid sees shows in the drift of the rays that end in it. So all rays take the
 // steps that any needs.
 PetscErrorCode HjConeShoot(const HjCone *cone, double reach, HjShooting *shooting, size_t count, HjRay rays[]) {
@@ -163,8 +173,11 @@ PetscErrorCode HjConeShoot(const HjCone *cone, double reach, HjShooting *shootin
   const int most = (int)fmin(ceil(reach), MAX_STEPS);
   shooting->launch = Launch;
   shooting->context = (void *)cone;
-  for (size_t first = 0; first < count; first += HJ_RAYS)
-    Aim(cone, (int)PetscMin(count - first, (size_t)HJ_RAYS), rays + first);
+  for (size_t first = 0; first < count; first += HJ_RAYS) {
+    const int size = (int)PetscMin(count - first, (size_t)HJ_RAYS);
+    Aim(cone, size, rays + first);
+    if (cone->is_full && shooting->num_steps > 2) PetscCall(AimByLongSteps(cone, size, rays + first));
+  }
   for (double drift = 0, last_drift = INFINITY;; last_drift = drift) {
     PetscCall(HjRaysShoot(cone->site, shooting, count, rays));
     PetscCall(HjConeFindDrift(cone, count, rays, &drift));

@@ -49,7 +49,7 @@ static void Contract(HjRayFit fit, int axis) {
   const double x = (fit->place[axis] - fit->middle[axis]) / fit->half_width[axis];
   const size_t size = fit->sizes[axis + 1];
   const int count = fit->num_points;
-  double shares[MAX_POINTS], before = 1, after = 1, *restrict sums = fit->tables[axis + 1];
+  double shares[MAX_POINTS] = {0}, before = 1, after = 1, *restrict sums = fit->tables[axis + 1];
   for (int j = 0; j < count; before *= x - fit->points[j++]) shares[j] = before * fit->weights[j];
   memset(sums, 0, size * sizeof *sums);
   for (int j = count - 1; j >= 0; after *= x - fit->points[j--]) {

@@ -305,7 +305,7 @@ PetscErrorCode HjArrivalCheck(HjArrival arrival) {
   PetscCheck(
       arrival->spread != NOWHERE, grid->comm, HJ_ERROR_INPUT,
       "%s: no node outside the obstacles is in a source or on a face with data; move or widen the sources, or "
-      "use more points",
+      "use more points. No path leaves a source where the speed is zero",
       HjProblemLocate(problem, problem->scalar.num_sources ? problem->scalar.sources[0].line : problem->system_line));
   PetscCheck(!flaws.is_endless, grid->comm, HJ_ERROR_NO_SOLUTION,
              "The solve did not converge, since S keeps falling, as it does if a closed path gains action; check the "
