@@ -23,6 +23,14 @@
 
 #define IN_TIME "time: {range: [0, 0.02]}\ninitial: *data\n"
 
+#define ARRIVAL                                                                                                        \
+  "coordinates: {x: {range: [0, 1], points: 25}, y: {range: [0, 1], points: 25}}\n"                                    \
+  "system: {hamiltonian: 'hypot(p_x, p_y) - 1'}\n"                                                                     \
+  "equation: scalar\n"                                                                                                 \
+  "sources: [{at: [0.2, 0.3]}, {where: x > 0.9}]\n"                                                                    \
+  "obstacles: ['hypot(x - 0.5, y - 0.5) - 0.1']\n"                                                                     \
+  "outputs: {slope: p_x}\n"
+
 #define PARTICLE                                                                                                       \
   "coordinates: {x: {range: [0, 1]}, y: {range: [0, 1]}, z: {range: [0, 1]}}\n"                                        \
   "system: {lagrangian: (v_x^2 + v_y^2 + v_z^2)/2, constraints: {v_z: y*v_x}}\n"                                       \
@@ -112,10 +120,21 @@ static PetscErrorCode RunSolver(HjSolver solver) {
   PetscCall(HjSolverSolve(solver));
   PetscCall(HjSolverFinish(solver));
   PetscCall(HjSolverGetFigures(solver, &figures));
-  assert_true(other_problem[0] || figures.error_linf < 1e-8);
+  assert_true(other_problem[0] || !(figures.error_linf > 1e-8));
   return 0;
 }
 
+static PetscErrorCode RunStudy(HjSolver solver) {
+  HjStudy study;
+  assert_int_equal(HjStudyCreate(solver, 2, &study), 0);
+  PetscErrorCode code = HjStudyExclude(study, "x > 0.9");
+  if (!code) code = HjStudySetUp(study);
+  if (!code) code = HjStudyRun(study);
+  assert_int_equal(HjStudyDestroy(&study), 0);
+  return code;
+}
+
+static PetscErrorCode Study(const char *path) { return WithSolver(path, RunStudy); }
 static PetscErrorCode Read(const char *path) { return WithSolver(path, NULL); }
 static PetscErrorCode Solve(const char *path) { return WithSolver(path, RunSolver); }
 
@@ -151,10 +170,18 @@ static void ReadingFailsOnAllRanks(void **state) {
 
 static void SolvingFailsOnAllRanks(void **state) {
   (void)state;
-  const char *path = WriteProblem(DUST IN_TIME);
-  if (!other_problem[0]) Starve(Solve, path, CountAllocations(Read, path));
-  path = WriteProblem(DUST);
-  Starve(Solve, path, CountAllocations(Read, path));
+  const char *const problems[] = {DUST, DUST IN_TIME, ARRIVAL};
+  for (int i = 0; i < (other_problem[0] ? 1 : 3); i++) {
+    const char *path = WriteProblem(problems[i]);
+    Starve(Solve, path, CountAllocations(Read, path));
+  }
+}
+
+static void StudyingFailsOnAllRanks(void **state) {
+  (void)state;
+  if (other_problem[0]) skip();
+  const char *path = WriteProblem(DUST);
+  Starve(Study, path, CountAllocations(Read, path));
 }
 
 static void CheckingFailsOnAllRanks(void **state) {
@@ -189,10 +216,10 @@ int main(int argc, char **argv) {
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-tries", &num_tries, NULL));
   PetscCall(PetscOptionsGetString(NULL, NULL, "-problem", other_problem, sizeof other_problem, NULL));
-  const struct CMUnitTest tests[] = {cmocka_unit_test(ReadingFailsOnAllRanks), cmocka_unit_test(SolvingFailsOnAllRanks),
-                                     cmocka_unit_test(CheckingFailsOnAllRanks),
-                                     cmocka_unit_test(TracingAndPlottingFailOnAllRanks),
-                                     cmocka_unit_test(PetscsOwnHandlerEndsNoRank)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(ReadingFailsOnAllRanks),           cmocka_unit_test(SolvingFailsOnAllRanks),
+      cmocka_unit_test(StudyingFailsOnAllRanks),          cmocka_unit_test(CheckingFailsOnAllRanks),
+      cmocka_unit_test(TracingAndPlottingFailOnAllRanks), cmocka_unit_test(PetscsOwnHandlerEndsNoRank)};
   const int num_failures = cmocka_run_group_tests(tests, EnterScratch, LeaveScratch);
   PetscCall(PetscFinalize());
   return num_failures;
