@@ -42,7 +42,9 @@ PetscErrorCode HjPatchDestroy(HjPatch *patch) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static unsigned char *GetRowGrades(HjPatch patch, size_t row) { return patch->grades + row * (size_t)patch->runs_per_row; }
+static unsigned char *GetRowGrades(HjPatch patch, size_t row) {
+  return patch->grades + row * (size_t)patch->runs_per_row;
+}
 
 // As ilogb(), which would cost more than the rest of the choice.
 static int GetGrade(double share) {
@@ -107,7 +109,8 @@ static void Carry(HjPatch patch, Lines lines, int side, size_t num_steps) {
   for (size_t outer = 0; outer < lines.outer; outer++) {
     unsigned char *plane = GetEdge(patch, lines, outer, side);
     if (lines.inner > 1)
-      for (size_t step = 0; step < num_steps; step++, plane += inward) Raise(lines.inner, plane, lines.decay, plane + inward);
+      for (size_t step = 0; step < num_steps; step++, plane += inward)
+        Raise(lines.inner, plane, lines.decay, plane + inward);
     else // In a register, which is several times as fast.
       for (int step = 0, grade = *plane; step < (int)num_steps; step++) {
         plane += inward;
@@ -132,7 +135,8 @@ static PetscErrorCode CarryAcross(HjPatch patch, Lines lines, int axis, int side
                             (int)size, MPI_UNSIGNED_CHAR, HjGridGetNeighbour(grid, axis, side), 0, grid->comm,
                             MPI_STATUS_IGNORE));
   for (size_t outer = 0; outer < lines.outer; outer++)
-    Raise(lines.inner, received + outer * lines.inner, shares_run ? 0 : lines.decay, GetEdge(patch, lines, outer, side));
+    Raise(lines.inner, received + outer * lines.inner, shares_run ? 0 : lines.decay,
+          GetEdge(patch, lines, outer, side));
   PetscCall(PetscFree2(sent, received));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -240,9 +244,9 @@ static void CopySpans(HjPatch patch, bool is_gathering, const double source[], d
     for (int k = 0; k < patch->segments_per_row; k++, span++) {
       const size_t bytes = (size_t)(span->end - span->first) * sizeof *target, node = row + (size_t)span->first;
       if (!bytes) continue;
-      if (is_gathering) memcpy(target + span->place, source + node, bytes);
-      else if (source) memcpy(target + node, source + span->place, bytes);
-      else memset(target + node, 0, bytes);
+      if (!source) memset(target + node, 0, bytes);
+      else if (is_gathering) memcpy(target + span->place, source + node, bytes);
+      else memcpy(target + node, source + span->place, bytes);
     }
 }
 

@@ -106,7 +106,10 @@ static PetscErrorCode Apply(PC pc, Vec rhs, Vec solution) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-void HjPreconditionerKeepFirst(HjPreconditioner preconditioner, Vec first) { preconditioner->first = first; }
+void HjPreconditionerKeepFirst(HjPreconditioner preconditioner, Vec first) {
+  preconditioner->first = first;
+  HjSweepSetFine(preconditioner->sweep);
+}
 
 PetscErrorCode HjPreconditionerAttach(PC pc, HjPreconditioner *preconditioner) {
   PetscFunctionBeginUser;

@@ -18,7 +18,8 @@ PetscErrorCode HjPreconditionerDestroy(HjPreconditioner *preconditioner);
 /// Call after each HjLevelLinearise(). Collective.
 PetscErrorCode HjPreconditionerUpdate(HjPreconditioner preconditioner);
 
-/// From now on, copy the first solution after each update into `first`, which must outlive the preconditioner.
+/// From now on, copy the first solution after each update into `first`, and make it good enough to be a step by
+/// itself. `first` must outlive the preconditioner.
 void HjPreconditionerKeepFirst(HjPreconditioner preconditioner, Vec first);
 
 /// Make a PC apply whichever preconditioner `*preconditioner` then is.

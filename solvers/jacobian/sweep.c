@@ -2,11 +2,13 @@
 
 // A smaller change, relative to the values around it, is left to the Krylov method.
 #define SIGNIFICANT 1e-2
+#define FINELY_SIGNIFICANT 1e-5
 
 enum {
   EXCHANGE = -1,        // In the order, among the numbers of segments.
   UNVISITED = 1U << 15, // In `stale`, beside the bits of the neighbours that have changed.
   MAX_MEAN_VISITS = 24, // Closed streamlines never settle.
+  MAX_FINE_VISITS = 4,  // Beyond this, a fine sweep costs more than it gains.
   SCANS_PER_VISIT = 32, // Looking at a segment costs this much less than relaxing it.
   NUM_ROW_RUNS = 4,     // Both ways along a row, and again for what crossed a periodic end.
   CHUNKS_PER_DELAY = 8, // In a pipeline, the last rank waits for this fraction of a pass.
@@ -19,7 +21,7 @@ struct HjSweep_ {
   int dim, count[HJ_MAX_AXES], stride[HJ_MAX_AXES];
   int chunk_axis, num_chunks, num_delays;
 
-  bool has_order;
+  bool is_fine, has_order;
   int *order;
   size_t order_length, order_capacity;
 
@@ -31,6 +33,7 @@ struct HjSweep_ {
   // While the order is being found.
   unsigned short *stale;
   size_t num_visits;
+  double significant;
   double *seen[HJ_MAX_AXES][2]; // The halo as it was when it last counted as changed.
   bool is_settling;             // Whether changes still call for more visits.
 };
@@ -97,18 +100,19 @@ PetscErrorCode HjSweepDestroy(HjSweep *sweep) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+void HjSweepSetFine(HjSweep sweep) { sweep->is_fine = true; }
 void HjSweepReset(HjSweep sweep) { sweep->has_order = false; }
 
-static HjSegment GetSegment(HjSweep sweep, const HjSpan spans[], int number) {
+// In place, since a copy would wait for the stores of the relaxation before.
+static void GetSegment(HjSweep sweep, const HjSpan spans[], int number, HjSegment *segment) {
   const int last = sweep->dim - 1, row_length = sweep->view.count[last], row = number / sweep->count[last];
   const HjSpan span = HjSpanGet(spans, row_length, sweep->count[last], (size_t)row, number % sweep->count[last]);
-  HjSegment segment = {.place = span.place,
-                       .offset = (size_t)row * (size_t)row_length + (size_t)span.first,
-                       .length = span.end - span.first,
-                       .uses = sweep->level->jacobian.uses[number]};
-  for (int a = last - 1, rest = row; a >= 0; rest /= sweep->count[a--]) segment.index[a] = rest % sweep->count[a];
-  segment.index[last] = span.first;
-  return segment;
+  segment->place = span.place;
+  segment->offset = (size_t)row * (size_t)row_length + (size_t)span.first;
+  segment->length = span.end - span.first;
+  segment->uses = sweep->level->jacobian.uses[number];
+  for (int a = last - 1, rest = row; a >= 0; rest /= sweep->count[a--]) segment->index[a] = rest % sweep->count[a];
+  segment->index[last] = span.first;
 }
 
 static void Relax(HjSweep sweep, const HjSegment *segment, HjChange *change) {
@@ -134,7 +138,8 @@ static void MarkStale(HjSweep sweep, int number, int axis, int side) {
 
 static PetscErrorCode Visit(HjSweep sweep, int number) {
   PetscFunctionBeginUser;
-  const HjSegment segment = GetSegment(sweep, HjLevelGetSpans(sweep->level), number);
+  HjSegment segment;
+  GetSegment(sweep, HjLevelGetSpans(sweep->level), number, &segment);
   HjChange change;
   Relax(sweep, &segment, &change);
   sweep->stale[number] = 0;
@@ -146,7 +151,7 @@ static PetscErrorCode Visit(HjSweep sweep, int number) {
       int there = here + 2 * side - 1;
       if (wraps) there = (there + count) % count;
       if (there >= 0 && there < count &&
-          (is_last ? change.end_change[side] : change.change) > SIGNIFICANT * change.size)
+          (is_last ? change.end_change[side] : change.change) > sweep->significant * change.size)
         MarkStale(sweep, number + (there - here) * sweep->stride[a], a, !side);
     }
   }
@@ -155,7 +160,8 @@ static PetscErrorCode Visit(HjSweep sweep, int number) {
 }
 
 static void NoticeHalo(HjSweep sweep, int number, int axis, int side) {
-  const HjSegment segment = GetSegment(sweep, NULL, number);
+  HjSegment segment;
+  GetSegment(sweep, NULL, number, &segment);
   const bool is_last = axis == sweep->dim - 1;
   const int step = side == HJ_LOWER ? -1 : is_last ? segment.length : 1;
   for (int c = 0; c < sweep->level->num_unknowns; c++) {
@@ -166,7 +172,7 @@ static void NoticeHalo(HjSweep sweep, int number, int axis, int side) {
       size = PetscMax(size, fabs(now[j]));
       change = PetscMax(change, fabs(now[j] - seen[j]));
     }
-    if (!(change > SIGNIFICANT * size)) continue;
+    if (!(change > sweep->significant * size)) continue;
     MarkStale(sweep, number, axis, side);
     memcpy(seen, now, (size_t)length * sizeof *now);
   }
@@ -275,7 +281,9 @@ static PetscErrorCode FindOrder(HjSweep sweep) {
     for (unsigned other = 0; other < NUM_DIRECTIONS; other++)
       if (tallies[other] > tallies[direction]) direction = other;
     if (tallies[direction] == 0) break;
-    sweep->is_settling = tallies[VISITS] / tallies[SEGMENTS] + (double)pass / SCANS_PER_VISIT < MAX_MEAN_VISITS;
+    const double cost = tallies[VISITS] / tallies[SEGMENTS] + (double)pass / SCANS_PER_VISIT;
+    sweep->is_settling = cost < MAX_MEAN_VISITS;
+    sweep->significant = sweep->is_fine && cost < MAX_FINE_VISITS ? FINELY_SIGNIFICANT : SIGNIFICANT;
     PetscCall(Pass(sweep, direction));
   }
   sweep->has_order = true;
@@ -287,7 +295,8 @@ static PetscErrorCode Replay(HjSweep sweep) {
   for (size_t k = 0; k < sweep->order_length; k++) {
     if (sweep->order[k] == EXCHANGE) PetscCall(HjHaloExchange(sweep->halo, sweep->solution));
     else {
-      const HjSegment segment = GetSegment(sweep, HjLevelGetSpans(sweep->level), sweep->order[k]);
+      HjSegment segment;
+      GetSegment(sweep, HjLevelGetSpans(sweep->level), sweep->order[k], &segment);
       Relax(sweep, &segment, NULL);
     }
   }

@@ -14,6 +14,9 @@ typedef struct HjSweep_ *HjSweep;
 PetscErrorCode HjSweepCreate(HjLevel level, HjSweep *sweep);
 PetscErrorCode HjSweepDestroy(HjSweep *sweep);
 
+/// Follow far smaller changes, for a sweep that no Krylov method follows. What a sweep leaves is rough, and lasts.
+void HjSweepSetFine(HjSweep sweep);
+
 /// Forget the order, because the level has a new Jacobian.
 void HjSweepReset(HjSweep sweep);
 

@@ -36,11 +36,9 @@ typedef struct {
 
 static Slab GetSlab(const HjView *view, int axis, size_t first) {
   const size_t rim = HJ_HALO_WIDTH * view->inner[axis], end = first + (size_t)view->count[axis] * view->inner[axis];
-  return view->count[axis] > 2 * HJ_HALO_WIDTH ? (Slab){first, first + rim, end - rim, end} : (Slab){first, end, end, end};
+  return view->count[axis] > 2 * HJ_HALO_WIDTH ? (Slab){first, first + rim, end - rim, end}
+                                               : (Slab){first, end, end, end};
 }
-
-#define FOR_SLABS(slab, view, axis) \
-  for (Slab slab = GetSlab(view, axis, 0); slab.first < (view)->size; slab = GetSlab(view, axis, slab.end))
 
 static double Read(const HjView *view, int component, int axis, const Cursor *cursor, int step) {
   return *HjViewLocate(view, component, cursor->node, axis, cursor->index, step);
@@ -79,7 +77,7 @@ static int GetOrder(HjKinks kinks, const HjView *marks, int axis, int side, cons
 static void MarkFace(const HjView *view, int axis, int side, double marks[]) {
   const size_t inner = view->inner[axis];
   const ptrdiff_t inward = side == HJ_LOWER ? (ptrdiff_t)inner : -(ptrdiff_t)inner;
-  FOR_SLABS(slab, view, axis) {
+  for (Slab slab = GetSlab(view, axis, 0); slab.first < view->size; slab = GetSlab(view, axis, slab.end)) {
     double *face = marks + (size_t)axis * view->size + (side == HJ_LOWER ? slab.first : slab.end - inner);
     for (double *mark = face; mark < face + inner; mark++)
       for (int k = 1; k <= PetscMin(CLOSURE_REACH, view->count[axis] - 2); k++)
@@ -107,7 +105,7 @@ static void LowerOrdersAround(HjKinks kinks, const HjView *marks, int marked_axi
 
 // Where faces and other blocks' marks reach.
 static void LowerOrdersOnRims(HjKinks kinks, const HjView *marks, int axis) {
-  FOR_SLABS(slab, marks, axis) {
+  for (Slab slab = GetSlab(marks, axis, 0); slab.first < marks->size; slab = GetSlab(marks, axis, slab.end)) {
     for (size_t node = slab.first; node < slab.end; node = node + 1 == slab.inside ? slab.beyond : node + 1)
       LowerOrders(kinks, marks, axis, Locate(marks, axis, node));
   }
@@ -137,7 +135,8 @@ PetscErrorCode HjKinksUpdateOrders(HjKinks kinks) {
     }
   }
   size_t num_free = view.size;
-  for (size_t node = 0; node < view.size && level->block.limits.walls; node++) num_free -= HasFlag(level, node, NOT_FREE);
+  for (size_t node = 0; node < view.size && level->block.limits.walls; node++)
+    num_free -= HasFlag(level, node, NOT_FREE);
   counts[FREE_PLACES] = dim * (double)num_free;
   PetscCall(VecRestoreArray(kinks->marks, &marks));
   PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, counts, NUM_COUNTS, MPI_DOUBLE, MPI_SUM, level->grid->comm));
@@ -245,7 +244,7 @@ static double SumChanges(HjLevel level, const HjView *state, int axis) {
   const size_t inner = state->inner[axis];
   const unsigned wall = HjNeighbourBit(axis, HJ_UPPER);
   double sum = 0;
-  FOR_SLABS(slab, state, axis) {
+  for (Slab slab = GetSlab(state, axis, 0); slab.first < state->size; slab = GetSlab(state, axis, slab.end)) {
     for (size_t node = slab.first; node < slab.end - inner; node++)
       if (!HasFlag(level, node, wall)) sum += fabs(state->values[node + inner] - state->values[node]);
     for (size_t node = slab.end - inner; node < slab.end && !level->block.faces[axis][HJ_UPPER].kind; node++)
@@ -271,7 +270,7 @@ static PetscErrorCode GetVariation(HjLevel level, const HjView *state, double *v
 // Returns whether any of the `marks` along this axis is new.
 static bool MarkAlong(HjLevel level, const HjView *state, int axis, double step, double marks[]) {
   bool has_changed = false;
-  FOR_SLABS(slab, state, axis) {
+  for (Slab slab = GetSlab(state, axis, 0); slab.first < state->size; slab = GetSlab(state, axis, slab.end)) {
     for (size_t node = slab.first; node < slab.end; node++) {
       if (node >= slab.inside) node = SkipSmooth(level, state, axis, step, node, slab.beyond);
       const Cursor cursor = Locate(state, axis, node);

@@ -4,8 +4,9 @@
 #include "solvers/jacobian/preconditioner.h"
 
 // The least error that can be told from round-off, relative to the size of the state.
-// A linear solve can go lower than a further residual can confirm.
+// A linear solve can go lower than a further residual can confirm, and does while that is quick.
 #define ROUND_OFF (64 * PETSC_MACHINE_EPSILON)
+#define SLOW_ROUND_OFF (16 * PETSC_MACHINE_EPSILON)
 #define LINEAR_ROUND_OFF (4 * PETSC_MACHINE_EPSILON)
 
 // A linear solve stops at this share of its first error. It is tighter once Newton's steps are short enough to gain.
@@ -18,9 +19,13 @@
 // A step may be left to a patch that leaves out at most this share of the error. It aims to leave out far less.
 #define GREATEST_REST 0.1
 #define LEAST_REST 3e-4
-#define REST_SHARE 0.3 // About as much as the rest remains at its rim, so solving it far below that is in vain.
+#define FINAL_SHARE 0.05 // Of the tolerance: see `is_final`.
+#define REST_SHARE 0.3   // About as much as the rest remains at its rim, so solving it far below that is in vain.
 
-enum { MIN_PATCHED_NODES = 100000, MAX_PATCH_ITERATIONS = 12 };
+enum { QUICK_ITERATIONS = 4 }; // Those after them gain little each.
+enum { LARGE_GRID = 100000 };  // Smaller grids are solved in the plainest way.
+enum { MAX_PATCH_ITERATIONS = 12 };
+enum { SHORT_RESTART = 10, LONG_RESTART = 30, MAX_SHORT_ITERATIONS = 120 };
 enum { MAX_LINEAR_ITERATIONS = 60, MAX_OTHER_LINEAR_ITERATIONS = 1000, MIN_RESIDUAL_ITERATIONS = 50 };
 
 struct HjNewton_ {
@@ -33,10 +38,10 @@ struct HjNewton_ {
   HjPreconditioner preconditioner;
   HjIterations iterations;
 
-  bool may_patch;
-  HjPatch patch;  // NULL if the level is not worth it.
-  Vec swept;      // What the sweep makes of the residual.
-  HjNewton inner; // Solves on the patch.
+  bool has_own_steps; // PETSc's options have left alone how a step is found and taken.
+  HjPatch patch;      // NULL if the level is not worth it.
+  Vec swept;          // What the sweep makes of the residual.
+  HjNewton inner;     // Solves on the patch.
 
   // Of the solve in progress. Errors and sizes are 2-norms.
   HjNewtonGoal goal;
@@ -50,6 +55,8 @@ struct HjNewton_ {
   double patched_error;               // The `step_error` of the latest step that was left to a patch.
   double patch_tolerance;             // Positive if this step is.
 };
+
+static bool IsLarge(HjLevel level) { return level->grid->num_global >= LARGE_GRID; }
 
 static double GetRootCount(HjNewton newton) {
   return sqrt((double)newton->level->grid->num_global * newton->level->num_unknowns);
@@ -111,6 +118,16 @@ static PetscErrorCode CountIterations(HjNewton newton) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// A long basis seldom saves an iteration, and on a large grid it costs as much as the rest. A hard solve gets one.
+static PetscErrorCode ChooseRestart(HjNewton newton) {
+  PetscFunctionBeginUser;
+  KSP ksp;
+  const bool is_short = IsLarge(newton->level) && !newton->level->cell && newton->done.linear < MAX_SHORT_ITERATIONS;
+  PetscCall(SNESGetKSP(newton->snes, &ksp));
+  PetscCall(KSPGMRESSetRestart(ksp, is_short ? SHORT_RESTART : LONG_RESTART));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 static PetscErrorCode BeginIteration(SNES snes, PetscInt iteration) {
   PetscFunctionBeginUser;
   (void)iteration;
@@ -129,6 +146,7 @@ static PetscErrorCode BeginIteration(SNES snes, PetscInt iteration) {
   }
   newton->is_resuming = false;
   PetscCall(CountIterations(newton));
+  if (newton->has_own_steps) PetscCall(ChooseRestart(newton));
   PetscCall(Poll(newton, true));
   // With -snes_mf, SNES never calls FormJacobian(), but the sweep still needs it.
   if (newton->is_jacobian_free) PetscCall(Linearise(newton, state));
@@ -152,17 +170,19 @@ static double GetNonlinearity(HjNewton newton) {
   return newton->step_error * GetRootCount(newton) / newton->size * HjGridGetLongestAxis(newton->level->grid);
 }
 
+static double GetPatchedTolerance(HjNewton newton) {
+  return newton->goal.is_final ? fmax(FINAL_SHARE * newton->tolerance, ROUND_OFF * newton->size) : newton->tolerance;
+}
+
 // Decide whether to leave the step to a patch. That goes on only while it pays.
 static PetscErrorCode OfferPatch(HjNewton newton) {
   PetscFunctionBeginUser;
-  const double error = newton->step_error;
+  const double error = newton->step_error, tolerance = GetPatchedTolerance(newton);
   double rest;
   newton->patch_tolerance = 0;
-  if (!newton->patch || !(error > newton->tolerance && error < 0.5 * newton->patched_error))
-    PetscFunctionReturn(PETSC_SUCCESS);
-  PetscCall(HjPatchCover(newton->patch, newton->swept, error, fmax(LEAST_REST * error, 0.1 * newton->tolerance), &rest));
-  if (rest > GREATEST_REST * error) PetscFunctionReturn(PETSC_SUCCESS);
-  newton->patch_tolerance = fmax(REST_SHARE * rest, 0.5 * newton->tolerance);
+  if (!newton->patch || !(error > tolerance && error < 0.5 * newton->patched_error)) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjPatchCover(newton->patch, newton->swept, error, fmax(LEAST_REST * error, 0.1 * tolerance), &rest));
+  if (rest <= GREATEST_REST * error) newton->patch_tolerance = fmax(REST_SHARE * rest, 0.5 * tolerance);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -236,6 +256,7 @@ static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, K
   if (newton->level->patch) forcing = fmax(forcing, PATCH_FORCING);
   double enough = newton->tolerance;
   if (newton->has_linear_tolerance) PetscCall(KSPGetTolerances(ksp, &forcing, &enough, NULL, NULL));
+  else if (iteration >= QUICK_ITERATIONS) enough = newton->tolerance = fmax(enough, SLOW_ROUND_OFF * newton->size);
   *reason = KSP_CONVERGED_ITERATING;
   if (!isfinite(error)) *reason = KSP_DIVERGED_NANORINF;
   else if (error <= enough || newton->patch_tolerance > 0) *reason = KSP_CONVERGED_ATOL;
@@ -252,7 +273,8 @@ static SNESConvergedReason JudgeError(HjNewton newton, double residual) {
     // What a patch leaves at its rim is as rough as the error before, and so in the same proportion to its residual.
     const double rim = sqrt(fmax(0, PetscSqr(residual) - PetscSqr(newton->inner->last_residual)));
     newton->remaining_error = hypot(newton->remaining_error, newton->step_error * rim / newton->last_residual);
-    return newton->remaining_error <= newton->tolerance ? SNES_CONVERGED_SNORM_RELATIVE : SNES_CONVERGED_ITERATING;
+    return newton->remaining_error <= GetPatchedTolerance(newton) ? SNES_CONVERGED_SNORM_RELATIVE
+                                                                  : SNES_CONVERGED_ITERATING;
   }
   if (newton->step_error <= newton->goal.fair_precision * newton->size &&
       newton->step_error > 0.5 * newton->last_error) {
@@ -368,9 +390,11 @@ static PetscErrorCode ChooseStop(HjNewton newton, const char *prefix) {
   bool has_other_steps;
   PetscCall(HjHasAnyOption(prefix,
                            (const char *[]){"-snes_type", "-snes_linesearch_type", "-snes_lag_jacobian", "-snes_mf",
-                                            "-snes_mf_operator", "-ksp_type", "-ksp_initial_guess_nonzero", NULL},
+                                            "-snes_mf_operator", "-ksp_type", "-ksp_gmres_restart",
+                                            "-ksp_initial_guess_nonzero", NULL},
                            &has_other_steps));
-  newton->may_patch = HjNewtonIsAutomatic(newton) && !newton->has_linear_tolerance && !has_linear_limit && !has_other_steps;
+  newton->has_own_steps =
+      HjNewtonIsAutomatic(newton) && !newton->has_linear_tolerance && !has_linear_limit && !has_other_steps;
   if (!has_linear_limit)
     PetscCall(KSPSetTolerances(ksp, PETSC_CURRENT, PETSC_CURRENT, PETSC_CURRENT,
                                newton->uses_sweep ? MAX_LINEAR_ITERATIONS : MAX_OTHER_LINEAR_ITERATIONS));
@@ -402,6 +426,30 @@ PetscErrorCode HjNewtonDestroy(HjNewton *newton) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// A caller of the library may have changed them since the options were read.
+static PetscErrorCode HasOwnTypes(HjNewton newton, bool *has_own_types) {
+  PetscFunctionBeginUser;
+  KSP ksp;
+  PCSide side;
+  SNESLineSearch search;
+  PetscBool is_gmres, is_full_step;
+  PetscCall(SNESGetKSP(newton->snes, &ksp));
+  PetscCall(KSPGetPCSide(ksp, &side));
+  PetscCall(SNESGetLineSearch(newton->snes, &search));
+  PetscCall(PetscObjectTypeCompare((PetscObject)ksp, KSPGMRES, &is_gmres));
+  PetscCall(PetscObjectTypeCompare((PetscObject)search, SNESLINESEARCHNONE, &is_full_step));
+  PetscCall(HjPreconditionerIsAttached(newton->snes, has_own_types));
+  *has_own_types = *has_own_types && is_gmres && is_full_step && side == PC_LEFT;
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// A cell problem's mean, and the preconditioner's work on the faces of a problem in time, need the whole grid.
+static bool SuitsPatches(HjLevel level) {
+  HjProblem problem = level->scheme->problem;
+  return problem->equation == HJ_EQUATION_SCALAR && !problem->has_time && !level->cell && !level->patch &&
+         IsLarge(level);
+}
+
 PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level) {
   PetscFunctionBeginUser;
   if (newton->level) PetscCall(SNESReset(newton->snes));
@@ -416,9 +464,9 @@ PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level) {
   Mat jacobian, first_order = NULL;
   PetscInt size;
   PetscCall(HjPreconditionerCreate(level, &newton->preconditioner));
-  HjProblem problem = level->scheme->problem;
-  if (newton->may_patch && !level->patch && !level->cell && problem->equation == HJ_EQUATION_SCALAR && !problem->has_time &&
-      level->grid->num_global >= MIN_PATCHED_NODES) {
+  bool has_own_types = false;
+  if (newton->has_own_steps) PetscCall(HasOwnTypes(newton, &has_own_types));
+  if (has_own_types && SuitsPatches(level)) {
     PetscCall(HjPatchCreate(level->grid, &newton->patch));
     PetscCall(HjLevelCreateVector(level, &newton->swept));
     HjPreconditionerKeepFirst(newton->preconditioner, newton->swept);

@@ -19,6 +19,7 @@ typedef struct {
   int max_iterations;
   double size;           ///< If positive, it stands for the 2-norm of the state.
   double fair_precision; ///< Will do in place of `precision`, once the error has stopped falling quickly.
+  bool is_final;         ///< The result is kept, so patches go beyond `precision`: they leave their error on few nodes.
   bool is_hasty;         ///< Give up when a linear solve does.
   bool is_solved;        ///< The guess is exact. SNES sees it only if PETSc's options watch it, or set the stop.
 } HjNewtonGoal;

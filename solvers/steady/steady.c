@@ -1,8 +1,9 @@
 #include "solvers/steady/steady.h"
 
 #include "base/options.h"
-#include "formula/calculus.h"
+#include "io/text.h"
 #include "meshes/transfer.h"
+#include "problem/traits.h"
 #include "solvers/boundary.h"
 #include "solvers/sample.h"
 #include "solvers/steady/estimate.h"
@@ -34,9 +35,8 @@ static PetscErrorCode RequireAnchor(HjProblem problem, HjGrid grid) {
   PetscCheck(!problem->scalar.solves_energy || !problem->scalar.num_obstacles, grid->comm, HJ_ERROR_INPUT,
              "%s: 'energy: solve' does not take obstacles; remove them, and make the motion slow or costly there",
              HjProblemLocate(problem, problem->scalar.obstacles[0].line));
-  bool is_anchored = HjDependsOn(problem->graph, problem->scalar.hamiltonian, 1, &problem->unknowns[0].formula) ||
-                     problem->scalar.num_sources || problem->scalar.bounds[HJ_UPPER].values ||
-                     problem->scalar.solves_energy;
+  bool is_anchored = HjProblemUsesUnknowns(problem, problem->scalar.hamiltonian) || problem->scalar.num_sources ||
+                     problem->scalar.bounds[HJ_UPPER].values || problem->scalar.solves_energy;
   for (int a = 0; a < grid->dim; a++)
     is_anchored |= HjFaceGetData(problem, grid, a, HJ_LOWER) || HjFaceGetData(problem, grid, a, HJ_UPPER);
   PetscCheck(is_anchored, grid->comm, HJ_ERROR_INPUT,
@@ -163,20 +163,18 @@ PetscErrorCode HjSteadySetGuess(HjSteady steady, HjGrid grid, Vec values) {
 static PetscErrorCode PrintLevel(HjSteady steady, HjIterations iterations, HjOutcome outcome, double seconds) {
   PetscFunctionBeginUser;
   HjGrid grid = steady->level->grid;
-  char shape[HJ_MAX_AXES * 16], kinks[64], patches[64] = "";
-  for (int a = 0, length = 0; a < grid->dim; a++)
-    length += snprintf(shape + length, sizeof shape - (size_t)length, "%s%d", a ? " x " : "", grid->axes[a].num_nodes);
-  PetscCall(
-      PetscSNPrintf(kinks, sizeof kinks, ", lower order at kinks (%.2f%% of the nodes)", 100 * outcome.marked_share));
-  if (iterations.on_patches)
-    PetscCall(PetscSNPrintf(patches, sizeof patches, " (and %d on patches)", iterations.on_patches));
+  char shape[HJ_MAX_AXES * 16] = "", kinks[64] = "", patches[64] = "";
+  for (int a = 0; a < grid->dim; a++) HjAppend(shape, sizeof shape, "%s%d", a ? " x " : "", grid->axes[a].num_nodes);
+  HjAppend(kinks, sizeof kinks, ", lower order at kinks (%.2f%% of the nodes)", 100 * outcome.marked_share);
+  if (iterations.on_patches) HjAppend(patches, sizeof patches, " (and %d on patches)", iterations.on_patches);
   const char *const remarks[] = {[HJ_QUALITY_NONE] = ", not converged",
                                  [HJ_QUALITY_FIRST_ORDER] = ", converged at first order only",
                                  [HJ_QUALITY_KINKED] = kinks,
                                  [HJ_QUALITY_ROUGH] = kinks,
                                  [HJ_QUALITY_SMOOTH] = ""};
   PetscCall(PetscViewerASCIIPrintf(steady->progress, "  %s: %d Newton and %d Krylov iterations%s, %.3f s%s\n", shape,
-                                   iterations.nonlinear, iterations.linear, patches, seconds, remarks[outcome.quality]));
+                                   iterations.nonlinear, iterations.linear, patches, seconds,
+                                   remarks[outcome.quality]));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

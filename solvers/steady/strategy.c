@@ -59,7 +59,7 @@ struct HjStrategy_ {
   int round; // Within the phase. At first order, round 0 starts from the march or the guess, and the others from the
              // data.
   int retreats;
-  bool is_polishing; // The marks stand, and a loose solve is carried on to the full precision.
+  bool is_polishing;  // The marks stand, and a loose solve is carried on to the full precision.
   Vec settled;        // While the order is raised: the last state that converged, from which each round starts.
   Vec defect;         // While the first-order scheme is corrected.
   double last_change; // By the latest correction.
@@ -170,6 +170,7 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
   } else {
     goal.precision = fmax(GetPrecision(strategy), strategy->precision);
     if (IsLoose(strategy)) goal.reduction = ROUND_REDUCTION;
+    else goal.is_final = !IsProvisional(strategy) && !IsMending(strategy);
     // An H with corners of its own makes Newton's method hop among states that differ by much less than a kink's error.
     goal.fair_precision = HasKinks(strategy) ? FAIR_KINKED * pow(num_nodes, -2) : FAIR_SMOOTH;
 
@@ -345,7 +346,8 @@ static PetscErrorCode AfterRaisedOrder(HjStrategy strategy, bool is_solved) {
   if (goes_on && is_solved) {
     const double before = HjKinksGetShare(strategy->kinks);
     PetscCall(HjKinksFind(strategy->kinks, strategy->state, !is_provisional || before == 1, &goes_on));
-    if (IsLenient(strategy) || IsMending(strategy)) goes_on = goes_on && HjKinksGetShare(strategy->kinks) > (1 + FEW_MORE_MARKS) * before;
+    if (IsLenient(strategy) || IsMending(strategy))
+      goes_on = goes_on && HjKinksGetShare(strategy->kinks) > (1 + FEW_MORE_MARKS) * before;
   } else if (goes_on) PetscCall(Retreat(strategy));
   PetscCall(Settle(strategy, is_solved));
   if (goes_on || (is_solved && is_provisional)) strategy->round += is_solved;
@@ -439,6 +441,7 @@ PetscErrorCode HjStrategyRun(HjStrategy strategy, bool is_strict, HjOutcome *out
   const double share = strategy->is_monotone ? 1 : strategy->kinks ? HjKinksGetShare(strategy->kinks) : 0;
   const bool is_faint = strategy->quality == HJ_QUALITY_KINKED && IsMending(strategy) && !strategy->retreats &&
                         !strategy->arrival && share < FAINT_SHARE;
-  *outcome = (HjOutcome){end == HJ_NEWTON_STOPPED, strategy->quality, is_faint, share, HjNewtonGetError(strategy->newton)};
+  *outcome =
+      (HjOutcome){end == HJ_NEWTON_STOPPED, strategy->quality, is_faint, share, HjNewtonGetError(strategy->newton)};
   PetscFunctionReturn(PETSC_SUCCESS);
 }

@@ -13,7 +13,7 @@ typedef struct HjStrategy_ *HjStrategy;
 typedef struct {
   bool is_stopped;
   HjQuality quality;
-  bool is_faint; ///< Its kinks are so few and slight that it serves as a smooth guess.
+  bool is_faint;          ///< Its kinks are so few and slight that it serves as a smooth guess.
   double marked_share;    ///< Of all nodes and axes, those marked as kinks.
   double algebraic_error; ///< See HjNewtonGetError().
 } HjOutcome;

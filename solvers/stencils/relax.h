@@ -4,9 +4,13 @@
 #include "solvers/stencils/rows.h"
 #include "solvers/stencils/steady.h"
 
-/// Along the flow, value[j] = constant[j] + gain[j] value[the node before].
+typedef double Constants[HJ_UNKNOWNS][HJ_MAX_SEGMENT], Gains[HJ_UNKNOWNS][HJ_UNKNOWNS][HJ_MAX_SEGMENT];
+
+/// value[j] = constant[j] + gain[HJ_LOWER][j] value[j - 1] + gain[HJ_UPPER][j] value[j + 1]. Only the gains of the
+/// sides that the segment uses are set.
 typedef struct {
-  _Alignas(Lanes) double constant[HJ_UNKNOWNS][HJ_MAX_SEGMENT], gain[HJ_UNKNOWNS][HJ_UNKNOWNS][HJ_MAX_SEGMENT];
+  _Alignas(Lanes) Constants constant;
+  Gains gain[2];
 } Recurrence;
 
 /// The unknowns on a segment, with one more node at each end.
@@ -28,9 +32,9 @@ HJ_INLINE void Invert(Lanes matrix[HJ_UNKNOWNS][HJ_UNKNOWNS], Lanes shift) {
   }
 }
 
-// Everything but the neighbour on side `from` along the row is known, and goes into the constant.
+// The neighbours in other rows are known, and go into the constant.
 HJ_INLINE void FormRecurrence(const HjBlock *block, const HjLinearisation *jacobian, const HjSegment *segment,
-                              const double rhs[], size_t size, const double *beside[HJ_DIM][2][HJ_UNKNOWNS], int from,
+                              const double rhs[], size_t size, const double *beside[HJ_DIM][2][HJ_UNKNOWNS],
                               Recurrence *recurrence) {
   const Lanes shift = Broadcast(1e-12 * block->data_weight);
   const float *rates = jacobian->rates + segment->place, *coupling = jacobian->coupling + segment->place;
@@ -39,7 +43,7 @@ HJ_INLINE void FormRecurrence(const HjBlock *block, const HjLinearisation *jacob
   rhs += segment->place;
   for (int next = 0; next < length; next += HJ_LANES) {
     const int j = VectorStart(next, length);
-    Lanes known[HJ_UNKNOWNS], matrix[HJ_UNKNOWNS][HJ_UNKNOWNS], diagonal = Broadcast(0), along = Broadcast(0);
+    Lanes known[HJ_UNKNOWNS], matrix[HJ_UNKNOWNS][HJ_UNKNOWNS], diagonal = Broadcast(0), along[2] = {0};
     HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) known[c] = Load(rhs + (size_t)c * size + j);
     HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) {
       HJ_UNROLL for (int side = 0; side < 2; side++) {
@@ -47,7 +51,7 @@ HJ_INLINE void FormRecurrence(const HjBlock *block, const HjLinearisation *jacob
         const Lanes signed_rate = LoadFloats(rates + (size_t)(2 * a + side) * size + j);
         const Lanes rate = Select(signed_rate > Broadcast(0), signed_rate, Broadcast(0));
         diagonal += rate;
-        if (a == LAST && side == from) along = rate;
+        if (a == LAST) along[side] = rate;
         else HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) known[c] += rate * Load(beside[a][side][c] + j);
       }
     }
@@ -61,9 +65,25 @@ HJ_INLINE void FormRecurrence(const HjBlock *block, const HjLinearisation *jacob
       Lanes sum = Broadcast(0);
       HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
         sum += matrix[r][c] * known[c];
-        Store(recurrence->gain[r][c] + j, along * matrix[r][c]);
+        HJ_UNROLL for (int side = 0; side < 2; side++) {
+          if (uses & HjNeighbourBit(LAST, side)) Store(recurrence->gain[side][r][c] + j, along[side] * matrix[r][c]);
+        }
       }
       Store(recurrence->constant[r] + j, sum);
+    }
+  }
+}
+
+// Take the neighbours on one side as known too.
+HJ_INLINE void AddKnownSide(const Recurrence *recurrence, int length, int side, Line line, Constants constant) {
+  for (int next = 0; next < length; next += HJ_LANES) {
+    const int j = VectorStart(next, length);
+    HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
+      Lanes sum = Load(recurrence->constant[r] + j);
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
+        sum += Load(recurrence->gain[side][r][c] + j) * Load(line[c] + 2 * side + j);
+      }
+      Store(constant[r] + j, sum);
     }
   }
 }
@@ -89,16 +109,18 @@ HJ_INLINE void Compose(int distance, Map map) {
 HJ_INLINE Lanes AlongFlow(Lanes a, int from) { return from == HJ_LOWER ? a : Reverse(a); }
 
 // A vector at a time, by the scan of Hillis and Steele: only its last step waits for the vector before.
-HJ_INLINE void ScanRecurrence(const Recurrence *recurrence, int length, int from, Line line) {
+HJ_INLINE void ScanRecurrence(Constants constant, Gains gain, int length, int from, Line line) {
   Lanes before[HJ_UNKNOWNS] = {0};
   for (int next = 0; next < length; next += HJ_LANES) {
     const int done = VectorStart(next, length), j = from == HJ_LOWER ? done : length - HJ_LANES - done;
     Map map;
     HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
-      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) map[r][c] = AlongFlow(Load(recurrence->gain[r][c] + j), from);
-      map[r][HJ_UNKNOWNS] = AlongFlow(Load(recurrence->constant[r] + j), from);
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) map[r][c] = AlongFlow(Load(gain[r][c] + j), from);
+      map[r][HJ_UNKNOWNS] = AlongFlow(Load(constant[r] + j), from);
     }
-    HJ_UNROLL for (int level = 0; level < __builtin_ctz(HJ_LANES); level++) Compose(1 << level, map);
+    if (HJ_UNKNOWNS > 1 || Any(map[0][0] != Broadcast(0))) {
+      HJ_UNROLL for (int level = 0; level < __builtin_ctz(HJ_LANES); level++) Compose(1 << level, map);
+    }
     if (done == 0 || done != next) { // Otherwise it is at hand, and a load would wait for the store.
       HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) {
         before[c] = Broadcast(line[c][from == HJ_LOWER ? j : 1 + j + HJ_LANES]);
@@ -112,14 +134,14 @@ HJ_INLINE void ScanRecurrence(const Recurrence *recurrence, int length, int from
   }
 }
 
-HJ_INLINE void RunRecurrence(const Recurrence *recurrence, int length, int from, Line line) {
+HJ_INLINE void RunRecurrence(Constants constant, Gains gain, int length, int from, Line line) {
   const int step = from == HJ_LOWER ? 1 : -1, first = from == HJ_LOWER ? 0 : length - 1;
   double before[HJ_UNKNOWNS], here[HJ_UNKNOWNS];
   HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) before[c] = line[c][1 + first - step];
   for (int k = 0, j = first; k < length; k++, j += step) {
     HJ_UNROLL for (int r = 0; r < HJ_UNKNOWNS; r++) {
-      here[r] = recurrence->constant[r][j];
-      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) here[r] += recurrence->gain[r][c][j] * before[c];
+      here[r] = constant[r][j];
+      HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) here[r] += gain[r][c][j] * before[c];
     }
     HJ_UNROLL for (int c = 0; c < HJ_UNKNOWNS; c++) line[c][1 + j] = before[c] = here[c];
   }
@@ -154,21 +176,24 @@ static void Relax(const HjBlock *block, const HjLinearisation *jacobian, const H
     for (int a = 0; a < LAST; a++)
       for (int side = 0; side < 2; side++)
         beside[a][side][c] = HjViewLocate(view, c, offset, a, segment->index[a], 2 * side - 1);
-    beside[LAST][HJ_LOWER][c] = line[c];
-    beside[LAST][HJ_UPPER][c] = line[c] + 2;
     line[c][0] = *HjViewLocate(view, c, offset, LAST, segment->index[LAST], -1);
     line[c][1 + segment->length] = *HjViewLocate(view, c, offset, LAST, segment->index[LAST], segment->length);
     if (from_lower && from_upper) memcpy(line[c] + 1, solution + (size_t)c * view->size + offset, bytes);
   }
 
+  Recurrence recurrence;
+  FormRecurrence(block, jacobian, segment, rhs, view->size, beside, &recurrence);
+  for (int c = 0; c < HJ_UNKNOWNS && !from_lower && !from_upper; c++)
+    memcpy(line[c] + 1, recurrence.constant[c], bytes);
   // Where the flow goes both ways along the row, each node takes it from one side, so one run each way is exact.
-  for (int from = from_upper && !from_lower; from <= (int)from_upper; from++) {
-    Recurrence recurrence;
-    FormRecurrence(block, jacobian, segment, rhs, view->size, beside, from, &recurrence);
-    if (!from_lower && !from_upper)
-      for (int c = 0; c < HJ_UNKNOWNS; c++) memcpy(line[c] + 1, recurrence.constant[c], bytes);
-    else if (HJ_UNKNOWNS <= 2) ScanRecurrence(&recurrence, segment->length, from, line);
-    else RunRecurrence(&recurrence, segment->length, from, line); // Larger maps cost too much to compose.
+  for (int from = !from_lower; from <= (int)from_upper; from++) {
+    _Alignas(Lanes) Constants with_side;
+    if (from_lower && from_upper) AddKnownSide(&recurrence, segment->length, !from, line, with_side);
+    double(*constant)[HJ_MAX_SEGMENT] = from_lower && from_upper ? with_side : recurrence.constant;
+    if (HJ_UNKNOWNS <= 2) ScanRecurrence(constant, recurrence.gain[from], segment->length, from, line);
+    else
+      RunRecurrence(constant, recurrence.gain[from], segment->length, from,
+                    line); // Larger maps cost too much to compose.
   }
   if (change) MeasureChange(line, solution + offset, view->size, segment->length, change);
   for (int c = 0; c < HJ_UNKNOWNS; c++) memcpy(solution + (size_t)c * view->size + offset, line[c] + 1, bytes);

@@ -59,9 +59,11 @@ typedef struct {
 
   /// `damping` times the size of each node's residual is added to its diagonal, as a local step in pseudo-time. By the
   /// maximum principle no Newton step is then much longer than 1/damping.
-  void (*linearise)(const HjBlock *block, const HjSpan spans[], const HjView *state, double damping, const HjLinearisation *jacobian);
+  void (*linearise)(const HjBlock *block, const HjSpan spans[], const HjView *state, double damping,
+                    const HjLinearisation *jacobian);
 
-  void (*multiply)(const HjBlock *block, const HjSpan spans[], const HjLinearisation *jacobian, const HjView *vector, double product[]);
+  void (*multiply)(const HjBlock *block, const HjSpan spans[], const HjLinearisation *jacobian, const HjView *vector,
+                   double product[]);
 
   /// Solve the first-order Jacobian's equations on a segment, with the values around it held fixed. `view` shows
   /// `solution`. `change` may be NULL.
