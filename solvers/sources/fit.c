@@ -225,6 +225,7 @@ PetscErrorCode HjRayFitCreate(const HjCone *cone, double radius, double toleranc
   PetscFunctionBeginUser;
   HjSite site = *cone->site;
   struct HjProblem_ reversed = *site.problem;
+  // Beside a pole H keeps half of its digits, and a fit would spread that error.
   const int num_parts = cone->is_full && !site.chart && radius > FIRST_POINTS ? CountParts(site.problem) : 0;
   const int part_size = 1 + 2 * site.dim;
   *fit = NULL;
