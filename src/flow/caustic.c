@@ -168,10 +168,6 @@ static PetscErrorCode RunSearch(Search *search, int num_batches, HjCaustic *caus
     for (int a = 1; a < flow->dim; a++) caustic->place[a - 1] = HjFlowUnscale(flow, a, worst->end[a]);
     if (!flow->problem->has_time) FindValidPart(search, caustic);
   }
-
-  PetscCall(HjTracersDestroy(&search->tracers));
-  PetscCall(HjRiccatiDestroy(&search->riccati));
-  PetscCall(PetscFree(search->findings));
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
@@ -189,8 +185,12 @@ PetscErrorCode HjFindCaustic(MPI_Comm comm, HjProblem problem, const HjAxis axes
   Search search = {.comm = comm};
   PetscCall(HjFlowCreate(problem, &search.flow));
   PetscCall(HjSourcesCreate(&search.flow, &search.sources));
-  if (search.sources.count) PetscCall(RunSearch(&search, CountBatches(problem, axes), caustic));
+  const PetscErrorCode status =
+      search.sources.count ? RunSearch(&search, CountBatches(problem, axes), caustic) : PETSC_SUCCESS;
+  if (search.tracers) PetscCall(HjTracersDestroy(&search.tracers));
+  PetscCall(HjRiccatiDestroy(&search.riccati));
+  PetscCall(PetscFree(search.findings));
   PetscCall(HjSourcesDestroy(&search.sources));
   PetscCall(HjFlowDestroy(&search.flow));
-  PetscFunctionReturn(PETSC_SUCCESS);
+  PetscFunctionReturn(status);
 }
