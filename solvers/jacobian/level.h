@@ -21,6 +21,9 @@ typedef struct HjLevel_ {
   HjPatch patch; ///< While the caller sets this, the level's vectors and Jacobian are those of the patch alone.
 } * HjLevel;
 
+/// A small grid is solved in the plainest way, since it costs little.
+static inline bool HjLevelIsLarge(HjLevel level) { return level->grid->num_global >= 100000; }
+
 static inline const HjSpan *HjLevelGetSpans(HjLevel level) { return level->patch ? level->patch->spans : NULL; }
 
 /// For a problem that is stepped in time, the caller sets the faces' data.

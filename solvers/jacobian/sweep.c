@@ -8,6 +8,7 @@ enum {
   EXCHANGE = -1,        // In the order, among the numbers of segments.
   UNVISITED = 1U << 15, // In `stale`, beside the bits of the neighbours that have changed.
   MAX_MEAN_VISITS = 24, // Closed streamlines never settle.
+  MAX_CELL_VISITS = 6,  // In a cell problem none does, and at a higher order more would save no Krylov iteration.
   MAX_FINE_VISITS = 4,  // Beyond this, a fine sweep costs more than it gains.
   SCANS_PER_VISIT = 32, // Looking at a segment costs this much less than relaxing it.
   NUM_ROW_RUNS = 4,     // Both ways along a row, and again for what crossed a periodic end.
@@ -257,6 +258,10 @@ static unsigned Vote(HjSweep sweep, int number, unsigned previous) {
   return direction;
 }
 
+static int GetVisitLimit(HjLevel level) {
+  return level->cell && level->block.order > 1 && HjLevelIsLarge(level) ? MAX_CELL_VISITS : MAX_MEAN_VISITS;
+}
+
 static PetscErrorCode FindOrder(HjSweep sweep) {
   PetscFunctionBeginUser;
   enum { NUM_DIRECTIONS = 1 << HJ_MAX_AXES, VISITS = NUM_DIRECTIONS, SEGMENTS, NUM_TALLIES };
@@ -282,7 +287,7 @@ static PetscErrorCode FindOrder(HjSweep sweep) {
       if (tallies[other] > tallies[direction]) direction = other;
     if (tallies[direction] == 0) break;
     const double cost = tallies[VISITS] / tallies[SEGMENTS] + (double)pass / SCANS_PER_VISIT;
-    sweep->is_settling = cost < MAX_MEAN_VISITS;
+    sweep->is_settling = cost < GetVisitLimit(sweep->level);
     sweep->significant = sweep->is_fine && cost < MAX_FINE_VISITS ? FINELY_SIGNIFICANT : SIGNIFICANT;
     PetscCall(Pass(sweep, direction));
   }

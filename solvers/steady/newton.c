@@ -23,7 +23,6 @@
 #define REST_SHARE 0.3   // About as much as the rest remains at its rim, so solving it far below that is in vain.
 
 enum { QUICK_ITERATIONS = 4 }; // Those after them gain little each.
-enum { LARGE_GRID = 100000 };  // Smaller grids are solved in the plainest way.
 enum { MAX_PATCH_ITERATIONS = 12 };
 enum { SHORT_RESTART = 10, LONG_RESTART = 30, MAX_SHORT_ITERATIONS = 120 };
 enum { MAX_LINEAR_ITERATIONS = 60, MAX_OTHER_LINEAR_ITERATIONS = 1000, MIN_RESIDUAL_ITERATIONS = 50 };
@@ -55,8 +54,6 @@ struct HjNewton_ {
   double patched_error;               // The `step_error` of the latest step that was left to a patch.
   double patch_tolerance;             // Positive if this step is.
 };
-
-static bool IsLarge(HjLevel level) { return level->grid->num_global >= LARGE_GRID; }
 
 static double GetRootCount(HjNewton newton) {
   return sqrt((double)newton->level->grid->num_global * newton->level->num_unknowns);
@@ -122,7 +119,8 @@ static PetscErrorCode CountIterations(HjNewton newton) {
 static PetscErrorCode ChooseRestart(HjNewton newton) {
   PetscFunctionBeginUser;
   KSP ksp;
-  const bool is_short = IsLarge(newton->level) && !newton->level->cell && newton->done.linear < MAX_SHORT_ITERATIONS;
+  const bool is_short =
+      HjLevelIsLarge(newton->level) && !newton->level->cell && newton->done.linear < MAX_SHORT_ITERATIONS;
   PetscCall(SNESGetKSP(newton->snes, &ksp));
   PetscCall(KSPGMRESSetRestart(ksp, is_short ? SHORT_RESTART : LONG_RESTART));
   PetscFunctionReturn(PETSC_SUCCESS);
@@ -447,7 +445,7 @@ static PetscErrorCode HasOwnTypes(HjNewton newton, bool *has_own_types) {
 static bool SuitsPatches(HjLevel level) {
   HjProblem problem = level->scheme->problem;
   return problem->equation == HJ_EQUATION_SCALAR && !problem->has_time && !level->cell && !level->patch &&
-         IsLarge(level);
+         HjLevelIsLarge(level);
 }
 
 PetscErrorCode HjNewtonSetLevel(HjNewton newton, HjLevel level) {

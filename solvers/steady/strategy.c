@@ -1,5 +1,8 @@
 #include "solvers/steady/strategy.h"
 
+#include "base/guard.h"
+#include "formula/calculus.h"
+#include "problem/traits.h"
 #include "solvers/boundary.h"
 #include "solvers/steady/arrival.h"
 #include "solvers/steady/defect.h"
@@ -13,6 +16,7 @@
 // What a coarser level leaves is rough, and a finer one would remove it slowly, so each does this much better.
 #define TIGHTENING 16
 #define FIRST_ORDER_PRECISION 1e-8
+#define LINEAR_PRECISION 1e-10 // At first order, where it costs a linear section next to nothing.
 #define CORRECTION_PRECISION 1e-8
 // While marks may still change, a round need only show what the latest have done.
 #define ROUND_REDUCTION 1e-3
@@ -23,10 +27,10 @@
 #define FEW_MORE_MARKS 0.1
 #define FAIR_SMOOTH 1e-8
 
-// The longest step, in multiples of the state's size. A section must keep the direction of its flow, whereas Newton's
-// method for a convex monotone scheme is policy iteration, and converges from anywhere.
-#define SECTION_TRUST 0.25
-#define SCALAR_TRUST 4.0
+// The longest step, in multiples of the state's size. A nonlinear section must keep the direction of its flow, whereas
+// Newton's method for a convex monotone scheme is policy iteration, and converges from anywhere.
+#define SHORT_TRUST 0.25
+#define LONG_TRUST 4.0
 #define KINK_TRUST 8.0 // Over the number of nodes along an axis.
 
 enum {
@@ -52,7 +56,7 @@ struct HjStrategy_ {
   Vec state;
   Vec marched; // The result of the march, which may be `state` itself.
   HjQuality quality;
-  bool is_loaded, is_strict;
+  bool is_loaded, is_strict, is_linear_section;
   bool is_monotone; // The first-order solution stands, as in a rough medium.
 
   int phase;
@@ -66,6 +70,18 @@ struct HjStrategy_ {
   double precision;   // What the solve from a smooth guess reached, if faint kinks are all that is left; or 0.
 };
 
+static bool IsLinearSection(HjProblem problem) {
+  if (problem->equation != HJ_EQUATION_SECTION) return false;
+  for (int i = 0; i < problem->num_coordinates; i++)
+    if (HjProblemUsesUnknowns(problem, problem->section.flow[i])) return false;
+  for (int b = 0; b < problem->num_unknowns; b++)
+    for (int c = 0; c < problem->num_unknowns; c++) {
+      const HjFormula coupling = HjDerivative(problem->graph, problem->section.force[b], problem->unknowns[c].formula);
+      if (HjProblemUsesUnknowns(problem, coupling)) return false;
+    }
+  return true;
+}
+
 PetscErrorCode HjStrategyCreate(HjLevel level, HjNewton newton, const HjGuess *guess, Vec state, HjStrategy *strategy) {
   PetscFunctionBeginUser;
   PetscCall(PetscNew(strategy));
@@ -75,6 +91,8 @@ PetscErrorCode HjStrategyCreate(HjLevel level, HjNewton newton, const HjGuess *g
                                     .state = state,
                                     .phase = guess->quality >= HJ_QUALITY_ROUGH ? FROM_GUESS : FIRST_ORDER,
                                     .round = guess->values || level->scheme->march ? 0 : 1};
+  (*strategy)->is_linear_section = IsLinearSection(level->scheme->problem);
+  PetscCall(HjRequireMemory(level->grid->comm));
   if (level->scheme->march) PetscCall(HjArrivalCreate(level, &(*strategy)->arrival));
   if (level->scheme->problem->equation == HJ_EQUATION_SCALAR && level->scheme->order > 1)
     PetscCall(HjKinksCreate(level, &(*strategy)->kinks));
@@ -148,7 +166,8 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
   HjGrid grid = strategy->level->grid;
   const int depth = strategy->guess->depth, num_nodes = HjGridGetLongestAxis(grid);
   const bool is_scalar = strategy->level->scheme->problem->equation == HJ_EQUATION_SCALAR;
-  HjNewtonGoal goal = {.trust = is_scalar ? SCALAR_TRUST : SECTION_TRUST, .max_iterations = NEAR_ITERATIONS};
+  HjNewtonGoal goal = {.trust = is_scalar || strategy->is_linear_section ? LONG_TRUST : SHORT_TRUST,
+                       .max_iterations = NEAR_ITERATIONS};
   if (strategy->phase == FROM_GUESS && strategy->guess->quality == HJ_QUALITY_ROUGH)
     goal.max_iterations = ROUGH_ITERATIONS;
   if (strategy->phase == FROM_GUESS)
@@ -161,7 +180,7 @@ static HjNewtonGoal GetGoal(HjStrategy strategy) {
   } else if (strategy->phase == FIRST_ORDER) {
     // Iterations far from the solution are many, but cheap on the small grids where they are needed.
     goal.max_iterations = (int)PetscClipInterval(4000000 / grid->num_global, MIN_FAR_ITERATIONS, MAX_FAR_ITERATIONS);
-    goal.precision = FIRST_ORDER_PRECISION;
+    goal.precision = strategy->is_linear_section ? LINEAR_PRECISION : FIRST_ORDER_PRECISION;
     goal.is_solved = strategy->round == 0 && strategy->level->scheme->march == HJ_MARCH_EIKONAL;
     // A guess is off by a few nodes' worth, and a pit in it would rise by the whole trust radius.
     if (strategy->round == 0 && strategy->level->scheme->march != HJ_MARCH_DISTANCE)

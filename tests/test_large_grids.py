@@ -1,4 +1,4 @@
-"""Grids large enough for the steady solver to leave the error along kinks to a patch."""
+"""Steady grids large enough for patches, short Krylov bases and few Newton iterations."""
 
 import json
 
@@ -50,3 +50,18 @@ def test_solve_with_patches_resumes_bit_for_bit(solve, hamjac, tmp_path):
     assert np.array_equal(read_arrays(tmp_path / "resumed.h5")["S"], whole.arrays["S"])
     summary = json.loads((tmp_path / "resumed.json").read_text())
     assert summary["linear_iterations"] == whole.summary["linear_iterations"]
+
+
+def test_linear_section_rises_far_above_its_mean_where_the_flow_rests(solve):
+    problem = """
+coordinates: {x: {range: [-1, 1]}, y: {range: [-1, 1]}}
+system:
+  frame: {a: {}}
+  drift: {x: -y*(1 - x^2), y: x*(1 - y^2)}
+  hamiltonian: p_a^2/2
+  forces: {a: x*y + x - p_a/20}
+equation: section
+"""
+    solved = solve(problem, "-points", 320)
+    corners = solved.arrays["p_a"][:: 320 - 1, :: 320 - 1]
+    assert np.abs(corners - [[0, -40], [0, 40]]).max() < 1e-4  # There the force vanishes.
