@@ -1,17 +1,13 @@
 #include "analysis/plot/choice.h"
 
+#include "problem/document.h"
+
 #define NO_AXIS (-1)
 
 static int Find(int count, const char *const names[], const char *name) {
   for (int i = 0; name && i < count; i++)
     if (strcmp(names[i], name) == 0) return i;
   return -1;
-}
-
-static const char *Join(HjSketch *sketch, int count, const char *const names[]) {
-  const char *list = names[0];
-  for (int i = 1; i < count; i++) list = HjArenaPrint(&sketch->arena, "%s, %s", list, names[i]);
-  return list;
 }
 
 // The first coordinate that is neither shown nor fixed.
@@ -30,7 +26,7 @@ static PetscErrorCode ChooseAxes(HjSketch *sketch) {
   axes[0] = Find(layout->dim, layout->axis_names, request->x);
   axes[1] = Find(layout->dim, layout->axis_names, request->y);
   PetscCheck(!request->x || axes[0] != NO_AXIS, sketch->comm, HJ_ERROR_INPUT, "-x %s: the axes of %s are %s",
-             request->x, request->result, Join(sketch, layout->dim, layout->axis_names));
+             request->x, request->result, HjListWords(&sketch->arena, layout->dim, layout->axis_names));
   if (axes[0] == NO_AXIS) axes[0] = FindFreeAxis(sketch);
   if (axes[0] == NO_AXIS && layout->has_time && isnan(sketch->point[0])) axes[0] = 0;
   if (!request->y) axes[1] = FindFreeAxis(sketch);
@@ -53,7 +49,7 @@ static PetscErrorCode ChooseFields(HjSketch *sketch) {
   const char *text = request->field;
   if (request->y && !sketch->has_contours) {
     PetscCheck(!text, sketch->comm, HJ_ERROR_INPUT, "-y %s: with -field, it must be one of the axes %s", request->y,
-               Join(sketch, layout->dim, layout->axis_names));
+               HjListWords(&sketch->arena, layout->dim, layout->axis_names));
     text = request->y;
   }
   sketch->fields = HjSketchSplit(sketch, text ? text : layout->field_names[0]);
@@ -101,7 +97,7 @@ PetscErrorCode HjSketchReadField(HjSketch *sketch, const char *option, const cha
   const HjLayout *layout = &stored->layout;
   const int field = Find(layout->num_fields, layout->field_names, text);
   PetscCheck(field >= 0 || !stored->is_auxiliary, sketch->comm, HJ_ERROR_INPUT, "%s %s: the fields of %s are %s",
-             option, text, stored->path, Join(sketch, layout->num_fields, layout->field_names));
+             option, text, stored->path, HjListWords(&sketch->arena, layout->num_fields, layout->field_names));
   if (field >= 0) *formula = stored->fields[field].formula;
   else PetscCall(HjProblemReadFormula(stored->problem, option, text, HJ_FORMULA_SOLUTION, formula));
   PetscFunctionReturn(PETSC_SUCCESS);
