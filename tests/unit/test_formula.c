@@ -380,7 +380,8 @@ TEST(MistakesAreExplained) {
   ExpectError("np.sin(x)", 0, "remove 'np.'");
   ExpectError("x > 0 and y > 0", 6, "'and' is not an operator");
   ExpectError("sqtr(x)", 0, "write sqrt(x), or '*'");
-  ExpectError("x = 1", 2, "==");
+  ExpectError("x = 1", 0, "no left side");
+  ExpectError("2*x = 1", 4, "==");
   ExpectError("[x]", 0, "round brackets");
   ExpectError("x\xB5", 1, "UTF-8");
   ExpectError("x\x1B", 1, "U+001B");

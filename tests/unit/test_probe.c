@@ -166,7 +166,7 @@ static void ValuesReachUpToAnObstacle(void **state) {
 
 static void ConeOfASourceKeepsTheOrder(void **state) {
   (void)state;
-  AssertInterpolates(EIKONAL "sources: [{at: [0.013, 0.02], S: 2}]\n"
+  AssertInterpolates(EIKONAL "energy: 1\nsources: [{at: [0.013, 0.02], S: 2}]\n"
                              "exact: {S: '2 + hypot(x - 0.013, y - 0.02)*(1 + y/3)'}\n",
                      1e-7, 1e-5);
   AssertProbes("x,y\n0.013,0.02\n", "x,y,S", 3, (double[]){0.013, 0.02, 2}, 0);
