@@ -6,22 +6,25 @@
 #include "solvers/stencils/faces.h"
 #include "solvers/stencils/quadratic.h"
 
-// H is flat at its minimum, so a speed this small beside the others leaves an error of round-off.
-HJ_INLINE Mask IsSonic(const Linear *linear, int axis) {
+HJ_INLINE Mask IsSlow(const Linear *linear, int axis, double share) {
   Lanes sum = Broadcast(0);
   HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) sum += Abs(linear->speed[a][HJ_LOWER]) + Abs(linear->speed[a][HJ_UPPER]);
-  return ~(Abs(linear->speed[axis][HJ_LOWER]) > 1e-7 * sum);
+  return ~(Abs(linear->speed[axis][HJ_LOWER]) > share * sum);
 }
 
+// H is flat at its minimum, so a speed this small beside the others leaves an error of round-off.
+HJ_INLINE Mask IsSonic(const Linear *linear, int axis) { return IsSlow(linear, axis, 1e-7); }
+
 // Move one slope downhill within `range`: by growing strides, and then by false position. Returns whether it moved.
-static bool Descend(const HjBlock *block, const Row *row, int axis, const Lanes range[2], Lanes stride, Point *point,
-                    Linear *linear) {
+static bool Descend(const HjBlock *block, const Row *row, int axis, const Lanes range[2], Lanes stride, Mask lanes,
+                    Point *point, Linear *linear) {
   enum { MAX_STEPS = 40 };
   Lanes *slope = &point->slope[axis][HJ_LOWER][0];
   const Lanes *speed = &linear->speed[axis][HJ_LOWER];
   const Lanes end = Select(*speed > Broadcast(0), range[0], range[1]);
   Lanes near = *slope, far = end, near_speed = *speed, far_speed = Broadcast(0);
-  Mask lanes = (near != end) & ~IsSonic(linear, axis), is_bracketed = {0};
+  Mask is_bracketed = {0};
+  lanes &= (near != end) & ~IsSonic(linear, axis);
   if (!Any(lanes)) return false;
   stride = Select(stride > Broadcast(0), stride, 0x1p-30 * Abs(end - near));
   for (int k = 0; k < MAX_STEPS && Any(lanes); k++, stride *= 4) {
@@ -43,7 +46,24 @@ static bool Descend(const HjBlock *block, const Row *row, int axis, const Lanes 
   return true;
 }
 
-// The least H with the slopes in `ranges`, one axis at a time. For a quadric that only confirms the start.
+// Where a degenerate metric sees no slope, H has a crease, and its derivatives are not the velocity of the best path.
+// That shows in a speed along an axis on which H could still fall. The best path then uses only part of its control.
+static void MendCreases(const Quadric *quadric, Lanes ranges[][2], const Lanes slopes[], Mask lanes, Linear *linear) {
+  Mask is_crease = {0};
+  HJ_EACH_SEARCHED(a) {
+    const Lanes end = Select(linear->speed[a][HJ_LOWER] > Broadcast(0), ranges[a][0], ranges[a][1]);
+    is_crease |= lanes & (slopes[a] != end) & ~IsSlow(linear, a, 1e-2);
+  }
+  if (!Any(is_crease)) return;
+  Lanes image[HJ_DIM];
+  const Lanes root = Sqrt(Max(Apply(quadric, slopes, image), Broadcast(1e-300)));
+  HJ_EACH_SEARCHED(a) {
+    const Lanes speed = HJ_HAS_DRIFT ? image[a] / root + quadric->drift[a] : Broadcast(0);
+    linear->speed[a][HJ_LOWER] = Select(is_crease, speed, linear->speed[a][HJ_LOWER]);
+  }
+}
+
+// The least H with the slopes in `ranges`, one axis at a time unless a quadric has given it.
 static void Minimise(const HjBlock *block, const Row *row, const Quadric *quadric, Lanes ranges[][2], Lanes slopes[],
                      Point *point, Linear *linear) {
   enum { MAX_SWEEPS = 12 };
@@ -52,12 +72,13 @@ static void Minimise(const HjBlock *block, const Row *row, const Quadric *quadri
     stride += Min(Abs(ranges[a][0]), Abs(ranges[a][1]));
     slopes[a] = Min(Max(ranges[a][0], Broadcast(0)), ranges[a][1]);
   }
-  if (HJ_HAS_QUADRIC) MinimiseQuadric(quadric, ranges, slopes);
+  const Mask is_open = HJ_HAS_QUADRIC ? MinimiseQuadric(quadric, ranges, slopes) : ~(Mask){0};
   HJ_EACH_SEARCHED(a) point->slope[a][HJ_LOWER][0] = slopes[a];
   Evaluate(block, row, point, linear);
-  for (int k = 0, num_still = 0; k < MAX_SWEEPS * HJ_DIM && num_still < HJ_DIM; k++) {
+  if (HJ_HAS_QUADRIC) MendCreases(quadric, ranges, slopes, ~is_open, linear);
+  for (int k = 0, num_still = 0; Any(is_open) && k < MAX_SWEEPS * HJ_DIM && num_still < HJ_DIM; k++) {
     const int a = k % HJ_DIM;
-    num_still = IsSearched(a) && Descend(block, row, a, ranges[a], stride, point, linear) ? 1 : num_still + 1;
+    num_still = IsSearched(a) && Descend(block, row, a, ranges[a], stride, is_open, point, linear) ? 1 : num_still + 1;
   }
   HJ_EACH_SEARCHED(a) {
     const Lanes speed = linear->speed[a][HJ_LOWER], slope = slopes[a] = point->slope[a][HJ_LOWER][0];
@@ -77,6 +98,7 @@ static void SearchCorners(const HjBlock *block, const Row *row, const Point *poi
   }
   if (HJ_HAS_QUADRIC) {
     Expand(&block->tables, row->index, point->all, quadric.all);
+    Stiffen(&quadric);
     GetHeadings(&quadric, slopes, headings);
   }
   HJ_EACH_SEARCHED(a) {

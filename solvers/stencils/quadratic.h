@@ -19,6 +19,10 @@ HJ_INLINE bool IsSearched(int axis) { return HJ_SEARCHED_AXES >> axis & 1; }
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `a` is declared.
 #define HJ_EACH_SEARCHED(a) HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) if (IsSearched(a))
 
+/// A degenerate metric is least along whole lines. This singles out the smallest slopes there, and moves any other least
+/// so little that H does not show it.
+HJ_INLINE void Stiffen(Quadric *quadric) { HJ_EACH_SEARCHED(a) quadric->matrix[a][a] *= 1 + 1e-11; }
+
 // Gives A z, and returns z.A z.
 HJ_INLINE Lanes Apply(const Quadric *quadric, const Lanes slopes[], Lanes image[]) {
   Lanes square = quadric->matrix[HJ_DIM][HJ_DIM];
@@ -72,12 +76,13 @@ HJ_INLINE void Release(const Quadric *quadric, const Mask is_free[], Lanes slope
 
 /// A slope is held at an end of its range if the least along its own axis lies beyond that, and is else free. If
 /// deciding that for all axes at once does not settle soon, only the first may change, as in Murty's rule.
-static void MinimiseQuadric(const Quadric *quadric, Lanes ranges[][2], Lanes slopes[]) {
+/// Returns the lanes that have not settled.
+static Mask MinimiseQuadric(const Quadric *quadric, Lanes ranges[][2], Lanes slopes[]) {
   enum { BOLD_ROUNDS = 4, MAX_ROUNDS = 8 * HJ_DIM };
-  Mask is_free[HJ_DIM] = {0};
+  Mask is_free[HJ_DIM] = {0}, has_changed = {0};
   Lanes headings[HJ_DIM];
   for (int round = 0; round < MAX_ROUNDS; round++) {
-    Mask has_changed = {0}, has_free = {0};
+    Mask has_free = has_changed = (Mask){0};
     Lanes next[HJ_DIM];
     GetHeadings(quadric, slopes, headings);
     HJ_EACH_SEARCHED(a) {
@@ -92,11 +97,12 @@ static void MinimiseQuadric(const Quadric *quadric, Lanes ranges[][2], Lanes slo
       has_free |= is_free[a];
       next[a] = Select(is_free[a], Broadcast(0), Select(changes, end, slopes[a]));
     }
-    if (!Any(has_changed)) return;
+    if (!Any(has_changed)) return has_changed;
     HJ_EACH_SEARCHED(a) slopes[a] = next[a];
     if (Any(has_free)) Release(quadric, is_free, slopes);
   }
   HJ_EACH_SEARCHED(a) slopes[a] = Min(Max(slopes[a], ranges[a][0]), ranges[a][1]);
+  return has_changed;
 }
 
 /// The lanes in which H, by its curvature, might be greater if some slopes moved by their `jumps` to the other side.
