@@ -70,6 +70,14 @@ def test_a_spot_that_coarser_grids_miss_is_felt(solve, place, depth):
     assert np.abs(delay[: node - 3]).max() < 1e-4
 
 
+def test_a_weak_spot_in_the_ball_casts_its_shadow(solve):
+    """The straight ray through it gains the integral of the slowness."""
+    problem = UNIT_SPEED.replace("p_y) - 1", "p_y)/(1 - 0.02*exp(-((x - 0.1)^2 + y^2)/0.008^2)) - 1")
+    solved = solve(problem + "sources: [{at: [0, 0]}]", "-points", 513)
+    delay = (solved.arrays["S"][:, 256] - solved.arrays["x"])[solved.arrays["x"] > 0.14]
+    np.testing.assert_allclose(delay, -0.02 * 0.008 * np.sqrt(np.pi), rtol=0.01)
+
+
 def test_full_order_in_a_measured_medium(solve, tmp_path):
     with h5py.File(tmp_path / "c.h5", "w") as file:
         file["c"] = np.tile(2 + np.linspace(-1, 1, 50), (7, 1))

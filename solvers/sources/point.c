@@ -135,17 +135,19 @@ static PetscErrorCode FindFlaw(const Patch *patch, double *flaw) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-// From the fit if it meets the equation at all of the shell's nodes, and else by shooting.
-static PetscErrorCode FindRays(Patch *patch, HjRayFit fit, double outer) {
+// From the fit if it meets the equation at all of the shell's nodes, and else by shooting. What the fit has missed
+// casts a shadow, in which it meets the equation again with wrong values, so it is then given up.
+static PetscErrorCode FindRays(Patch *patch, HjRayFit *fit, double outer) {
   PetscFunctionBeginUser;
   HjShooting *shooting = &patch->shooting;
   const Nodes *nodes = &patch->nodes;
   double drift = INFINITY;
-  if (fit) {
-    HjRayFitRead(fit, nodes->count, nodes->rays);
+  if (*fit) {
+    HjRayFitRead(*fit, nodes->count, nodes->rays);
     PetscCall(HjConeFindDrift(&patch->cone, nodes->count, nodes->rays, &drift));
   }
   if (drift <= shooting->tolerance) PetscFunctionReturn(PETSC_SUCCESS);
+  PetscCall(HjRayFitDestroy(fit));
   const int num_steps = shooting->num_steps = (int)fmax(1, ceil(outer / patch->step_length - SNAP));
   PetscCall(HjConeShoot(&patch->cone, outer, shooting, nodes->count, nodes->rays));
   if (shooting->num_steps > num_steps) patch->step_length = outer / shooting->num_steps;
@@ -163,7 +165,7 @@ static PetscErrorCode FillBall(Patch *patch, double *radius) {
     const double outer = fmin(inner > 0 ? inner + SHELL : 2, *radius);
     double flaw;
     PetscCall(ListShell(patch, inner, outer));
-    PetscCall(FindRays(patch, fit, outer));
+    PetscCall(FindRays(patch, &fit, outer));
     PetscCall(FindFlaw(patch, &flaw));
     for (size_t i = 0; i < patch->nodes.count; i++) {
       const HjRay *ray = &patch->nodes.rays[i];
