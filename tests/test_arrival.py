@@ -229,6 +229,25 @@ def test_dense_metric_on_four_axes_solves_the_control_scheme(solve, drift):
     assert np.abs(greatest - 1)[~has_ray].max() < 1e-6
 
 
+def test_metric_of_rank_two_on_four_axes(solve):
+    """In the Engel group, no path is shorter than its shadow on the plane, and those along x and y are straight."""
+    engel = "hypot(p_x - y/2*p_z - (z/2 + x*y/12)*p_w, p_y + x/2*p_z + x^2/12*p_w)"
+    solved = solve(in_a_box(engel, "sources: [{at: [0, 0, 0, 0]}]", "xyzw"), "-points", 9, "-order", 1)
+    x, y, z, w = np.broadcast_arrays(*get_nodes(solved, *"xyzw"))
+    excess = solved.arrays["S"] - np.hypot(x, y)
+    assert np.isfinite(excess).mean() > 0.99 and excess.min() > -0.36  # The source takes the nodes within one cell.
+    assert np.abs(excess[(x * y == 0) & (z == 0) & (w == 0)]).max() < 0.26
+
+
+def test_heisenberg_distance_converges_on_any_ranks(solve):
+    """The shortest way to the height z goes round a circle of that area."""
+    problem = in_a_box("hypot(p_x - y/2*p_z, p_y + x/2*p_z)", "sources: [{at: [0, 0, 0]}]", "xyz")
+    times = {n: solve(problem, "-points", n).arrays["S"] for n in (21, 41)}
+    errors = {n: np.abs(times[n][n // 2, n // 2] - 2 * np.sqrt(np.pi * np.abs(np.linspace(-1, 1, n)))) for n in times}
+    assert errors[41].mean() < min(0.2, 0.7 * errors[21].mean())
+    assert np.abs(solve(problem, "-points", 21, ranks=3).arrays["S"] - times[21]).max() < 1e-5
+
+
 @pytest.mark.parametrize(
     "hamiltonian, exact",
     [("p_x", lambda x, y: 1 + x), (f"2 - {FLAT}", lambda x, y: np.maximum(np.abs(x), np.abs(y)) - 1)],

@@ -19,8 +19,8 @@ HJ_INLINE bool IsSearched(int axis) { return HJ_SEARCHED_AXES >> axis & 1; }
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `a` is declared.
 #define HJ_EACH_SEARCHED(a) HJ_UNROLL for (int a = 0; a < HJ_DIM; a++) if (IsSearched(a))
 
-/// A degenerate metric is least along whole lines. This singles out the smallest slopes there, and moves any other least
-/// so little that H does not show it.
+/// A degenerate metric is least along whole lines. This singles out the smallest slopes there, and moves any other
+/// least so little that H does not show it.
 HJ_INLINE void Stiffen(Quadric *quadric) { HJ_EACH_SEARCHED(a) quadric->matrix[a][a] *= 1 + 1e-11; }
 
 // Gives A z, and returns z.A z.
