@@ -27,6 +27,10 @@ KINDS = {
         Case(untuned("channel"), (32, 32769), unknowns_per_node=2),
         Case(untuned("cells"), (1024, 1024)),
         Case(untuned("crystal"), (97, 97, 97)),
+        Case(untuned("vortex"), (1025, 1025)),
+        Case(untuned("hills"), (512, 512)),
+        Case(untuned("lattice"), (400, 400)),
+        Case(untuned("heisenberg"), (49, 49, 49)),
     ],
     "stepping, ns per unknown, stage and axis": [
         Case(PROBLEMS / "air3d.yaml", (101, 101, 101), "T=0.1"),
@@ -66,7 +70,7 @@ def time_untuned(folder: Path, repeats: int) -> None:
             whole, alone, cost = time_solve(case, folder, repeats, "-points", join(case.large), *settings)
             costs.append(cost)
             print(
-                f"{case.path.stem:9} {small[0]:14.3f} {through_library:7.3f} {small[1]:7.3f}"
+                f"{case.path.stem:10} {small[0]:13.3f} {through_library:7.3f} {small[1]:7.3f}"
                 f" {join(case.large, 'x'):>16} {whole:7.3f} {alone:7.3f} {cost:7.1f} {cost / costs[0]:11.2f}",
                 flush=True,
             )
