@@ -80,7 +80,10 @@ static Lanes SolveByIteration(const HjBlock *block, const Row *row, Mask walls, 
     // A step on an H that is convex, and free of S, ends above the root. A node that it lowers is updated again.
     const Mask is_safe =
         HJ_IS_CONVEX ? is_newton & ((is_reached & is_high) | (next < old - 2 * tile->tolerance)) : (Mask){0};
-    const Lanes enough = Select(is_newton | is_bracketed, Broadcast(tile->tolerance), Broadcast(0));
+    // Any other may end below it. Under a far ceiling the tolerance would allow that, and values would fall for ever.
+    const Lanes tolerance = HJ_IS_CONVEX ? Broadcast(tile->tolerance)
+                                         : Min(Broadcast(tile->tolerance), 1e-2 * (tile->stride + Abs(next - first)));
+    const Lanes enough = Select(is_newton | is_bracketed, tolerance, Broadcast(0));
     const Mask is_done = is_safe | ~(Abs(next - value) > enough);
     value = Select(lanes, next, value);
     lanes &= ~is_done;
