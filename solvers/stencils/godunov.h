@@ -115,12 +115,15 @@ static void SearchCorners(const HjBlock *block, const Row *row, const Point *poi
       if (corner >> a & 1) is_new &= falls;
       for (int end = 0; end < 2; end++) ranges[a][end] = Select(falls, sides[a][corner >> a & 1], ranges[a][end]);
     }
+    if (HJ_HAS_QUADRIC && corner && Any(is_new)) is_new &= MayGainAt(&quadric, headings, jumps, corner);
     if (!Any(is_new)) continue;
     Point trial = *point;
     Linear found;
     Minimise(block, row, &quadric, ranges, slopes, &trial, corner ? &found : linear);
     if (!corner) {
-      if (HJ_HAS_QUADRIC) is_open = MayGain(&quadric, slopes, jumps);
+      if (!HJ_HAS_QUADRIC) continue;
+      GetHeadings(&quadric, slopes, headings);
+      is_open = MayGain(&quadric, headings, jumps);
       continue;
     }
     const Mask is_greater = is_new & (found.residual[0] > linear->residual[0]);

@@ -106,14 +106,24 @@ static Mask MinimiseQuadric(const Quadric *quadric, Lanes ranges[][2], Lanes slo
 }
 
 /// The lanes in which H, by its curvature, might be greater if some slopes moved by their `jumps` to the other side.
-HJ_INLINE Mask MayGain(const Quadric *quadric, const Lanes slopes[], const Lanes jumps[]) {
+HJ_INLINE Mask MayGain(const Quadric *quadric, const Lanes headings[], const Lanes jumps[]) {
   Mask may_gain = {0};
-  Lanes headings[HJ_DIM];
-  GetHeadings(quadric, slopes, headings);
   HJ_EACH_SEARCHED(a) {
     Lanes gain = 2 * headings[a] * jumps[a];
     HJ_EACH_SEARCHED(b) gain += Abs(quadric->matrix[a][b] * jumps[a] * jumps[b]);
     may_gain |= gain > Broadcast(0);
   }
   return may_gain;
+}
+
+/// The same, if just the slopes of the axes in `corner` moved.
+HJ_INLINE Mask MayGainAt(const Quadric *quadric, const Lanes headings[], const Lanes jumps[], unsigned corner) {
+  Lanes gain = Broadcast(0);
+  HJ_EACH_SEARCHED(a) {
+    if (!(corner >> a & 1)) continue;
+    Lanes rate = 2 * headings[a];
+    HJ_EACH_SEARCHED(b) if (corner >> b & 1) rate += quadric->matrix[a][b] * jumps[b];
+    gain += rate * jumps[a];
+  }
+  return gain > Broadcast(0);
 }
