@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "field/field.h"
 #include "formula/calculus.h"
-#include "problem/traits.h"
 #include "solvers/sample.h"
 #include "solvers/sources/point.h"
 #include "solvers/sources/region.h"
@@ -63,7 +62,7 @@ static bool FindStandstill(const HjSite *site, int number, HjRegion *region) {
   for (int side = 0; side < 2; side++) {
     const HjFormula end = HjNumber(graph, problem->field_data[number]->range[side]);
     const HjFormula rest = HjSubstitute(graph, problem->scalar.hamiltonian, 1, &field->formula, &end);
-    if (HjDependsOn(graph, rest, site->dim, problem->scalar.gradient) || HjProblemUsesUnknowns(problem, rest)) continue;
+    if (HjDependsOn(graph, rest, site->dim, problem->scalar.gradient)) continue;
     *region = (HjRegion){.level = HjMul(graph, HjNumber(graph, 1 - 2 * side), HjSub(graph, field->formula, end)),
                          .line = field->line};
     return true;
