@@ -199,6 +199,17 @@ def test_wall_of_zero_speed_holds_between_the_nodes(solve, tmp_path, width, stil
     assert 0 < times[1][24, 16] - np.hypot(0.27, 0.5) - np.hypot(0.23, 0.5) < 4 / 16  # Spacings, as round an obstacle.
 
 
+@pytest.mark.parametrize("width", [1, 20])
+def test_wall_of_zero_speed_holds_with_friction(solve, tmp_path, width):
+    """In and behind it, staying for ever costs the energy over the friction."""
+    with h5py.File(tmp_path / "wall.h5", "w") as file:
+        file["c"] = np.ones((201, 201))
+        file["c"][127 : 127 + width] = 0
+    solved = solve(in_a_box(f"c*{FLAT} + S/10", ORIGIN + "\nfields: {c: {file: wall.h5, dataset: c}}"), "-points", 33)
+    assert get_error(solved, lambda x, y: 10, lambda x, y: x > 0.3) < 1e-6
+    assert get_error(solved, lambda x, y: 10 - 10 * np.exp(-np.hypot(x, y) / 10), lambda x, y: x < 0.1) < 0.01
+
+
 @pytest.mark.parametrize("drift", [0, 0.4])
 def test_dense_metric_on_four_axes_solves_the_control_scheme(solve, drift):
     """At first order, H is the greatest over all velocities, each with the slopes that it comes from."""
@@ -237,6 +248,15 @@ def test_metric_of_rank_two_on_four_axes(solve):
     excess = solved.arrays["S"] - np.hypot(x, y)
     assert np.isfinite(excess).mean() > 0.99 and excess.min() > -0.36  # The source takes the nodes within one cell.
     assert np.abs(excess[(x * y == 0) & (z == 0) & (w == 0)]).max() < 0.26
+
+
+def test_dubins_car_does_not_depend_on_the_ranks(solve):
+    """It cannot reach all of the box, and the edge of what it can is smeared."""
+    car = "cos(pi*z)*p_x + sin(pi*z)*p_y + 4/pi*abs(p_z)"
+    problem = in_a_box(car, "sources: [{where: 'hypot(x, y) < 0.15'}]", "xyz", periodic="z")
+    one, three = (solve(problem, "-points", 24, ranks=ranks).arrays["S"] for ranks in (1, 3))
+    assert 0 < np.isinf(one).mean() < 0.2
+    np.testing.assert_allclose(three, one, rtol=0, atol=1e-4)
 
 
 def test_heisenberg_distance_converges_on_any_ranks(solve):

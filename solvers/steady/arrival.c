@@ -13,7 +13,8 @@
 #define STEEPEST 1e60
 #define FAR_ROOM 1e6         // Times the usual rise: a ceiling beside which true values are nothing.
 #define MARCH_PRECISION 1e-3 // Of the room per node. Newton's method does the rest.
-#define FAIR_RESIDUAL 0.02   // Of the usual cost. A guess with more has missed something.
+#define RAMP_PRECISION 1e-5
+#define FAIR_RESIDUAL 0.02 // Of the usual cost. A guess with more has missed something.
 
 // Shares of the paths from a node that go astray.
 #define FEW_ASTRAY 0.02
@@ -145,6 +146,9 @@ static PetscErrorCode GuessCeiling(HjLevel level, Ceiling *ceiling) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// The march's error varies with the number of ranks, and should not move the ceiling.
+static double RoundFactor(double factor) { return exp2(round(4 * log2(factor)) / 4); }
+
 // March until the ceiling is a little above the nodes that are surely reached. `far` is the solution under `distant`.
 static PetscErrorCode FitCeiling(HjArrival arrival, Ceiling distant, const double far[], Ceiling ceiling,
                                  double state[]) {
@@ -154,12 +158,21 @@ static PetscErrorCode FitCeiling(HjArrival arrival, Ceiling distant, const doubl
     PetscCall(FindGreatest(arrival->level, state, far, GetHeight(distant, FEW_ASTRAY), &highest));
     const double share = (highest - ceiling.top) / ceiling.room;
     if (share > 0.8) ceiling.room *= 2;
-    else if (share < 0.5 && !has_moved) ceiling.room *= fmax(1.5 * share, 0.1);
+    else if (share < 0.5 && !has_moved) ceiling.room *= RoundFactor(fmax(1.5 * share, 0.1));
     else break;
     PetscCall(MarchUnder(arrival, ceiling, state));
   }
   arrival->level->block.limits.ceiling = GetHeight(ceiling, 1);
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+// Nodes on a ramp get their marks from the march, and some their values, so Newton's method cannot remove its error.
+// A game would only creep.
+static PetscErrorCode RefineRamp(HjArrival arrival, double top, double state[]) {
+  HjLevel level = arrival->level;
+  if (!arrival->is_smeared || !level->scheme->is_convex || arrival->flaws.is_endless) return PETSC_SUCCESS;
+  const double room = level->block.limits.ceiling - top;
+  return HjMarchRefine(arrival->march, RAMP_PRECISION * room / HjGridGetLongestAxis(level->grid), state);
 }
 
 // Leaves the nodes from which many paths go astray marked as unreached.
@@ -176,16 +189,15 @@ static PetscErrorCode MarchIteratively(HjArrival arrival, double state[]) {
   const Ceiling distant = {ceiling.top, FAR_ROOM * ceiling.room};
   PetscCall(PetscMalloc1(level->grid->num_local, &far));
   PetscCall(MarchUnder(arrival, distant, far));
+  PetscCall(FindGreatest(level, far, far, GetHeight(distant, MANY_ASTRAY), &highest));
+  arrival->is_smeared = highest >= GetHeight(distant, FEW_ASTRAY);
+  PetscCall(RefineRamp(arrival, ceiling.top, far));
   PetscCall(FitCeiling(arrival, distant, far, ceiling, state));
-  int is_smeared = false;
-  for (size_t node = 0; node < level->grid->num_local; node++) {
-    if (far[node] < GetHeight(distant, FEW_ASTRAY)) continue;
-    const bool is_reached = far[node] < GetHeight(distant, MANY_ASTRAY);
-    level->block.limits.walls[node] |= is_reached ? HJ_NODE_ASTRAY : HJ_NODE_UNREACHED;
-    is_smeared |= is_reached;
-  }
-  PetscCallMPI(MPI_Allreduce(MPI_IN_PLACE, &is_smeared, 1, MPI_INT, MPI_LOR, level->grid->comm));
-  arrival->is_smeared = is_smeared;
+  PetscCall(RefineRamp(arrival, ceiling.top, state));
+  for (size_t node = 0; node < level->grid->num_local; node++)
+    if (far[node] >= GetHeight(distant, FEW_ASTRAY))
+      level->block.limits.walls[node] |=
+          far[node] < GetHeight(distant, MANY_ASTRAY) ? HJ_NODE_ASTRAY : HJ_NODE_UNREACHED;
   PetscCall(PetscFree(far));
   PetscFunctionReturn(PETSC_SUCCESS);
 }

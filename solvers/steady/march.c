@@ -1,5 +1,7 @@
 #include "solvers/steady/march.h"
 
+#include "problem/traits.h"
+
 enum {
   MIN_VISITS_PER_ROUND = 16,
   ROUNDS_PER_PLANE = 8,   // Ranks exchange this often while a front would pass through one plane of tiles.
@@ -147,16 +149,16 @@ static void NoticeHalo(HjMarch march, int axis, int side) {
   }
 }
 
-static void Begin(HjMarch march, double state[]) {
+static void Begin(HjMarch march, bool is_anew, double state[]) {
   const HjLimits *limits = &march->level->block.limits;
-  const double ceiling = limits->ceiling, *upper = limits->upper;
+  const double ceiling = limits->ceiling, *upper = is_anew ? limits->upper : state;
   march->view = HjHaloGetView(march->halo, state);
   march->queue_length = 0;
   for (int tile = 0; tile < march->num_tiles; tile++) march->tiles[tile] = (Tile){0};
   // In general, S may fall below the ceiling with no data near.
   for (int tile = 0; tile < march->num_tiles && !IsCausal(march); tile++) Wake(march, tile, UINT64_MAX, ceiling);
   for (size_t node = 0; node < march->view.size; node++) {
-    state[node] = ceiling;
+    if (is_anew) state[node] = ceiling;
     if (!(upper[node] < ceiling)) continue;
     const int tile = FindTile(march, node);
     march->tiles[tile].is_new = true;
@@ -167,16 +169,22 @@ static void Begin(HjMarch march, double state[]) {
       for (size_t j = 0; j < GetPlaneSize(march, a, side); j++) march->seen[a][side][j] = ceiling;
 }
 
-PetscErrorCode HjMarchRun(HjMarch march, double tolerance, double state[], HjMarchFlaws *flaws) {
+// With friction, staying for ever has a finite cost, which holds behind a field's standstill too.
+static bool NeedsPath(HjProblem problem) {
+  const bool may_stay = problem->num_fields && HjProblemUsesUnknowns(problem, problem->scalar.hamiltonian);
+  return problem->scalar.num_sources && (problem->scalar.num_obstacles || !may_stay);
+}
+
+static PetscErrorCode Run(HjMarch march, bool is_anew, double tolerance, double state[], HjMarchFlaws *flaws) {
   PetscFunctionBeginUser;
   enum { WAITING, SPARE_VISITS, NUM_TALLIES };
   HjTile visit = {.tolerance = tolerance, .undefined = -1, .forbidden = -1};
   const HjScheme *scheme = march->level->scheme;
-  visit.needs_path = scheme->problem->scalar.num_sources > 0;
+  visit.needs_path = NeedsPath(scheme->problem);
   visit.stride =
       scheme->scales.rise > 0 ? scheme->scales.rise / HjGridGetLongestAxis(march->level->grid) : 1024 * tolerance;
   double spare_visits = (double)MAX_MEAN_VISITS * march->num_tiles;
-  Begin(march, state);
+  Begin(march, is_anew, state);
   double tallies[NUM_TALLIES];
   for (;;) {
     PetscCall(HjHaloExchange(march->halo, state));
@@ -191,4 +199,12 @@ PetscErrorCode HjMarchRun(HjMarch march, double tolerance, double state[], HjMar
   }
   *flaws = (HjMarchFlaws){visit.undefined, visit.forbidden, tallies[WAITING] > 0};
   PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+PetscErrorCode HjMarchRun(HjMarch march, double tolerance, double state[], HjMarchFlaws *flaws) {
+  return Run(march, true, tolerance, state, flaws);
+}
+
+PetscErrorCode HjMarchRefine(HjMarch march, double tolerance, double state[]) {
+  return Run(march, false, tolerance, state, &(HjMarchFlaws){0});
 }

@@ -22,3 +22,6 @@ PetscErrorCode HjMarchDestroy(HjMarch *march);
 
 /// Lower `state` from the level's ceiling, until no node would fall by more than `tolerance`. Collective.
 PetscErrorCode HjMarchRun(HjMarch march, double tolerance, double state[], HjMarchFlaws *flaws);
+
+/// Carry the result of a run under the same ceiling on to a smaller tolerance.
+PetscErrorCode HjMarchRefine(HjMarch march, double tolerance, double state[]);
