@@ -219,8 +219,6 @@ REFUSED_IN_PARALLEL = {
     "solve coasting.yaml -options_file absent.txt": "absent.txt",
     "solve coasting.yaml -memory_view maybe": "maybe",
     "solve coasting.yaml -points 2*n": "-points 2*n",
-    "solve coasting.yaml -ksp_type nonsense": "nonsense",
-    "solve coasting.yaml -snes_rtol abc": "-snes_rtol abc",
     "solve coasting.yaml -ordr 3": "did you mean -order",
     "solve coasting.yaml -snes_monitr": "did you mean -snes_monitor",
 }
@@ -237,6 +235,17 @@ def test_bad_command_line_is_refused_before_the_solve(hamjac, tmp_path, argument
     assert "Solving" not in process.stdout
     assert written_files(tmp_path) == []
     assert (tmp_path / "coasting.yaml").read_text() == COASTING
+
+
+@on_1_and_3_ranks
+@pytest.mark.parametrize("option", ["-ksp_type nonsense", "-snes_rtol abc"])
+def test_value_that_petsc_rejects_is_refused_before_the_solve(hamjac, tmp_path, option, ranks):
+    # PETSc then loses a string, which only a whole stack shows to be its own.
+    env = {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":fast_unwind_on_malloc=0"}
+    process = hamjac("solve", "coasting.yaml", *option.split(), ranks=ranks, env=env)
+    assert_failed(process, 2, option)
+    assert "Solving" not in process.stdout
+    assert written_files(tmp_path) == []
 
 
 def test_lone_runs_at_the_same_time_do_not_disturb_each_other(start, tmp_path):
