@@ -9,6 +9,7 @@ enum {
   UNVISITED = 1U << 15, // In `stale`, beside the bits of the neighbours that have changed.
   MAX_MEAN_VISITS = 24, // Closed streamlines never settle.
   MAX_CELL_VISITS = 6,  // In a cell problem none does, and at a higher order more would save no Krylov iteration.
+  MAX_LOOP_VISITS = 10, // Nor do the paths of a degenerate metric, which wind around each other.
   MAX_FINE_VISITS = 4,  // Beyond this, a fine sweep costs more than it gains.
   SCANS_PER_VISIT = 32, // Looking at a segment costs this much less than relaxing it.
   NUM_ROW_RUNS = 4,     // Both ways along a row, and again for what crossed a periodic end.
@@ -262,6 +263,13 @@ static int GetVisitLimit(HjLevel level) {
   return level->cell && level->block.order > 1 && HjLevelIsLarge(level) ? MAX_CELL_VISITS : MAX_MEAN_VISITS;
 }
 
+// Whether many visits mean a degenerate metric. In a maze they carry the front on, and must not be cut short.
+static bool MayLoop(HjLevel level) {
+  HjProblem problem = level->scheme->problem;
+  return level->scheme->march == HJ_MARCH_ITERATIVE && level->block.order > 1 && level->grid->dim > 2 &&
+         !problem->scalar.num_obstacles && !problem->num_fields;
+}
+
 static PetscErrorCode FindOrder(HjSweep sweep) {
   PetscFunctionBeginUser;
   enum { NUM_DIRECTIONS = 1 << HJ_MAX_AXES, VISITS = NUM_DIRECTIONS, SEGMENTS, NUM_TALLIES };
@@ -287,7 +295,8 @@ static PetscErrorCode FindOrder(HjSweep sweep) {
       if (tallies[other] > tallies[direction]) direction = other;
     if (tallies[direction] == 0) break;
     const double cost = tallies[VISITS] / tallies[SEGMENTS] + (double)pass / SCANS_PER_VISIT;
-    sweep->is_settling = cost < GetVisitLimit(sweep->level);
+    const bool has_loops = MayLoop(sweep->level) && tallies[VISITS] >= MAX_LOOP_VISITS * tallies[SEGMENTS];
+    sweep->is_settling = cost < GetVisitLimit(sweep->level) && !has_loops;
     sweep->significant = sweep->is_fine && cost < MAX_FINE_VISITS ? FINELY_SIGNIFICANT : SIGNIFICANT;
     PetscCall(Pass(sweep, direction));
   }

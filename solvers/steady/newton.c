@@ -48,6 +48,7 @@ struct HjNewton_ {
   bool is_resuming, is_stopped;
   double size, tolerance, first_error, first_size, first_residual, last_residual;
   double milestone;                   // The least residual at any look for progress.
+  double linear_milestone;            // The error of the linear solve at its latest such look.
   double reach;                       // The size that the trust radius is a multiple of.
   double last_error;                  // The `step_error` before.
   double step_error, remaining_error; // Before and after the latest linear solve.
@@ -235,6 +236,15 @@ static PetscErrorCode StepByPatch(SNESLineSearch search, Vec before, Vec step, V
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+// GMRES that has come to a standstill would fail at its limit, so a hasty solve gives up at once.
+static bool IsStuck(HjNewton newton, PetscInt iteration, double error) {
+  enum { PATIENCE = 10 };
+  if (iteration % PATIENCE) return false;
+  const bool has_stalled = iteration > PATIENCE && error > 0.85 * newton->linear_milestone;
+  newton->linear_milestone = error;
+  return has_stalled && newton->goal.is_hasty && newton->has_own_steps;
+}
+
 static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, KSPConvergedReason *reason,
                                  void *context) {
   PetscFunctionBeginUser;
@@ -259,6 +269,7 @@ static PetscErrorCode TestLinear(KSP ksp, PetscInt iteration, PetscReal error, K
   if (!isfinite(error)) *reason = KSP_DIVERGED_NANORINF;
   else if (error <= enough || newton->patch_tolerance > 0) *reason = KSP_CONVERGED_ATOL;
   else if (error <= forcing * newton->step_error) *reason = KSP_CONVERGED_RTOL;
+  else if (IsStuck(newton, iteration, error)) *reason = KSP_DIVERGED_ITS;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
