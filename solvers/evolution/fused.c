@@ -48,7 +48,8 @@ PetscErrorCode HjFusedAdvise(const HjPace *pace, double progress, Vec state, Pet
   const double steps = steps_per_frequency * pace->frequency;
   // Flow that starts from rest is taken to cross the grid once.
   const double fewest = fmax(HjGridGetLongestAxis(rate->grid), duration / pace->longest);
-  if (steps < IMPLICIT_COST * fewest || duration * pace->frequency > HJ_MOST_CROSSINGS) PetscFunctionReturn(PETSC_SUCCESS);
+  if (steps < IMPLICIT_COST * fewest || duration * pace->frequency > HJ_MOST_CROSSINGS)
+    PetscFunctionReturn(PETSC_SUCCESS);
   double friction;
   PetscCall(HjRateMeasureFriction(rate, progress, state, &friction));
   if (pace->frequency > IMPLICIT_COST * (pace->frequency - friction))
