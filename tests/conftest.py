@@ -24,7 +24,11 @@ QUICK_MPI = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_odls_base_sigkill_timeout": "0", "
 QUICK_MPI |= {"OMPI_MCA_opal_event_include": "poll", "OMPI_MCA_btl": "self,vader", "OMPI_MCA_orte_execute_quiet": "1"}
 
 # Open MPI 5 has no way to keep these out of stderr.
-LAUNCHER_BANNER = re.compile(r"-{70,}\n(prterun |MPI_ABORT was).*?-{70,}\n\0?", re.DOTALL)
+LAUNCHER_BANNER = re.compile(
+    r"-{70,}\n(prterun |MPI_ABORT was).*?-{70,}\n\0?"
+    r"|\[\S+\] PMIX ERROR: PMIX_ERR_UNREACH in file server/[^\n]*\n",  # Now and then, as it ends the other ranks.
+    re.DOTALL,
+)
 
 without_sanitizers = pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="their own memory would count")
 
