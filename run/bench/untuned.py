@@ -25,6 +25,8 @@ KINDS = {
     "steady, ns per unknown": [
         Case(PROBLEMS / "cylinder.yaml", (1025, 1024), unknowns_per_node=2),
         Case(untuned("channel"), (32, 32769), unknowns_per_node=2),
+        Case(untuned("chute"), (24, 25, 24, 24), unknowns_per_node=4),
+        Case(untuned("bowl"), (96, 96, 96)),
         Case(untuned("cells"), (1024, 1024)),
         Case(untuned("crystal"), (97, 97, 97)),
         Case(untuned("vortex"), (1025, 1025)),
