@@ -2,7 +2,7 @@
 
   machine   this CPU's limits, and the yardsticks: an empty PETSc program, and compiling a 300-line kernel
   compile   cold and warm set-up of every bundled problem
-  untuned   problems that nothing was tuned on, small and large, through the command and the C interface
+  untuned   untuned and hard problems, small and large, through the command and the C interface
   commands  each step of a job, as a whole process, on a small and a large result
 
 Any other part is the script of that name in this folder, which runs beside its peers.

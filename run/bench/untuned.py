@@ -1,4 +1,4 @@
-"""The cost per unknown of problems that nothing was tuned on, beside that of the tuned problem of their kind."""
+"""The cost per unknown of untuned and of hard problems, beside that of the tuned problem of their kind."""
 
 from dataclasses import dataclass
 from pathlib import Path
