@@ -140,6 +140,11 @@ static bool UpwindPieces(HjProblem problem, HjFormula hamiltonian, Choice choice
   return true;
 }
 
+// It samples H thousands of times, so ask only at need.
+static bool CanSearch(HjProblem problem, bool may_search, unsigned axes) {
+  return may_search && HjHamiltonianFindBends(problem, problem->scalar.hamiltonian, axes).is_convex;
+}
+
 // A steady problem gains much by a scheme that is monotone at any jump, and ignores the sides that no path comes from.
 static bool UpwindSteady(HjProblem problem, bool may_search, const HjFormula chosen[], const HjFormula slopes[][2],
                          HjAxisRules *rules, HjFormula *residual) {
@@ -150,11 +155,10 @@ static bool UpwindSteady(HjProblem problem, bool may_search, const HjFormula cho
   HjFormula variables[HJ_MAX_COORDINATES];
   HjQuadric quadric;
   const int count = ListCoupled(problem, &choice, variables);
-  const bool can_search = may_search && HjHamiltonianFindBends(problem, hamiltonian, choice.coupled).is_convex;
-  const bool prefers_search =
-      can_search && count > FEW_COUPLED_AXES && HjQuadricFind(problem->graph, hamiltonian, count, variables, &quadric);
+  const bool prefers_search = count > FEW_COUPLED_AXES && CanSearch(problem, may_search, choice.coupled) &&
+                              HjQuadricFind(problem->graph, hamiltonian, count, variables, &quadric);
   if (prefers_search || !UpwindPieces(problem, hamiltonian, choice, MAX_CORNERS, residual)) {
-    if (!can_search) return false;
+    if (!prefers_search && !CanSearch(problem, may_search, choice.coupled)) return false;
     for (int a = 0; a < problem->num_coordinates; a++)
       if (choice.coupled >> a & 1) choice.chosen[a] = slopes[a][HJ_LOWER];
     *residual =

@@ -33,7 +33,7 @@ bool HjHamiltonianRewardsRest(HjProblem problem);
 /// The typical sizes in a steady problem, by samples; or zeros, if H changes its sign along no ray of slopes.
 typedef struct {
   double rise; ///< Of S across the box, at the slopes where H vanishes.
-  double cost; ///< Of H at zero slopes.
+  double cost; ///< Of H at zero slopes, or at half of those if it is larger there.
 } HjScales;
 
 HjScales HjHamiltonianGetScales(HjProblem problem);

@@ -190,10 +190,9 @@ static void Relax(const HjBlock *block, const HjLinearisation *jacobian, const H
     _Alignas(Lanes) Constants with_side;
     if (from_lower && from_upper) AddKnownSide(&recurrence, segment->length, !from, line, with_side);
     double(*constant)[HJ_MAX_SEGMENT] = from_lower && from_upper ? with_side : recurrence.constant;
+    // Larger maps cost too much to compose.
     if (HJ_UNKNOWNS <= 2) ScanRecurrence(constant, recurrence.gain[from], segment->length, from, line);
-    else
-      RunRecurrence(constant, recurrence.gain[from], segment->length, from,
-                    line); // Larger maps cost too much to compose.
+    else RunRecurrence(constant, recurrence.gain[from], segment->length, from, line);
   }
   if (change) MeasureChange(line, solution + offset, view->size, segment->length, change);
   for (int c = 0; c < HJ_UNKNOWNS; c++) memcpy(solution + (size_t)c * view->size + offset, line[c] + 1, bytes);
